@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := protocols server agents studies dashboard cli examples
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint programs lock
+
+demo: .venv/ready
+	$(BIN)/sutler demo
+
+test: lint programs
+	$(BIN)/pytest -n 3 --dist worksteal
+
+# mypy can't follow the folder-to-package mapping, so it reads the tree through a link named sutler.
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	MYPYPATH=.venv/typing $(BIN)/mypy $(PACKAGES:%=-p sutler.%)
+	$(BIN)/lint-imports
+
+# The programs that the tests run, as command:package.
+PROGRAMS := prosody:prosody chromium:chromium ip:iproute2 docker-compose:docker-compose
+MISSING = $(foreach pair,$(PROGRAMS),$(shell PATH="$$PATH:/usr/sbin" command -v $(firstword $(subst :, ,$(pair))) >/dev/null || echo $(lastword $(subst :, ,$(pair)))))
+
+programs:
+	$(if $(strip $(MISSING)),$(SUDO) apt-get update -q && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $(MISSING))
+
+.venv/ready: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.lock
+	$(BIN)/pip install -q --no-deps -e .
+	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/sutler
+	touch $@
+
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

@@ -1,0 +1,1 @@
+"""The three roles, what they share, and what launches and tests them."""

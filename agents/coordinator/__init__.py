@@ -1,0 +1,1 @@
+"""The coordinator: learns when its owner is worth interrupting."""

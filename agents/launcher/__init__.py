@@ -1,0 +1,1 @@
+"""Runs members: in the caller's loop, as processes, or as containers."""

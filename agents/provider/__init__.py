@@ -1,0 +1,1 @@
+"""The provider: holds stock and a private policy."""

@@ -1,0 +1,1 @@
+"""The seeker: resources a plan, and learns whom to ask."""

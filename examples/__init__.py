@@ -1,0 +1,1 @@
+"""Coalitions and agents to copy."""

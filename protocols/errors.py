@@ -1,0 +1,20 @@
+"""The three kinds of trouble that are not our own bug. Each message is written for the person who reads it."""
+
+
+class BadInput(Exception):
+    """The user's file or argument is wrong. Commands exit with 2."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+class Failure(Exception):
+    """The input was fine but the job could not be done, as when the server is down. Commands exit with 1."""
+
+
+class NotUnderstandable(Exception):
+    """A peer's message is malformed, out of turn or over a limit."""

@@ -1,0 +1,60 @@
+"""A seeker's tasks and their outcomes, as plans, control messages and results spell them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_QUANTITY = 10**12
+MAX_NAME = 200
+
+Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME)]
+Quantity = Annotated[int, Meta(ge=1, le=MAX_QUANTITY)]
+Amount = Annotated[float, Meta(ge=0, le=1e12)]
+"""A benefit or a cost. They share one unit, in which a typical task is worth about 100."""
+
+Value = Name | float
+"""A fact: one of an attribute's listed values, an ISO date, or a number."""
+Facts = dict[str, Value]
+
+Priority = Literal["urgent", "routine", "low"]
+Outcome = Literal["granted", "alternative", "partial", "unresourced", "skipped", "pending", "released"]
+
+
+class Task(Struct, frozen=True):
+    """One row of a plan. A fact that the plan leaves blank is absent from `facts`."""
+
+    id: Name
+    resource: Name
+    quantity: Quantity = 1
+    benefit: Amount = 100.0
+    facts: Facts = {}
+    priority: Priority = "routine"
+    deadline: Annotated[datetime, Meta(tz=True)] | None = None
+
+
+class Share(Struct, frozen=True):
+    """What one provider gave towards a task."""
+
+    provider: str
+    resource: str
+    quantity: int
+
+
+class TaskResult(Struct, frozen=True):
+    """Where a task stands."""
+
+    seeker: str
+    id: str
+    outcome: Outcome
+    grants: list[Share]
+    messages: int
+    disclosure_cost: float
+    utility: float
+    resource: str
+    quantity: int
+    shortfall: int
+    why: str
+    priority: Priority
+    submitted: datetime
+    finished: datetime | None

@@ -1,0 +1,1 @@
+"""A private XMPP server for a list of accounts."""

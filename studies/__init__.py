@@ -1,0 +1,1 @@
+"""The in-memory driver, the papers' experiments and the benchmarks."""
