@@ -1,0 +1,90 @@
+"""Dates and times as people write them. Nothing is guessed: not the year, the order or a zone's name."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta, timezone
+
+from sutler.agents.common.files.cells import as_text
+from sutler.agents.common.text import quoted
+
+END_OF_DAY = time(23, 59, 59)
+MAX_LENGTH = 80
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
+_ALL_DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])\.?")
+_YEAR_FIRST_IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_SPELLED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+def read_date(raw: object) -> date:
+    """The day that a value names, or a ValueError. A time of day beside it is dropped."""
+    moment = _read(raw)
+    return moment.date() if isinstance(moment, datetime) else moment
+
+
+def read_deadline(raw: object) -> datetime:
+    """A moment with a zone, or a ValueError. A bare date means that day's end, and no zone means ours."""
+    moment = _read(raw)
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, END_OF_DAY)
+    if not 1970 < moment.year < 9999:
+        raise ValueError(f"the year {moment.year} is out of range")
+    return moment if moment.tzinfo else moment.astimezone()
+
+
+def _read(raw: object) -> date:
+    """A datetime if the value gives a time of day, and otherwise a date."""
+    if isinstance(raw, date):
+        return raw
+    text = as_text(raw)
+    if len(text) <= MAX_LENGTH:
+        plain = _ALL_DIGITS.sub(_year_first, _YEAR_FIRST_IN_CJK.sub(r"\1-\2-\3 ", text)).strip()
+        with suppress(ValueError, ArithmeticError):
+            if iso := _ISO.fullmatch(plain):
+                return datetime.fromisoformat(plain) if iso[1] else date.fromisoformat(plain)
+            if _ISO.search(plain) or _SPELLED_MONTH.search(plain):
+                return _spelled_out(plain)
+    raise ValueError(f"{quoted(text)} is not a date; write it like 2027-04-23 or 2027-04-23 14:30")
+
+
+def _year_first(found: re.Match[str]) -> str:
+    """An all-digit date in ISO order, provided that only one order is possible."""
+    first, middle, last = int(found[1]), int(found[3]), int(found[4])
+    if len(found[1]) == 4:
+        return f"{first:04}-{middle:02}-{last:02}"
+    if len(found[4]) != 4:
+        raise ValueError(f"{quoted(found[0])} is ambiguous; write the year in full, like 2027-04-23")
+    day_first, month_first = f"{last:04}-{middle:02}-{first:02}", f"{last:04}-{first:02}-{middle:02}"
+    if first != middle and 1 <= first <= 12 and 1 <= middle <= 12:
+        raise ValueError(f"{quoted(found[0])} is ambiguous; write {day_first} or {month_first}")
+    return month_first if middle > 12 else day_first
+
+
+def _spelled_out(text: str) -> date:
+    """Parses against two defaults: whatever differs between the readings was not in the text."""
+    from dateutil.parser import parse
+
+    text = re.sub(r"(?i)(UTC|GMT) ?(?=[+-])", "", text)  # dateutil would take UTC+3 for three hours west
+    one, other = (
+        parse(text, default=default, tzinfos=_zone)
+        for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 15, 1))
+    )
+    weekday = re.search(rf"\b({'|'.join(_WEEKDAYS)})", text.lower())
+    if one.date() != other.date() or f"{one.year:04}" not in text:
+        raise ValueError("part of the date is missing")
+    if weekday and weekday[1] != _WEEKDAYS[one.weekday()]:
+        raise ValueError("the weekday contradicts the date")
+    if one.hour == other.hour:
+        return one
+    if one.tzinfo:
+        raise ValueError("a zone without a time")
+    return one.date()
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name:
+        raise ValueError("names such as CST stand for several zones")
+    return None

@@ -1,0 +1,62 @@
+"""A seeker's plan: one task a row."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from sutler.agents.common.files.attributes import Attribute
+from sutler.agents.common.files.cells import read_name
+from sutler.agents.common.files.dates import read_deadline
+from sutler.agents.common.files.headers import Columns
+from sutler.agents.common.files.sheets import Table
+from sutler.agents.common.files.spelling import fold
+from sutler.agents.common.text import quoted
+from sutler.protocols.tasks import MAX_QUANTITY, Priority, Task, Value
+
+MAX_BENEFIT = 1e12
+REQUIRED = ("id", "resource")
+OPTIONAL = ("quantity", "benefit", "priority", "deadline")
+"""No attribute may have one of these names, or a required one."""
+
+_PRIORITY = Attribute("priority", "choice", get_args(Priority))
+_SYNONYMS = {
+    "id": ("task", "ref", "reference"),
+    "resource": ("item", "commodity"),
+    "quantity": ("qty", "qnty", "qte", "qté", "quant", "amount", "units", "how many", "cantidad"),
+    "benefit": ("utility", "worth"),
+    "priority": ("prio", "pri", "urgency", "prioridad"),
+    "deadline": ("due", "due date", "due by", "needed by", "required by"),
+}
+
+
+def read_plan(path: Path | str, resources: Sequence[str], attributes: Mapping[str, Attribute]) -> list[Task]:
+    """The tasks in a CSV file or workbook, or BadInput with every problem in it."""
+    table = Table(Path(path), Columns(REQUIRED, (*OPTIONAL, *attributes), _SYNONYMS))
+    ids = table.column("id", read_name, required=True)
+    for index, first in table.repeats(name and fold(name) for name in ids):
+        cause = f"{quoted(str(ids[index]))} is a duplicate of the id in row {first}"
+        table.complain(table.row_numbers[index], "id", cause)
+    quantities = table.numbers("quantity", 1, MAX_QUANTITY, whole=True)
+    fields: dict[str, Sequence[Any]] = {
+        "id": ids,
+        "resource": table.column("resource", Attribute("resource", "choice", tuple(resources)).read, True),
+        "quantity": [quantity and int(quantity) for quantity in quantities],
+        "benefit": table.numbers("benefit", 0, MAX_BENEFIT),
+        "priority": table.column("priority", _PRIORITY.read),
+        "deadline": table.column("deadline", read_deadline),
+    }
+    facts = {name: _facts(table, name, attribute) for name, attribute in attributes.items()}
+    table.check()
+    return [Task(**_filled(fields, index), facts=_filled(facts, index)) for index in range(len(ids))]
+
+
+def _facts(table: Table, name: str, attribute: Attribute) -> Sequence[Value | None]:
+    if attribute.kind == "number":
+        return table.numbers(name, -math.inf, math.inf)
+    return table.column(name, attribute.read)
+
+
+def _filled(columns: Mapping[str, Sequence[Any]], index: int) -> dict[str, Any]:
+    """One row's values by column, without the blanks."""
+    return {name: value for name, column in columns.items() if (value := column[index]) is not None}
