@@ -9,7 +9,7 @@ from sutler.agents.coordinator.estimation import Estimate, Floats
 
 
 def knowing(communication: ArrayLike, scale: float = 100.0) -> Floats:
-    """Eq. 7: the chance that an owner has the information. It is near 1 when communication reaches `scale`."""
+    """Eq. 7: the chance that an owner has the information, near 1 when communication reaches `scale`."""
     with np.errstate(over="ignore"):
         decay = np.exp(-np.asarray(communication, dtype=np.float64) / scale * (100 / 12))
     return np.asarray((1 + decay) / (1 + 60 * decay))
