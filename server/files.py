@@ -1,0 +1,33 @@
+"""Writing in a state folder: only its user can read it, and no reader ever sees half a file."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sutler.protocols.errors import Failure
+
+
+def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
+    """Write a file with mode 0600. Without `replace`, the first of several writers wins."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    draft = Path(name)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+        if replace:
+            draft.replace(path)
+        else:
+            with suppress(FileExistsError):
+                path.hardlink_to(draft)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def explained(state: Path) -> Iterator[None]:
+    """Turn trouble with the disk into a message for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise Failure(f"Can't use {error.filename or state}: {error.strerror}.") from error

@@ -1,0 +1,31 @@
+"""What a server is asked to serve."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another organisation's server: where it listens for servers, and the one authority that vouches for it."""
+
+    domain: str
+    host: str
+    port: int
+    ca: Path
+
+
+@dataclass(frozen=True)
+class Site:
+    """One domain and its accounts.
+
+    With no `port`, the server takes the one it had last time if that is free, and otherwise any free one.
+    It listens for other servers, on `s2s_port`, only if it has `peers`.
+    """
+
+    state: Path
+    domain: str
+    accounts: tuple[str, ...]
+    port: int | None = None
+    listen: str = "127.0.0.1"
+    s2s_port: int = 5269
+    peers: tuple[Peer, ...] = ()
