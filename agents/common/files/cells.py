@@ -14,10 +14,13 @@ from sutler.agents.common.text import printable, quoted
 from sutler.protocols.tasks import MAX_NAME
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0_]+[!?])")
+_PLAIN = re.compile(r"\d{1,20}(\.(\d\d?|\d{4,20}))?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _NOTATIONS = {
     mark: re.compile(
-        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} '’])(\d{{2,3}}\2)*\d{{3}})([{mark}]\d*)?([eE][+-]?\d+)?"
+        rf"[+-]?(?=[{mark}]?\d)"
+        rf"(\d*|[1-9]\d{{0,2}}([{other} '’])(\d{{2,3}}\2)*\d{{3}})"
+        rf"([{mark}]\d*)?([eE][+-]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
@@ -56,38 +59,44 @@ def read_name(raw: object) -> str:
 
 def read_number(raw: object, decimal_mark: str | None = ".", grouping_mark: str | None = None) -> float:
     """A finite number. The marks matter only for the likes of 1,234, which is refused unless they tell."""
+    if (isinstance(raw, float) and math.isfinite(raw)) or (isinstance(raw, str) and _PLAIN.fullmatch(raw)):
+        return float(raw) + 0.0  # adding turns -0.0 into 0.0
     text = _numeral(raw)
-    marks = _possible_marks(text)
-    if isinstance(raw, str) and (doubt := _EITHER_WAY.fullmatch(text)):
+    if doubt := _EITHER_WAY.fullmatch(text):
         if doubt[1] not in (decimal_mark, grouping_mark):
             whole, fraction = text.split(doubt[1])
-            raise ValueError(
-                f"{quoted(text)} is ambiguous; write {whole}{fraction} for thousands, "
-                f"or {text}0 for a decimal"
-            )
+            decimal = f"{whole}.{fraction}0" if fraction[-1] != "0" else f"{float(f'{whole}.{fraction}'):g}"
+            raise ValueError(f"{quoted(text)} is ambiguous; write {whole}{fraction} or {decimal}")
         return float(text.replace(doubt[1], "." if doubt[1] == decimal_mark else ""))
-    if not marks:
-        raise ValueError(f"{quoted(text)} is not a number")
-    number = float(re.sub(rf"[^\deE+\-{marks[0]}]", "", text).replace(",", "."))
-    if not math.isfinite(number):
-        raise ValueError(f"{quoted(text)} is too large")
-    return number + 0.0  # turns -0.0 into 0.0
+    for mark, notation in _NOTATIONS.items():
+        if found := notation.fullmatch(text):
+            number = float((text.replace(found[2], "") if found[2] else text).replace(mark, "."))
+            if not math.isfinite(number):
+                raise ValueError(f"{quoted(text)} is too large")
+            return number + 0.0
+    raise ValueError(f"{quoted(text)} is not a number")
 
 
 def shown_decimal_marks(column: Iterable[object]) -> set[str]:
     """The decimal marks that a column's cells prove to be in use, as 0,5 does and 1,234 doesn't."""
-    texts = {raw for raw in column if isinstance(raw, str) and ("," in raw or "." in raw)}
-    return {marks for text in texts if len(marks := _possible_marks(_numeral(text))) == 1}
+    texts = {raw for raw in column if isinstance(raw, str)}
+    return {mark for mark, other in (".,", ",.") if any(_proves(text, mark, other) for text in texts)}
+
+
+def _proves(text: str, mark: str, other: str) -> bool:
+    if mark not in text and text.count(other) < 2:
+        return False
+    numeral = _numeral(text)
+    return bool(_NOTATIONS[mark].fullmatch(numeral)) and not _NOTATIONS[other].fullmatch(numeral)
 
 
 def _numeral(raw: object) -> str:
     text = as_text(raw)
-    if text.isascii():
-        return text
-    # Full-width signs become plain ones, but a superscript must not become a digit.
-    signs = (sign if sign.isnumeric() else unicodedata.normalize("NFKC", sign) for sign in text)
-    return "".join(signs).replace("−", "-").replace("٫", ".").replace("٬", " ")
+    return text if text.isascii() else "".join(map(_plain_sign, text))
 
 
-def _possible_marks(text: str) -> str:
-    return "".join(mark for mark, notation in _NOTATIONS.items() if notation.fullmatch(text))
+def _plain_sign(sign: str) -> str:
+    """Other scripts' digits and signs become ours, but a superscript or a fraction stays what it is."""
+    if sign.isnumeric():
+        return str(unicodedata.decimal(sign, sign))
+    return {"−": "-", "٫": ".", "٬": " "}.get(sign) or unicodedata.normalize("NFKC", sign)

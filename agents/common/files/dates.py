@@ -1,7 +1,6 @@
 """Dates and times as people write them. Nothing is guessed: not the year, the order or a zone's name."""
 
 import re
-from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 
 from sutler.agents.common.files.cells import as_text
@@ -10,11 +9,15 @@ from sutler.agents.common.text import quoted
 END_OF_DAY = time(23, 59, 59)
 MAX_LENGTH = 80
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|20\d{6}")
 _ALL_DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])\.?")
 _YEAR_FIRST_IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _SPELLED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+class _Unclear(ValueError):
+    """A cause in our own words, unlike those that the parsers raise."""
 
 
 def read_date(raw: object) -> date:
@@ -30,6 +33,8 @@ def read_deadline(raw: object) -> datetime:
         moment = datetime.combine(moment, END_OF_DAY)
     if not 1970 < moment.year < 9999:
         raise ValueError(f"the year {moment.year} is out of range")
+    if not timedelta(hours=-12) <= (moment.utcoffset() or timedelta()) <= timedelta(hours=14):
+        raise ValueError(f"{quoted(as_text(raw))} ends in no known zone; give one time, not a range")
     return moment if moment.tzinfo else moment.astimezone()
 
 
@@ -38,14 +43,27 @@ def _read(raw: object) -> date:
     if isinstance(raw, date):
         return raw
     text = as_text(raw)
-    if len(text) <= MAX_LENGTH:
-        plain = _ALL_DIGITS.sub(_year_first, _YEAR_FIRST_IN_CJK.sub(r"\1-\2-\3 ", text)).strip()
-        with suppress(ValueError, ArithmeticError):
-            if iso := _ISO.fullmatch(plain):
-                return datetime.fromisoformat(plain) if iso[1] else date.fromisoformat(plain)
-            if _ISO.search(plain) or _SPELLED_MONTH.search(plain):
-                return _spelled_out(plain)
-    raise ValueError(f"{quoted(text)} is not a date; write it like 2027-04-23 or 2027-04-23 14:30")
+    try:
+        return _iso(text) or _written(text)
+    except _Unclear as cause:
+        raise ValueError(f"{quoted(text)} {cause}") from None
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"{quoted(text)} is not a date; write it like 2027-04-23") from None
+
+
+def _iso(text: str) -> date | None:
+    if found := _ISO.fullmatch(text):
+        return datetime.fromisoformat(text) if found[1] else date.fromisoformat(text)
+    return None
+
+
+def _written(text: str) -> date:
+    if len(text) > MAX_LENGTH:
+        raise ValueError("too long")
+    text = _ALL_DIGITS.sub(_year_first, _YEAR_FIRST_IN_CJK.sub(r"\1-\2-\3 ", text)).strip()
+    if not (_ISO.search(text) or _SPELLED_MONTH.search(text)):
+        raise ValueError("no month")
+    return _iso(text) or _spelled_out(text)
 
 
 def _year_first(found: re.Match[str]) -> str:
@@ -54,10 +72,10 @@ def _year_first(found: re.Match[str]) -> str:
     if len(found[1]) == 4:
         return f"{first:04}-{middle:02}-{last:02}"
     if len(found[4]) != 4:
-        raise ValueError(f"{quoted(found[0])} is ambiguous; write the year in full, like 2027-04-23")
+        raise _Unclear("is ambiguous; write the year in full, like 2027-04-23")
     day_first, month_first = f"{last:04}-{middle:02}-{first:02}", f"{last:04}-{first:02}-{middle:02}"
     if first != middle and 1 <= first <= 12 and 1 <= middle <= 12:
-        raise ValueError(f"{quoted(found[0])} is ambiguous; write {day_first} or {month_first}")
+        raise _Unclear(f"is ambiguous; write {day_first} or {month_first}")
     return month_first if middle > 12 else day_first
 
 
@@ -72,13 +90,13 @@ def _spelled_out(text: str) -> date:
     )
     weekday = re.search(rf"\b({'|'.join(_WEEKDAYS)})", text.lower())
     if one.date() != other.date() or f"{one.year:04}" not in text:
-        raise ValueError("part of the date is missing")
+        raise _Unclear("needs a day, a month and a four-digit year")
     if weekday and weekday[1] != _WEEKDAYS[one.weekday()]:
-        raise ValueError("the weekday contradicts the date")
+        raise _Unclear(f"names the wrong weekday: that day is a {one:%A}")
     if one.hour == other.hour:
         return one
     if one.tzinfo:
-        raise ValueError("a zone without a time")
+        raise _Unclear("has a zone but no time")
     return one.date()
 
 
@@ -86,5 +104,5 @@ def _zone(name: str | None, offset: int | None) -> timezone | None:
     if offset is not None:
         return timezone(timedelta(seconds=offset))
     if name:
-        raise ValueError("names such as CST stand for several zones")
+        raise _Unclear("names its zone, which can be ambiguous; write an offset such as +02:00")
     return None

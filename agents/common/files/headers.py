@@ -76,7 +76,7 @@ class Columns:
         words, wanted = _words(heading), _words(name)
         return (
             any(f" {form} " in f" {words} " for form in (wanted, f"{wanted}s"))
-            or _words(heading.partition("(")[0]) in self.synonyms.get(name, ())
+            or any(f"{words} ".startswith(f"{synonym} ") for synonym in self.synonyms.get(name, ()))
             or sorted(words) == sorted(wanted)
             or nearest(words, [wanted], MISSPELLING) is not None
         )

@@ -26,7 +26,7 @@ _SYNONYMS = {
     "quantity": ("qty", "qnty", "qte", "qté", "quant", "amount", "units", "how many", "cantidad"),
     "benefit": ("utility", "worth"),
     "priority": ("prio", "pri", "urgency", "prioridad"),
-    "deadline": ("due", "due date", "due by", "needed by", "required by"),
+    "deadline": ("due", "date due", "date needed", "needed by", "required by"),
 }
 
 

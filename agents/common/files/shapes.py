@@ -82,7 +82,8 @@ def _cause(value: object, wanted: inspect.Type, error: msgspec.ValidationError) 
     options = _written_options(wanted)
     if isinstance(value, str) and len(options) == 1 and isinstance(options[0], inspect.LiteralType):
         return f"{quoted(value)} is unknown; {suggest(value, map(str, options[0].values))}"
-    return f"must be {' or '.join(dict.fromkeys(map(_describe, options)))}, not {_show(value)}"
+    shown = f"the text {quoted(value)}" if isinstance(value, str) else _show(value)
+    return f"must be {' or '.join(dict.fromkeys(map(_describe, options)))}, not {shown}"
 
 
 def _written_options(wanted: inspect.Type) -> list[inspect.Type]:

@@ -16,10 +16,15 @@ from sutler.agents.common.files.source import MAX_PROBLEMS, MEGABYTE, capped, de
 from sutler.agents.common.text import quoted
 from sutler.protocols.errors import BadInput
 
-MAX_BYTES = 50 * MEGABYTE
+MAX_BYTES = 32 * MEGABYTE
 MAX_ROWS = 250_000
 MAX_SHEET_ROWS = 2**20
 """With empty rows. A spreadsheet may export all that it has."""
+
+_HASHTAG = re.compile(r"#[a-z]|#$", re.IGNORECASE)
+"""How every cell of an HXL row begins."""
+_TOTAL = re.compile(r"(grand total|totals?|sum):?(\|[-\d.,' ]+)*", re.IGNORECASE)
+_SPLIT = re.compile(r",\d{1,3},\d{3}[,.]")
 
 Read = TypeVar("Read")
 Row = Sequence[object]
@@ -37,7 +42,7 @@ class Table:
         if not header.places:
             raise BadInput(f"{path}: found no header row with the columns {', '.join(columns.required)}")
         for fault in columns.faults(header):
-            self._problems.append((header.row, f"{self._source}, row {header.row}: {fault}"))
+            self._note(header.row, fault)
         if not columns.complete(header):
             self.check()
         self._places = {name: places[0] for name, places in header.places.items()}
@@ -47,7 +52,7 @@ class Table:
     def column(self, name: str, read: Callable[[object], Read], required: bool = False) -> list[Read | None]:
         """Each row's value. A blank cell gives None, as does a cell that `read` refuses with a ValueError."""
 
-        @lru_cache(maxsize=4096, typed=True)
+        @lru_cache(maxsize=None, typed=True)
         def read_cell(cell: object) -> Read | None:
             if not _blank(cell):
                 return read(cell)
@@ -73,11 +78,12 @@ class Table:
     ) -> list[float | None]:
         """A column of numbers. Its other cells settle what 1,234 means, or else the file's delimiter does."""
         shown = shown_decimal_marks(self._cells(name)) if name in self._places else set()
-        if len(shown) == 1:
-            [mark] = shown
-            parse = partial(read_number, decimal_mark=mark, grouping_mark="." if mark == "," else ",")
+        usual, other = (",", ".") if self._delimiter == ";" else (".", ",")
+        if shown == {usual}:
+            parse = partial(read_number, decimal_mark=usual, grouping_mark=other)
+        elif shown == {other}:
+            parse = partial(read_number, decimal_mark=other)
         else:
-            usual = "," if self._delimiter == ";" else "."
             parse = partial(read_number, decimal_mark=None if shown or whole else usual)
 
         def read(cell: object) -> float:
@@ -135,7 +141,7 @@ class Table:
                 number += 1
         except csv.Error:
             cause = f'a quote (") is left open, or a cell is over {csv.field_size_limit():,} characters'
-            self._problems.append((number, f"{self._source}, row {number}: {cause}"))
+            self._note(number, cause)
 
     def _open_workbook(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The table is on the one visible sheet that has its header."""
@@ -160,26 +166,37 @@ class Table:
     def _body(self, header: Header, rows: Iterable[Row]) -> dict[int, Row]:
         """The rows that say something in a known column, by their number in a spreadsheet."""
         body: dict[int, Row] = {}
-        width, places = len(header.headings), list(self._places.values())
+        places = list(self._places.values())
         for number, row in islice(enumerate(rows, 1), header.row, None):
-            if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
-                break
-            if len(row) > width and not all(map(_blank, row[width:])):
-                cause = (
-                    f"more cells than the header has; put quotes around any that holds {self._delimiter!r}"
-                )
-                self._problems.append((number, f"{self._source}, row {number}: {cause}"))
-                continue
-            filled = (row[place] for place in places if place < len(row) and not _blank(row[place]))
-            if body:
-                if next(filled, None) is not None:
-                    body[number] = row
-            elif not all(re.match("#[a-z]", as_text(cell).lower()) for cell in filled):  # HXL hashtags
+            if any(place < len(row) and not _blank(row[place]) for place in places):
                 body[number] = row
-        else:
-            if len(body) <= MAX_ROWS:
-                return body
-        raise BadInput(f"{self._source}: there are more than the limit of {MAX_ROWS:,} rows; split the file")
+            if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
+                raise BadInput(f"{self._source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
+        if body and all(map(_HASHTAG.match, self._known_texts(body[min(body)]))):
+            del body[min(body)]
+        if body and _TOTAL.fullmatch("|".join(self._known_texts(body[max(body)]))):
+            del body[max(body)]
+        for number in self._shifted(body, len(header.headings)):
+            self._note(number, f"more cells than the header has; quote any that holds {self._delimiter!r}")
+            del body[number]
+        return body
+
+    def _known_texts(self, row: Row) -> list[str]:
+        cells = (row[place] for place in sorted(self._places.values()) if place < len(row))
+        return [as_text(cell) for cell in cells if not _blank(cell)]
+
+    def _shifted(self, body: dict[int, Row], width: int) -> list[int]:
+        """The rows in which an unquoted delimiter, as in 1,200, has pushed cells to the right."""
+        long = {number: row for number, row in body.items() if len(row) > width}
+        uneven = self._delimiter == "," and len(long) < len(body)
+        return [
+            number
+            for number, row in long.items()
+            if not all(map(_blank, row[width:])) or (uneven and _SPLIT.search(f",{','.join(map(str, row))}"))
+        ]
+
+    def _note(self, row: int, cause: str) -> None:
+        self._problems.append((row, f"{self._source}, row {row}: {cause}"))
 
 
 def _blank(cell: object) -> bool:

@@ -92,6 +92,8 @@ class Document:
         line = int(found[2]) if found[2] else self._text.rstrip().count("\n") + 1
         plainer = (words for start, words in _PLAINER.items() if message.startswith(start))
         cause = next(plainer, printable(message[0].lower() + found[1][1:200]))
+        if "\xa0" in lines[line - 1]:
+            cause += "; the line has a no-break space, which counts as a space only inside quotes"
         return f"{self.path}, line {line}: can't read {quoted(lines[line - 1].strip())}: {cause}"
 
 

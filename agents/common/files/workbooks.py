@@ -1,7 +1,7 @@
 """The cells of a workbook, read in a child process whose memory and time are bounded.
 
-A few kilobytes can describe a sheet of billions of cells, and calamine aborts its process when it can't
-allocate them. So this file is also the child's script: a workbook on stdin, its pickled sheets on stdout.
+A few kilobytes can describe a sheet of gigabytes, and calamine aborts its process when it can't
+allocate one. So this file is also the child's script: a workbook on stdin, its pickled sheets on stdout.
 """
 
 import io
@@ -35,23 +35,22 @@ def read_workbook(content: bytes) -> dict[str, Grid]:
         )
     except subprocess.TimeoutExpired:
         raise ValueError(_TOO_LARGE) from None
-    if child.returncode < 0:
+    # A failed allocation ends the child by a signal or a MemoryError, unless calamine foresees it.
+    if child.returncode < 0 or re.search(b"MemoryError|limit exceeded", child.stderr):
         raise ValueError(_TOO_LARGE)
     if child.returncode > 0:
         raise ValueError("this can't be read as a workbook; save it again as xlsx, with no password")
-    sheets: dict[str, Grid] | None = pickle.loads(child.stdout)
-    if sheets is None:
-        raise ValueError(_TOO_LARGE)
+    sheets: dict[str, Grid] = pickle.loads(child.stdout)
     return sheets
 
 
-def _sheets(content: bytes) -> dict[str, Grid] | None:
-    """The visible sheets, or None if they are over a limit."""
+def _sheets(content: bytes) -> dict[str, Grid]:
+    """The visible sheets, or a MemoryError if they are over a limit."""
     from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
     archive = zipfile.ZipFile(io.BytesIO(content))
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
-        return None
+        raise MemoryError
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets: dict[str, Grid] = {}
     cells = 0
@@ -62,7 +61,7 @@ def _sheets(content: bytes) -> dict[str, Grid] | None:
         last_row, last_column = sheet.end or (0, 0)
         cells += (last_row + 1) * (last_column + 1)
         if cells > MAX_CELLS:
-            return None
+            raise MemoryError
         grid: Grid = [
             [cell.value if isinstance(cell, CellError) else cell for cell in row]
             for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
