@@ -22,7 +22,7 @@ ACCOUNT = re.compile(r"\w[\w.+-]{0,62}")
 
 
 class Credentials(msgspec.Struct, frozen=True):
-    """All that a client needs to log in. `ca` is the path of the authority to trust, or None for the system's."""
+    """All that a client needs to log in. `ca` is the path of a CA to trust, or None for the system's."""
 
     jid: str
     password: str
@@ -33,7 +33,7 @@ class Credentials(msgspec.Struct, frozen=True):
     def __repr__(self) -> str:
         return f"Credentials(jid={self.jid!r}, host={self.host!r}, port={self.port}, ca={self.ca!r})"
 
-    def __rich_repr__(self) -> list[tuple[str, object]]:  # type: ignore[override]
+    def __rich_repr__(self) -> list[tuple[str, object]]:
         return [("jid", self.jid), ("host", self.host), ("port", self.port), ("ca", self.ca)]
 
 

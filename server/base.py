@@ -1,8 +1,8 @@
 """An XMPP server as a child process.
 
-The child's standard input and output are one socket to us. We write a line of JSON with every account's password,
-first to start it and again at each change, and it answers `ready` once that holds. So no password is in an argument
-list or in a second file. When the socket closes, the child exits, so it can't outlive us however we end.
+The child's standard input and output are one socket to us. We write a line of JSON with every account's
+password, first to start it and again at each change, and it answers `ready` once that holds. So no password
+is in an argument list or in a second file. When the socket closes the child exits, so it can't outlive us.
 It inherits the state folder's lock, which is therefore held exactly as long as a server lives.
 """
 
@@ -82,7 +82,7 @@ class Server(ABC):
         address = ports.resolve(self.site.listen)
         self.access.make_folder("server")
         try:
-            with explained(self.access.state), self.access.lock.open("ab") as lock:
+            with explained(self.access.state), self._open_lock() as lock:
                 self._acquire(lock)
                 port = self._choose_port(address)
                 identity = ensure_certificates(self.access, self.site.domain)
@@ -150,6 +150,10 @@ class Server(ABC):
                 status = self.access.password_file(account).stat()
                 stamps[account] = hash((status.st_ino, status.st_mtime_ns, status.st_size))
         return stamps
+
+    def _open_lock(self) -> BinaryIO:
+        self.access.lock.touch(mode=0o600)
+        return self.access.lock.open("ab")
 
     def _acquire(self, lock: BinaryIO) -> None:
         """Wait a moment, since the holder may be a server on its way out or a call of `Access.serving`."""

@@ -51,7 +51,7 @@ class Identity:
 
 
 def ensure_certificates(access: Access, domain: str, now: datetime | None = None) -> Path:
-    """Publish the authority at `access.ca`, and return the file with a good key and certificate for `domain`."""
+    """Publish the CA at `access.ca`, and return the file with a good key and certificate for `domain`."""
     now = now or datetime.now(UTC)
     try:
         name = x509.DNSName(domain.lower().encode("idna").decode())
@@ -73,7 +73,7 @@ def _ensure_authority(access: Access, now: datetime) -> Identity:
         authority = Identity.load(path)
     except ValueError as error:
         raise Failure(
-            f"{path} is damaged. Restore it from a backup, or delete it and give everyone the new {access.ca}."
+            f"{path} is damaged. Restore it from a backup, or delete it and hand out the new {access.ca}."
         ) from error
     access.make_folder("public")
     write_private(access.ca, authority.public_pem)

@@ -1,5 +1,6 @@
 """Writing in a state folder: only its user can read it, and no reader ever sees half a file."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     draft = Path(name)
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(content)
         if replace:
             draft.replace(path)

@@ -27,7 +27,7 @@ def secure_stream(host: str, port: int, domain: str, ca: Path | str | None, time
             connection.sendall(stream_header(domain))
             _await(connection, b"</stream:features>")
             connection.sendall(b"<starttls xmlns='urn:ietf:params:xml:ns:xmpp-tls'/>")
-            _await(connection, b"<proceed")
+            _await(connection, b"proceed")
             return context.wrap_socket(connection, server_hostname=domain)
     except ssl.SSLCertVerificationError as error:
         raise Failure(f"The certificate of {host}:{port} is not trusted: {error.verify_message}.") from error

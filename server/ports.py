@@ -28,7 +28,7 @@ def require(address: str, port: int) -> int:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Failure(
-                f"Port {port} on {address} is already in use. Stop the program that has it, or choose another."
+                f"Port {port} on {address} is already in use. Stop what is using it, or choose another port."
             ) from error
         if error.errno == errno.EADDRNOTAVAIL:
             raise Failure(f"Can't listen on {address}: it is not an address of this machine.") from error

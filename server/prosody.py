@@ -68,8 +68,8 @@ class Prosody(Server):
             "sutler_bytes_per_second": limits.BYTES_PER_SECOND,
             "sutler_backlog_bytes": limits.BACKLOG_BYTES,
             "network_backend": "epoll",
-            # Nagle's algorithm stalls a reply for 44 ms, and a read smaller than a TLS record for 1 ms.
-            "network_settings": {"nagle": False, "tcp_backlog": 1024, "connect_timeout": 5},
+            # Nagle's algorithm stalls a reply for 44 ms, and the default min_wait each full read for 1 ms.
+            "network_settings": {"nagle": False, "min_wait": 0, "tcp_backlog": 1024, "connect_timeout": 5},
             "network_default_read_size": 16384,
             "gc": {"mode": "incremental", "threshold": 200, "speed": 200},  # halves the CPU for each message
         }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Peer:
-    """Another organisation's server: where it listens for servers, and the one authority that vouches for it."""
+    """Another organisation's server: where it listens for servers, and the one CA that vouches for it."""
 
     domain: str
     host: str

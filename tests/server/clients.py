@@ -2,8 +2,11 @@
 
 import asyncio
 import ssl
+from pathlib import Path
 
 import slixmpp
+
+from sutler.server.health import secure_stream, stream_header
 
 DOMAIN = "relief.test"
 PATIENCE = 20
@@ -55,3 +58,26 @@ class Client(slixmpp.ClientXMPP):
 
     async def dropped(self):
         await asyncio.wait_for(self.gone.wait(), PATIENCE)
+
+
+def read_until(connection, *markers):
+    """Read until one of the markers, or the end of the connection."""
+    received = b""
+    while not any(marker in received for marker in markers) and (chunk := connection.recv(4096)):
+        received += chunk
+    return received
+
+
+def secured(server):
+    """A raw connection just past STARTTLS, and the features that the server offers on it."""
+    connection = secure_stream("127.0.0.1", server.port, server.site.domain, server.access.ca, PATIENCE)
+    connection.sendall(stream_header(server.site.domain))
+    return connection, read_until(connection, b"</stream:features>")
+
+
+def listening(pid):
+    """The addresses on which a process listens, as Linux writes them."""
+    process = Path("/proc", str(pid))
+    sockets = {str(descriptor.readlink()) for descriptor in (process / "fd").iterdir()}
+    rows = [line.split() for table in process.glob("net/tcp*") for line in table.read_text().splitlines()[1:]]
+    return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
