@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta, timezone
+from functools import lru_cache
 
 from sutler.agents.common.files.cells import as_text
 from sutler.agents.common.text import quoted
@@ -13,6 +14,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d
 _ALL_DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])\.?")
 _YEAR_FIRST_IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _SPELLED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_DAY_THEN_CLOCK = re.compile(r"([^:]*\d{4}|\d{4}-\d\d-\d\d),? (\d\d?:\d\d(?::\d\d)?(?: ?[apAP][mM])?)")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
@@ -63,6 +65,10 @@ def _written(text: str) -> date:
     text = _ALL_DIGITS.sub(_year_first, _YEAR_FIRST_IN_CJK.sub(r"\1-\2-\3 ", text)).strip()
     if not (_ISO.search(text) or _SPELLED_MONTH.search(text)):
         raise ValueError("no month")
+    if parts := _DAY_THEN_CLOCK.fullmatch(text):  # parsing is slow, but days and times recur in a plan
+        clock = _spelled_out(f"2000-01-01 {parts[2]}")
+        if isinstance(clock, datetime):
+            return datetime.combine(_spelled_out(parts[1]), clock.time())
     return _iso(text) or _spelled_out(text)
 
 
@@ -79,6 +85,7 @@ def _year_first(found: re.Match[str]) -> str:
     return month_first if middle > 12 else day_first
 
 
+@lru_cache(maxsize=4096)
 def _spelled_out(text: str) -> date:
     """Parses against two defaults: whatever differs between the readings was not in the text."""
     from dateutil.parser import parse
