@@ -1,4 +1,4 @@
-"""The three kinds of trouble that are not our own bug. Each message is written for the person who reads it."""
+"""The three kinds of trouble that are not our own bug. Each message is written for a person."""
 
 
 class BadInput(Exception):

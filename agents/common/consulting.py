@@ -1,0 +1,60 @@
+"""A member's side of `sutler.consult/1`."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from sutler.agents.common.context import Context
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.delivery.opener import Opener
+from sutler.agents.common.journal import Kind
+from sutler.protocols.consult import CONSULT, Consult, Declined, Reply
+from sutler.protocols.moves import Move
+
+IN_TIME = 0.9
+"""The share of a dialogue's time-out that a person gets, leaving the rest for the answer to travel."""
+
+
+class Errand(Struct):
+    about: str
+    """The key of the dialogue that waits for the answer; empty for a program's own question."""
+    deadline: float
+
+
+CONSULTS = Kind("consults", Dialogue[Errand])
+
+
+class Consulter(Opener[Errand]):
+    """Calls `answered(about, verdict)` once for each consultation that wasn't released."""
+
+    def __init__(self, context: Context, answered: Callable[[str, Reply | Declined], None]) -> None:
+        super().__init__(context, CONSULT, CONSULTS)
+        self._answered = answered
+        self.listeners: dict[str, Callable[[Reply | Declined], None]] = {}
+        """By dialogue id, the programs that wait for answers of their own."""
+
+    def ask(self, coordinator: str, consult: Consult, about: str = "") -> str:
+        address = self.context.coalition.members[coordinator].jid
+        return self.begin(address, consult, Errand(about, consult.deadline)).id
+
+    def longest_wait(self, dialogue: Dialogue[Errand]) -> float:
+        return dialogue.note.deadline
+
+    def fault(self, dialogue: Dialogue[Errand], reply: Move) -> str | None:
+        consult = dialogue.turns[0].move
+        if isinstance(reply, Reply) and isinstance(consult, Consult) and consult.options:
+            return None if reply.answer in consult.options else "answered with none of the options"
+        return None
+
+    def replied(self, dialogue: Dialogue[Errand], reply: Move) -> None:
+        if not isinstance(reply, Reply | Declined):
+            return
+        if dialogue.note.about:
+            self._answered(dialogue.note.about, reply)
+        elif listener := self.listeners.pop(dialogue.id, None):
+            listener(reply)
+
+    def abandoned(self, dialogue: Dialogue[Errand], fault: str | None) -> None:
+        silent = "did not reply: is it running, and does it serve our organisation?"
+        self.context.log.warning("coordinator %s %s", dialogue.peer, fault or silent)
+        self.replied(dialogue, Declined("deadline"))

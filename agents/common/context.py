@@ -1,0 +1,64 @@
+"""All that a core knows of the world. The network's shell and the in-memory driver each supply one."""
+
+import logging
+import secrets
+from collections.abc import Callable, Hashable
+from random import Random
+from typing import TypeVar
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.journal import Journal
+from sutler.agents.common.timers import Timers
+from sutler.protocols.codec import Message
+
+Result = TypeVar("Result")
+Outgoing = tuple[str, Message | str]
+"""An address, and a protocol message or plain text for a person."""
+
+BURST_SECONDS = 10
+"""A sender that was quiet may spend this many seconds of its rate at once."""
+
+
+class Context:
+    def __init__(self, coalition: Coalition, name: str, journal: Journal, clock: Callable[[], float]) -> None:
+        self.coalition = coalition
+        self.name = name
+        self.journal = journal
+        self.clock = clock
+        self.timers = Timers()
+        self.outbox: list[Outgoing] = []
+        self.online = False
+        self.log = logging.getLogger(f"sutler.{name}")
+        self._paid_until: dict[str, float] = {}
+
+    def random(self, purpose: str) -> Random:
+        """A stream of its own for each member and purpose, all decided by the coalition's seed."""
+        return Random(f"{self.coalition.seed}/{self.name}/{purpose}")
+
+    def new_id(self) -> str:
+        """Never reused, whatever the seed. The time comes first, so journals' indexes grow at one end."""
+        return f"{int(self.clock()):x}{secrets.token_hex(8)}"
+
+    def after(self, seconds: float, key: Hashable, action: Callable[[], None]) -> None:
+        self.timers.set(key, self.clock() + seconds, action)
+
+    def offload(self, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
+        """Do slow work without holding up the agent, where there is a loop to hold up."""
+        then(work())
+
+    def within_rate(self, sender: str) -> bool:
+        """Charge one message to a sender, unless it is over the coalition's limit."""
+        now = self.clock()
+        paid_until = self._paid_until.get(sender, now)
+        if not now <= paid_until <= now + 2 * BURST_SECONDS:  # it was quiet, or the clock was set back
+            paid_until = now
+        elif paid_until >= now + BURST_SECONDS:
+            return False
+        self._paid_until[sender] = paid_until + 1 / self.coalition.limits.rate
+        return True
+
+    def drain(self) -> list[Outgoing]:
+        """Commit the journal, and only then hand over what may be sent."""
+        self.journal.commit()
+        outgoing, self.outbox = self.outbox, []
+        return outgoing

@@ -1,0 +1,81 @@
+"""What the three roles have in common: a message or a timer in, messages out, and no I/O of their own."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from sutler.agents.common.context import Context
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.status import STATUS, Status, version
+
+File = TypeVar("File")
+
+ENCRYPTED = "\0encrypted"
+"""Stands in for the body of an end-to-end encrypted message. No real body holds a NUL."""
+
+
+class Endpoint(ABC):
+    """One side of one kind of conversation."""
+
+    @abstractmethod
+    def receive(self, sender: str, peer: str, body: str) -> None:
+        """Take a body from the full JID `sender`, whose bare JID is `peer`."""
+
+    def connected(self) -> None:  # noqa: B027 (optional)
+        """The link is up, and anything sent earlier may have been lost."""
+
+
+class Core(ABC, Generic[File]):
+    """A role. Each member that may talk to it has one endpoint; anyone else gets nothing."""
+
+    def __init__(self, context: Context, file: File) -> None:
+        self.context = context
+        self.file = file
+        self.endpoints: list[Endpoint] = []
+        self._routes: Mapping[str, Endpoint] = {}
+        self._statuses = context.journal.table(STATUS)
+        role = context.coalition.members[context.name].role
+        self.status = self._statuses.get("") or Status(context.name, role, created=context.clock())
+
+    @abstractmethod
+    def routes(self) -> Mapping[str, Endpoint]:
+        """The endpoint for each bare JID that may talk to this agent."""
+
+    @abstractmethod
+    def adopt(self) -> None:
+        """Bring everything into line with `self.file` and the coalition."""
+
+    def start(self) -> None:
+        """Pick up where the journal left off."""
+        self.configure(self.context.coalition, self.file)
+        self.set_online(False)
+
+    def configure(self, coalition: Coalition, file: File) -> None:
+        self.context.coalition, self.file = coalition, file
+        self.adopt()
+        self._routes = self.routes()
+        self.status.version, self.status.seed = version(), coalition.seed
+        self.report_problem("")
+
+    def receive(self, sender: str, body: str) -> bool:
+        """Whether the sender is someone that this agent talks to."""
+        peer = sender.partition("/")[0]
+        endpoint = self._routes.get(peer)
+        if endpoint:
+            endpoint.receive(sender, peer, body)
+        return endpoint is not None
+
+    def set_online(self, online: bool) -> None:
+        self.context.online = self.status.online = online
+        self._statuses.put("", self.status)
+        if online:
+            for endpoint in self.endpoints:
+                endpoint.connected()
+
+    def report_problem(self, problem: str) -> None:
+        self.status.problem = problem
+        self._statuses.put("", self.status)
+
+    def stop(self) -> None:
+        """Write down anything that was put off."""
+        self.set_online(False)

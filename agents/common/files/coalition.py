@@ -1,0 +1,187 @@
+"""`coalition.toml`, the one file that every member holds."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from sutler.agents.common.files.attributes import Attribute
+from sutler.agents.common.files.spelling import fold, match
+from sutler.agents.common.files.toml import Document
+from sutler.protocols.consult import MAX_DEADLINE
+from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Name
+
+Role = Literal["seeker", "provider", "coordinator"]
+Seconds = Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
+
+ADDRESS = re.compile(r"[^\s\x00-\x1f\"&'/:<>@]+@[\w-]+(\.[\w-]+)*")
+_ACCOUNT = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_DOMAIN = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*")
+_RESERVED = {"id", "resource", "quantity", "benefit", "priority", "deadline"}  # a plan's own columns
+_RESERVED |= {"name", "effect", "reason", "value", "organisation", "expect"}  # a rule's or a test's own keys
+
+
+class Timeouts(Struct, frozen=True, forbid_unknown_fields=True):
+    """In seconds."""
+
+    reply: Seconds = 30
+    """An opener gives up on a silent peer."""
+    question: Seconds = 600
+    offer: Seconds = 60
+    wait: Seconds = 900
+    follow: Seconds = 180
+    """A coordinator stops sending to a follower that hasn't renewed."""
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    """For each sender."""
+
+    open_dialogues: Annotated[int, Meta(ge=1)] = 1000
+    rate: Annotated[float, Meta(gt=0)] = 5000
+    """Messages a second."""
+
+
+class Member(Struct, frozen=True, forbid_unknown_fields=True):
+    role: Role
+    organisation: Name
+    jid: str = ""
+
+
+@dataclass(frozen=True)
+class Coalition:
+    name: str
+    resources: tuple[str, ...]
+    members: Mapping[str, Member]
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    groups: Mapping[str, list[str]] = field(default_factory=dict)
+    domain: str = "localhost"
+    accounts: tuple[str, ...] = ()
+    seed: int = 0
+    timeouts: Timeouts = field(default_factory=Timeouts)
+    limits: Limits = field(default_factory=Limits)
+    folder: Path = Path()
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "coalition.toml"
+
+    def member_path(self, name: str) -> Path:
+        return self.folder / "members" / f"{name}.toml"
+
+    def named(self, role: Role) -> tuple[str, ...]:
+        return tuple(name for name, member in self.members.items() if member.role == role)
+
+    def find(self, text: str, role: Role | None = None) -> str:
+        """The name of the member that a user means, who must have the role if one is given."""
+        try:
+            name = match(text, self.members)
+        except ValueError as error:
+            raise BadInput(f"{self.path}: the member {error}") from None
+        if role and self.members[name].role != role:
+            raise BadInput(f"{self.path}: {name} is a {self.members[name].role}, not a {role}")
+        return name
+
+    def address(self, account: str) -> str:
+        """The bare JID of a member or of a further account."""
+        return self.members[account].jid if account in self.members else f"{account}@{self.domain}"
+
+    @cached_property
+    def by_address(self) -> dict[str, str]:
+        return {member.jid: name for name, member in self.members.items()}
+
+    @cached_property
+    def organisations(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(member.organisation for member in self.members.values()))
+
+
+class _Typed(Struct, forbid_unknown_fields=True):
+    type: Literal["date", "number"]
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    name: Name
+    resources: Annotated[list[Name], Meta(min_length=1)]
+    members: dict[str, Member]
+    domain: str = "localhost"
+    accounts: list[str] = []
+    attributes: dict[Name, Annotated[list[Name], Meta(min_length=1)] | _Typed] = {}
+    groups: dict[Name, list[Name]] = {}
+    seed: Annotated[int, Meta(ge=0)] = 0
+    timeouts: Timeouts = Timeouts()
+    limits: Limits = Limits()
+
+
+def load_coalition(folder: Path) -> Coalition:
+    if not (folder / "coalition.toml").exists():
+        raise BadInput(f"{folder} holds no coalition.toml; `sutler init DIR` writes one to start from")
+    document = Document(folder / "coalition.toml")
+    file = document.convert(_File)
+    domain = file.domain.strip().lower()
+    members = {
+        name: Member(member.role, member.organisation, member.jid.strip().lower() or f"{name}@{domain}")
+        for name, member in file.members.items()
+    }
+    attributes = {
+        name: Attribute(name, kind.type)
+        if isinstance(kind, _Typed)
+        else Attribute(name, "choice", tuple(kind))
+        for name, kind in file.attributes.items()
+    }
+    coalition = Coalition(
+        name=file.name,
+        resources=tuple(file.resources),
+        members=members,
+        attributes=attributes,
+        groups=file.groups,
+        domain=domain,
+        accounts=tuple(file.accounts),
+        seed=file.seed,
+        timeouts=file.timeouts,
+        limits=file.limits,
+        folder=folder,
+    )
+    faults = [*_naming_faults(coalition), *_address_faults(coalition)]
+    if faults:
+        raise BadInput(*(document.problem(keys, cause) for keys, cause in faults))
+    return coalition
+
+
+def _naming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    """People's spelling is forgiven everywhere else, so names must differ in more than spelling."""
+    lists = [
+        (["resources"], coalition.resources),
+        (["attributes"], tuple(coalition.attributes)),
+        (["members"], coalition.organisations),
+        *((["attributes", name], attribute.values) for name, attribute in coalition.attributes.items()),
+    ]
+    for keys, names in lists:
+        seen: dict[str, str] = {}
+        for name in names:
+            if fold(name) in seen:
+                yield keys, f"{seen[fold(name)]!r} and {name!r} are the same name"
+            seen[fold(name)] = name
+    for name in coalition.attributes:
+        if fold(name) in _RESERVED:
+            yield ["attributes", name], "plans or rules already use this word; name the attribute otherwise"
+
+
+def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    if not _DOMAIN.fullmatch(coalition.domain):
+        yield ["domain"], "must be a host name, such as localhost or relief.example"
+        return
+    addresses: set[str] = set()
+    places = [(["members", name], name) for name in coalition.members]
+    for keys, name in places + [(["accounts"], name) for name in coalition.accounts]:
+        address = coalition.address(name)
+        if not _ACCOUNT.fullmatch(name):
+            yield keys, f"{name!r} must be up to 64 small letters a-z, digits, dots, dashes and underscores"
+        elif not ADDRESS.fullmatch(address):
+            yield keys, f"{address!r} must be an address such as name@example.org, with no /resource"
+        elif address in addresses:
+            yield keys, f"the address {address} is used twice"
+        addresses.add(address)

@@ -1,0 +1,90 @@
+"""What a coordinator's journal holds."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.journal import Kind
+from sutler.protocols.sharing import Series
+
+KEPT = 200
+"""How many values of each series are kept, so that an old coordinator is as small as a new one."""
+
+
+class Window(Struct):
+    """The latest values of one coordinator's series."""
+
+    coordinator: str
+    series: Series
+    epoch: float
+    first: int = 0
+    """The index of `values[0]`."""
+    values: list[float] = []
+    readings: int = 0
+    """For our own series, how many of all its values came from the sensor."""
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.values)
+
+    def extend(self, values: list[float]) -> None:
+        self.values += values
+        excess = max(0, len(self.values) - KEPT)
+        self.first += excess
+        del self.values[:excess]
+
+
+class OwnerResult(Struct, frozen=True):
+    """What a coordinator has learned. The counts are of interruption costs; None means unknown."""
+
+    coordinator: str
+    observations: int
+    peer_observations: int
+    reservation_value: float | None
+    probability: float | None
+    reservation_interval: tuple[float, float] | None
+    probability_interval: tuple[float, float] | None
+
+
+class Profile(Struct, frozen=True):
+    """The result, with what lies behind its reservation value."""
+
+    result: OwnerResult
+    sensing_cost: float
+    edges: list[float]
+    histogram: list[float]
+    """The estimated probability of an interruption cost between each two edges."""
+    shares: dict[str, float]
+    """How much each coordinator's observations weigh, our own included."""
+
+
+class Consultation(Struct, omit_defaults=True):
+    """What the coordinator did about one `consult`, and why."""
+
+    probability: float = 1.0
+    """P. V is the consult's value."""
+    cost: float | None = None
+    """C: the reading at which the owner was asked, or else the expected cost of asking."""
+    decision: Literal["waiting", "asked", "declined"] = "waiting"
+    why: str = ""
+    readings: int = 0
+    label: int = 0
+    """The short id by which the owner knows the question."""
+    asked: float | None = None
+
+
+class Line(Struct):
+    """The state of the chat with the owner."""
+
+    labels: int = 0
+    withdrawn: float = 0.0
+    """When a question last closed without the owner's answer."""
+    reported: tuple[float, float] | None = None
+    """When the owner last said how busy they are, and what they said."""
+
+
+WINDOWS = Kind("windows", Window)
+PROFILE = Kind("profile", Profile)
+CONSULTATIONS = Kind("consultations", Dialogue[Consultation])
+LINE = Kind("line", Line)

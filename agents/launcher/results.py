@@ -1,0 +1,49 @@
+"""Outcomes so far, gathered from members' journals."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.journal import Journal, journal_path
+from sutler.agents.common.status import STATUS, version
+from sutler.agents.coordinator.records import PROFILE, OwnerResult
+from sutler.agents.seeker.records import RESULTS
+from sutler.protocols.tasks import TaskResult
+
+
+class Results(Struct):
+    version: str
+    seed: int
+    methods: dict[str, str] = {}
+    """Each seeker's strategy and each coordinator's estimator."""
+    tasks: list[TaskResult] = []
+    owners: list[OwnerResult] = []
+
+
+def gather(journals: Iterable[Journal], seed: int) -> Results:
+    results = Results(version(), seed)
+    for journal in journals:
+        if status := journal.find(STATUS, ""):
+            results.seed = status.seed
+            if status.method:
+                results.methods[status.name] = status.method
+        results.tasks += journal.records(RESULTS)
+        results.owners += (profile.result for profile in journal.records(PROFILE))
+    return results
+
+
+def local_journals(coalition: Coalition, state: Path) -> Iterator[Journal]:
+    """The journals on this machine, in the coalition's order and then those of former members."""
+    found = {path.parent.name for path in state.glob(str(journal_path(Path(), "*")))}
+    for name in [
+        *(name for name in coalition.members if name in found),
+        *sorted(found - set(coalition.members)),
+    ]:
+        with Journal.read(journal_path(state, name)) as journal:
+            yield journal
+
+
+def read_results(coalition: Coalition, state: Path) -> Results:
+    return gather(local_journals(coalition, state), coalition.seed)

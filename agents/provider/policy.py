@@ -1,0 +1,153 @@
+"""A provider's policy. Forbid beats ask, ask beats permit, and with no matching rule the answer is no.
+
+On partial facts the policy decides only when every completion of them agrees, so an unknown fact can never
+skip a forbid. Otherwise it names the first attribute that can still change the decision.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.provider.rules import Axis, Effect, Rule, scales
+from sutler.protocols.tasks import Facts
+
+Axes = tuple[Axis, ...]
+
+
+class Verdict(Struct, frozen=True):
+    """Either an effect, or the attribute to ask for."""
+
+    effect: Effect | None
+    question: str | None = None
+    rules: tuple[Rule, ...] = ()
+    """The rules with that effect that apply whatever the unknown facts are."""
+
+    @property
+    def reason(self) -> str | None:
+        return next((rule.reason for rule in self.rules if rule.reason), None)
+
+
+class Policy:
+    """A provider's core calls only `judge` and `alternatives`, so a study may override those."""
+
+    def __init__(
+        self, coalition: Coalition, rules: Sequence[Rule], alternatives: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.rules = tuple(rules)
+        self.offers = alternatives
+        self._axes = tuple(Axis(name, scale, rules) for name, scale in scales(coalition).items())
+        self._organisation, self._resource, self._quantity, *self._attributes = self._axes
+        self._having = {
+            effect: sum(1 << index for index, rule in enumerate(rules) if rule.effect == effect)
+            for effect in ("forbid", "ask", "permit")
+        }
+        self._cached_verdict = lru_cache(maxsize=10_000)(self._verdict)
+
+    def judge(self, organisation: str, resource: str, quantity: int, facts: Facts) -> Verdict:
+        """`quantity` is what the organisation would then have in all. The facts must be admissible."""
+        return self._cached_verdict(*self._narrow(organisation, resource, quantity, facts))
+
+    def alternatives(self, resource: str) -> Sequence[str]:
+        """What to try offering instead, first fit first."""
+        return self.offers.get(resource, ())
+
+    def open_questions(self, organisation: str, resource: str, quantity: int, facts: Facts) -> list[str]:
+        """Every attribute that can still change the decision."""
+        return list(self._relevant(*self._narrow(organisation, resource, quantity, facts)))
+
+    def candidates(self, organisation: str, resource: str, quantity: int, facts: Facts) -> tuple[Rule, ...]:
+        """The rules that the known facts don't exclude."""
+        return self._members(self._narrow(organisation, resource, quantity, facts)[0])
+
+    def dead_rules(self) -> Iterator[tuple[int, str]]:
+        """The index of each rule that can never decide anything, and why."""
+        forbids, asks = self._having["forbid"], self._having["ask"]
+        stronger = {"forbid": 0, "ask": forbids, "permit": forbids | asks}
+        for index, rule in enumerate(self.rules):
+            bit, rivals = 1 << index, stronger[rule.effect]
+            if not all(any(case & bit for case in axis.cases) for axis in self._axes):
+                yield index, "no request meets its conditions"
+            elif rivals and not self._differ(rivals | bit, rivals, self._axes, set()):
+                yield index, "stronger rules overrule it wherever it matches"
+
+    def _narrow(self, organisation: str, resource: str, quantity: int, facts: Facts) -> tuple[int, Axes]:
+        """The rules that the known facts leave alive, and the axes that are still unknown."""
+        alive = self._organisation.met_by(organisation) & self._resource.met_by(resource)
+        alive &= self._quantity.met_by(quantity)
+        unknown = []
+        for axis in self._attributes:
+            if axis.name in facts:
+                alive &= axis.met_by(facts[axis.name])
+            else:
+                unknown.append(axis)
+        return alive, tuple(unknown)
+
+    def _verdict(self, alive: int, unknown: Axes) -> Verdict:
+        if question := next(self._relevant(alive, unknown), None):
+            return Verdict(None, question)
+        completion = alive  # every completion agrees, so any one of them tells the effect
+        for axis in unknown:
+            completion &= axis.cases[0]
+        _, effect = self._reduce(completion, ())
+        assert effect is not None
+        return Verdict(effect, rules=self._members(_certain(alive, unknown) & self._having[effect]))
+
+    def _relevant(self, alive: int, unknown: Axes) -> Iterator[str]:
+        for axis in unknown:
+            others = tuple(other for other in unknown if other is not axis)
+            first, *rest = dict.fromkeys(alive & case for case in axis.cases)
+            alike: set[tuple[int, int, Axes]] = set()
+            if any(self._differ(first, case, others, alike) for case in rest):
+                yield axis.name
+
+    def _differ(self, left: int, right: int, unknown: Axes, alike: set[tuple[int, int, Axes]]) -> bool:
+        """Search for a completion that gives two sets of living rules different effects."""
+        (left, left_effect), (right, right_effect) = self._reduce(left, unknown), self._reduce(right, unknown)
+        if left_effect and right_effect:
+            return left_effect != right_effect
+        if left == right or (left, right, unknown) in alike:
+            return False
+        # Settling a rule that only one side has either ends the search or narrows it most.
+        axis = next(
+            axis for rules in (left ^ right, left | right) for axis in unknown if axis.mentioned & rules
+        )
+        others = tuple(other for other in unknown if other is not axis)
+        for pair in dict.fromkeys((left & case, right & case) for case in axis.cases):
+            if self._differ(*pair, others, alike):
+                return True
+        alike.add((left, right, unknown))
+        return False
+
+    def _reduce(self, alive: int, unknown: Axes) -> tuple[int, Effect | None]:
+        """Drop the rules that can no longer matter, and give the effect if it is plain already."""
+        forbids, asks, permits = self._having.values()
+        certain = _certain(alive, unknown)
+        if certain & forbids or not alive & ~forbids:
+            return 0, "forbid"
+        if certain & asks:
+            alive &= forbids | _lowest(certain & asks)
+            return alive, None if alive & forbids else "ask"
+        if certain & permits:
+            alive &= forbids | asks | _lowest(certain & permits)
+            return alive, None if alive & ~permits else "permit"
+        return alive, None
+
+    def _members(self, rules: int) -> tuple[Rule, ...]:
+        found = []
+        while rules:
+            found.append(self.rules[_lowest(rules).bit_length() - 1])
+            rules &= rules - 1
+        return tuple(found)
+
+
+def _certain(alive: int, unknown: Axes) -> int:
+    """The living rules that say nothing about what is unknown."""
+    for axis in unknown:
+        alive &= ~axis.mentioned
+    return alive
+
+
+def _lowest(bits: int) -> int:
+    return bits & -bits

@@ -1,0 +1,79 @@
+"""What a provider's journal holds."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.journal import Journal, Kind
+from sutler.protocols.resourcing import Cause
+from sutler.protocols.tasks import Facts
+
+
+class Booking(Struct, gc=False, omit_defaults=True):
+    """Units that are granted, or held during an offer."""
+
+    resource: str
+    quantity: int
+    slot: str = ""
+    """The day, or whatever else the resource is lent by."""
+    issued: int = 0
+    """How many of `quantity` were handed over."""
+
+
+class Petition(Struct, omit_defaults=True):
+    """What the provider knows of one request."""
+
+    organisation: str = ""
+    resource: str = ""
+    quantity: int = 0
+    facts: Facts = {}
+    usable: bool = True
+    """The dialogue's one draw against the resource's `availability`."""
+    booking: Booking | None = None
+    consult: str = ""
+    """The dialogue in which the owner is being asked."""
+    approved: bool = False
+    cause: Cause = "none"
+    reason: str | None = None
+
+
+class Shelf(Struct):
+    """The count of one resource. Slots are keyed as in `Booking`."""
+
+    on_hand: int | None
+    """None is unlimited."""
+    opening: int | None = None
+    """What the file said when the count began; None if it began with a delivery."""
+    offered: bool = True
+    """False once the resource is taken out of the file."""
+    per: str | None = None
+    reserved: dict[str, int] = {}
+    """By slot."""
+    taken: dict[str, dict[str, int]] = {}
+    """What each organisation has, booked or handed over, by slot."""
+
+    def free(self, slot: str | None = "") -> int | None:
+        """Units free in a slot, or with None in the emptiest slot that there could be. None is unlimited."""
+        if self.on_hand is None:
+            return None
+        return max(0, self.on_hand - in_slot(self.reserved, slot))
+
+
+def in_slot(counts: dict[str, int], slot: str | None) -> int:
+    """Units without a slot count against every slot, and every slot counts against a request without one."""
+    unslotted = counts.get("", 0)
+    if slot is None or len(counts) == ("" in counts):
+        return unslotted
+    return unslotted + (counts.get(slot, 0) if slot else max(count for key, count in counts.items() if key))
+
+
+PETITIONS = Kind("petitions", Dialogue[Petition])
+SHELVES = Kind("shelves", Shelf)
+
+
+def bookings(journal: Journal) -> Iterator[tuple[int, Dialogue[Petition], Booking]]:
+    """Every booking, with the number by which people know it."""
+    for number, _, dialogue in journal.rows(PETITIONS, "WHERE instr(body, '\"booking\":') ORDER BY number"):
+        if dialogue.note.booking:
+            yield number, dialogue, dialogue.note.booking

@@ -1,0 +1,56 @@
+"""A request put to a policy by its own author, on the command line or as a test case."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.files.spelling import match
+from sutler.agents.provider.policy import Policy, Verdict
+from sutler.agents.provider.rules import scales
+from sutler.protocols.tasks import Facts
+
+
+class Trial(Struct, frozen=True):
+    organisation: str | None
+    """None tries every organisation that has a seeker."""
+    resource: str
+    quantity: int
+    facts: Facts
+
+
+class Case(Struct, frozen=True):
+    name: str
+    trial: Trial
+    expect: str
+    """An effect, or "question" if the facts shouldn't be enough."""
+
+
+def read_trial(coalition: Coalition, given: Mapping[str, object]) -> Trial:
+    """Raises ValueError."""
+    known = scales(coalition)
+    facts: Facts = {}
+    for text, raw in given.items():
+        key = match(text, known)
+        try:
+            if key in facts:
+                raise ValueError("it is given twice")
+            facts[key] = known[key].attribute.read(raw)
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None
+    if "resource" not in facts:
+        raise ValueError("say which resource is asked for")
+    quantity = float(facts.pop("quantity", 1))
+    if quantity < 1 or not quantity.is_integer():
+        raise ValueError("quantity: must be a whole number, 1 or more")
+    organisation = facts.pop("organisation", None)
+    return Trial(
+        None if organisation is None else str(organisation), str(facts.pop("resource")), int(quantity), facts
+    )
+
+
+def verdicts(coalition: Coalition, policy: Policy, trial: Trial) -> dict[str, Verdict]:
+    """By organisation."""
+    seeking = [coalition.members[name].organisation for name in coalition.named("seeker")]
+    organisations = [trial.organisation] if trial.organisation else seeking or coalition.organisations
+    return {name: policy.judge(name, trial.resource, trial.quantity, trial.facts) for name in organisations}

@@ -1,0 +1,98 @@
+"""A seeker's private file, and its plan."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.files.plans import read_plan
+from sutler.agents.common.files.private import PrivateFile
+from sutler.agents.seeker.strategies import DEFAULT_STRATEGY, find_strategy
+from sutler.agents.seeker.strategy import Setting
+from sutler.protocols.tasks import Amount, Task
+
+Cost = Amount | Literal["never"]
+UNLISTED_COST = 1.0
+
+
+class SeekerFile(Struct, frozen=True):
+    setting: Setting
+    strategy: str = DEFAULT_STRATEGY
+    attempts: int | None = None
+    """Providers tried per task; None is all of them."""
+    concurrency: int = 16
+    """Tasks in flight. At 1, strictly one at a time, even while a provider is slow."""
+    plan: Path | None = None
+    coordinator: str | None = None
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    plan: str | None = None
+    strategy: str = DEFAULT_STRATEGY
+    attempts: Annotated[int, Meta(ge=1)] | None = None
+    concurrency: Annotated[int, Meta(ge=1, le=200)] = 16
+    message_cost: Amount = 2
+    abstain: bool = False
+    coordinator: str | None = None
+    disclosure: dict[str, Cost | dict[str, Cost]] = {}
+    substitutes: dict[str, dict[str, Annotated[float, Meta(gt=0, le=1)]]] = {}
+
+
+def load_seeker(coalition: Coalition, name: str) -> SeekerFile:
+    private = PrivateFile(coalition, name)
+    file = private.document.convert(_File)
+    private.attempt(["strategy"], lambda: find_strategy(file.strategy))
+    resources = coalition.resources
+    substitutes = {
+        resource: {other: share for other, _, share in private.entries(keys, shares, resources)}
+        for resource, keys, shares in private.entries(["substitutes"], file.substitutes, resources)
+    }
+    setting = Setting(
+        providers=coalition.named("provider"),
+        resources=resources,
+        attributes={name: attribute.values for name, attribute in coalition.attributes.items()},
+        costs=_costs(private, file.disclosure),
+        substitutes=substitutes,
+        message_cost=file.message_cost,
+        abstain=file.abstain,
+    )
+    coordinator = private.coordinator(file.coordinator)
+    private.finish()
+    plan = coalition.folder / file.plan if file.plan else None
+    return SeekerFile(setting, file.strategy, file.attempts, file.concurrency, plan, coordinator)
+
+
+def _costs(
+    private: PrivateFile, disclosure: Mapping[str, Cost | dict[str, Cost]]
+) -> dict[str, dict[str, float]]:
+    providers, attributes = private.coalition.named("provider"), private.coalition.attributes
+    costs = {provider: dict.fromkeys(attributes, UNLISTED_COST) for provider in providers}
+    for attribute, keys, written in private.entries(["disclosure"], disclosure, attributes):
+        table = written if isinstance(written, dict) else {"default": written}
+        listed = {name: cost for name, _, cost in private.entries(keys, table, ["default", *providers])}
+        for provider in providers:
+            cost = listed.get(provider, listed.get("default", UNLISTED_COST))
+            costs[provider][attribute] = math.inf if cost == "never" else cost
+    return costs
+
+
+def load_plan(path: Path, coalition: Coalition, file: SeekerFile) -> list[Task]:
+    return without_secrets(read_plan(path, coalition.resources, coalition.attributes), file.setting)
+
+
+def without_secrets(tasks: list[Task], setting: Setting) -> list[Task]:
+    """The tasks less the facts that no provider may be told, which then can't reach any stanza or journal."""
+    costs = setting.costs.values()
+    secret = {name for name in setting.attributes if all(cost[name] == math.inf for cost in costs)}
+    if not secret:
+        return tasks
+    return [
+        msgspec.structs.replace(
+            task, facts={name: value for name, value in task.facts.items() if name not in secret}
+        )
+        for task in tasks
+    ]

@@ -1,0 +1,221 @@
+"""The seeker's side of `sutler.resourcing/1`: one attempt at one task with one provider."""
+
+import math
+from typing import Protocol
+
+import msgspec
+
+from sutler.agents.common.consulting import IN_TIME, Consulter
+from sutler.agents.common.context import Context
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.delivery.opener import Opener
+from sutler.agents.common.text import quoted
+from sutler.agents.seeker import transcript
+from sutler.agents.seeker.file import SeekerFile
+from sutler.agents.seeker.learner import Learner
+from sutler.agents.seeker.records import ATTEMPTS, Attempt, Job, Tried
+from sutler.agents.seeker.strategy import Need, Option
+from sutler.protocols.consult import MAX_OPTIONS, Consult, Declined, Reply
+from sutler.protocols.moves import MAX_TEXT, Ack, Move
+from sutler.protocols.resourcing import (
+    RESOURCING,
+    Accept,
+    Alternative,
+    Answer,
+    Grant,
+    Question,
+    Reject,
+    Request,
+    Why,
+    Withhold,
+)
+from sutler.protocols.table import State
+from sutler.protocols.tasks import Share
+
+OPTIONS_KEPT = 5
+_DECLINED = {
+    "not-worth-it": "not worth interrupting the owner",
+    "unknown": "the owner doesn't know",
+    "deadline": "the owner did not answer in time",
+}
+
+
+class Client(Protocol):
+    """Whoever has attempts made."""
+
+    jobs: dict[str, Job]
+
+    def save(self, job: Job) -> None: ...
+    def ended(self, job: Job, tried: Tried) -> None: ...
+    def stalled(self, attempt: Attempt, quiet: bool) -> None: ...
+    def heard(self, provider: str) -> None: ...
+    def returned(self, task: str, dialogue: str, kept: int) -> None: ...
+
+
+class Negotiator(Opener[Attempt]):
+    def __init__(self, context: Context, file: SeekerFile, client: Client) -> None:
+        super().__init__(context, RESOURCING, ATTEMPTS)
+        self.file = file
+        self.learner = Learner(context, file)
+        self.consulter = Consulter(context, self._owner_answered)
+        self._client = client
+
+    def attempt(self, job: Job, need: Need, pick: Option, options: tuple[Option, ...]) -> str:
+        """Send the request. The result is the dialogue's id."""
+        costs = self.file.setting.costs[pick.provider]
+        facts = {
+            name: need.facts[name]
+            for name in pick.volunteer
+            if name in need.facts and costs.get(name, math.inf) < math.inf
+        }
+        rivals = sorted(
+            (other for other in options if other.provider != pick.provider), key=lambda o: -o.utility
+        )
+        weighed = tuple(map(_plain, (pick, *rivals[: OPTIONS_KEPT - 1])))
+        attempt = Attempt(job.task.id, pick.provider, need, weighed, {name: costs[name] for name in facts})
+        request = Request(need.resource, need.quantity, facts)
+        return self.begin(self.context.coalition.address(pick.provider), request, attempt).id
+
+    def give_up(self, id: str, why: str) -> None:
+        """Stop an attempt that is in flight."""
+        dialogue = self.open[id]
+        if dialogue.note.consult:
+            self.consulter.release(dialogue.note.consult)
+        self.release(id)
+        self._report(dialogue, why)
+
+    def receive(self, sender: str, peer: str, body: str) -> None:
+        self._client.heard(self.context.coalition.by_address[peer])
+        super().receive(sender, peer, body)
+
+    def fault(self, dialogue: Dialogue[Attempt], reply: Move) -> str | None:
+        need = dialogue.note.need
+        match reply:
+            case Grant(resource, quantity) if (resource, quantity) != (need.resource, need.quantity):
+                return "granted something other than was asked for"
+            case Alternative(_, quantity) if quantity > need.quantity:
+                return "offered more than was asked for"
+            case Question(attribute) if attribute in dialogue.note.revealed:
+                return f"asked for {attribute}, which it had been told"
+        return None
+
+    def replied(self, dialogue: Dialogue[Attempt], reply: Move) -> None:
+        attempt = dialogue.note
+        if dialogue.state is State.RELEASED:
+            self._client.returned(attempt.task, dialogue.id, reply.kept if isinstance(reply, Ack) else 0)
+        elif isinstance(reply, Question):
+            self._consider(dialogue, reply.attribute)
+        elif isinstance(reply, Alternative):
+            self.say(dialogue, Accept() if self._wanted(attempt, reply) else Reject())
+        elif dialogue.state is State.REFUSED and self.learner.strategy.ask_why(attempt.provider):
+            self.say(dialogue, Why())
+        else:
+            self._conclude(dialogue)
+
+    def delayed(self, dialogue: Dialogue[Attempt], promised: bool) -> None:
+        if promised and not dialogue.note.waited:
+            dialogue.note.waited = True
+            self.save(dialogue)
+        self._client.stalled(dialogue.note, quiet=not promised)
+
+    def abandoned(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:
+        self._report(dialogue, fault[:300] if fault else "no reply", silent=fault is None)
+
+    def _consider(self, dialogue: Dialogue[Attempt], attribute: str) -> None:
+        """Answer a question, withhold, or have the owner asked."""
+        attempt, setting = dialogue.note, self.file.setting
+        job, need = self._client.jobs[attempt.task], attempt.need
+        cost = setting.costs[attempt.provider].get(attribute, math.inf)
+        if cost == math.inf:
+            self._withhold(dialogue, attribute, "which we never tell it")
+            return
+        worth = 1.0
+        if setting.abstain or attribute not in need.facts:
+            worth = self.learner.strategy.worth(need, attempt.provider, attempt.revealed.keys(), attribute)
+        if setting.abstain and worth <= 0:
+            self._withhold(dialogue, attribute, "which was not worth revealing")
+        elif attribute in need.facts:
+            attempt.revealed[attribute] = cost
+            self.say(dialogue, Answer(attribute, need.facts[attribute]))
+        elif self.file.coordinator and attribute not in job.consulted and not job.rehearsal:
+            job.consulted.append(attribute)
+            self._client.save(job)
+            consult = self._question_for_owner(job, attempt.provider, attribute, max(float(worth), 0.0))
+            attempt.consult = self.consulter.ask(self.file.coordinator, consult, about=dialogue.id)
+            self._client.stalled(attempt, quiet=False)
+        else:
+            self._withhold(dialogue, attribute, "which the plan leaves blank")
+
+    def _withhold(self, dialogue: Dialogue[Attempt], attribute: str, why: str) -> None:
+        name = attribute if attribute in self.context.coalition.attributes else quoted(attribute)
+        dialogue.note.remark = f"asked for {name}, {why}"
+        self.say(dialogue, Withhold(attribute))
+
+    def _question_for_owner(self, job: Job, provider: str, name: str, worth: float) -> Consult:
+        coalition, task = self.context.coalition, job.task
+        attribute = coalition.attributes[name]
+        text = (
+            f"What is the {name} for task {task.id} ({task.quantity} {task.resource})? "
+            f"The plan leaves it blank, and {provider} won't decide without it."
+        )
+        options = list(attribute.values) if len(attribute.values) <= MAX_OPTIONS else []
+        return Consult(
+            text[:MAX_TEXT], options, worth, IN_TIME * coalition.timeouts.question, kind=attribute.kind
+        )
+
+    def _owner_answered(self, id: str, answer: Reply | Declined) -> None:
+        dialogue = self.open[id]
+        attempt, question = dialogue.note, dialogue.turns[-1].reply
+        assert isinstance(question, Question)
+        attempt.consult, name = "", question.attribute
+        if isinstance(answer, Declined):
+            self._withhold(dialogue, name, f"which the plan leaves blank ({_DECLINED[answer.cause]})")
+            return
+        try:
+            value = self.context.coalition.attributes[name].read(answer.answer)
+        except (KeyError, ValueError):
+            self._withhold(dialogue, name, "to which the owner gave no valid answer")
+            return
+        job = self._client.jobs[attempt.task]
+        job.supplied[name] = value
+        self._client.save(job)
+        attempt.need = msgspec.structs.replace(attempt.need, facts={**attempt.need.facts, name: value})
+        self._consider(dialogue, name)
+
+    def _wanted(self, attempt: Attempt, offer: Alternative) -> bool:
+        need = attempt.need
+        if offer.resource == need.resource:
+            return True
+        listed = offer.resource in self.file.setting.substitutes.get(need.resource, {})
+        return listed and self.learner.strategy.accept(need, attempt.provider, offer.resource, offer.quantity)
+
+    def _conclude(self, dialogue: Dialogue[Attempt]) -> None:
+        attempt = dialogue.note
+        if not self._client.jobs[attempt.task].rehearsal:
+            self.learner.learn(dialogue.id, transcript.evidence(dialogue))
+        share = None
+        if dialogue.state is State.GRANTED:
+            given = next(turn.reply for turn in dialogue.turns if isinstance(turn.reply, Grant | Alternative))
+            share = Share(attempt.provider, given.resource, given.quantity)
+        self._report(dialogue, transcript.shortcoming(dialogue), share=share)
+
+    def _report(
+        self, dialogue: Dialogue[Attempt], why: str, share: Share | None = None, silent: bool = False
+    ) -> None:
+        attempt = dialogue.note
+        shares = self.file.setting.substitutes.get(attempt.need.resource, {})
+        worth = shares.get(share.resource, 0.0) if share and share.resource != attempt.need.resource else 1.0
+        cost = sum(attempt.revealed.values())
+        tried = Tried(
+            attempt.provider, dialogue.id, transcript.messages(dialogue), cost, share, worth, why, silent
+        )
+        self._client.ended(self._client.jobs[attempt.task], tried)
+
+
+def _plain(option: Option) -> Option:
+    """A strategy may compute in NumPy's numbers, or in infinities, and the journal takes neither."""
+    numbers = (
+        float(number) if math.isfinite(number) else 0.0
+        for number in (option.chance, option.cost, option.utility)
+    )
+    return Option(option.provider, tuple(option.volunteer), *numbers)

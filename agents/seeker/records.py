@@ -1,0 +1,130 @@
+"""What a seeker's journal holds."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.journal import Kind
+from sutler.agents.seeker.strategy import Beliefs, Encounter, Need, Option
+from sutler.protocols.tasks import Facts, Outcome, Share, Task, TaskResult
+
+
+class Attempt(Struct, omit_defaults=True):
+    """What the seeker knows of one dialogue."""
+
+    task: str
+    provider: str
+    need: Need
+    options: tuple[Option, ...]
+    """The provider picked, then the best of those it was weighed against."""
+    revealed: dict[str, float]
+    """What each fact that was sent cost, by attribute."""
+    consult: str = ""
+    """The dialogue in which the owner is being asked for a fact."""
+    waited: bool = False
+    remark: str = ""
+    """Why the seeker withheld."""
+
+
+class Tried(Struct, omit_defaults=True):
+    """How one dialogue ended, for its task."""
+
+    provider: str
+    dialogue: str
+    messages: int
+    cost: float
+    share: Share | None = None
+    worth: float = 1.0
+    """The part of the benefit that a unit of the share brings."""
+    why: str = ""
+    silent: bool = False
+    returning: bool = False
+    """Whether the share was released, and the provider has yet to confirm that."""
+
+
+class Job(Struct, omit_defaults=True):
+    """A task and all that has happened to it."""
+
+    task: Task
+    submitted: float
+    tried: list[Tried] = []
+    round: int = 0
+    """Where in `tried` the latest try at the task begins."""
+    dialogue: str = ""
+    """The dialogue in flight."""
+    supplied: Facts = {}
+    """Facts that the owner gave."""
+    consulted: list[str] = []
+    """Attributes that the owner was asked for in this round."""
+    finished: float | None = None
+    remark: str = ""
+    """Why the seeker itself stopped."""
+    skipped: bool = False
+    released: bool = False
+    rehearsal: str | None = None
+    """The only provider to ask, for a task that is no real need."""
+
+    @property
+    def shortfall(self) -> int:
+        return self.task.quantity - sum(tried.share.quantity for tried in self.tried if tried.share)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.released:
+            return "released"
+        if self.finished is None:
+            return "pending"
+        if not self.shortfall:
+            given = {tried.share.resource for tried in self.tried if tried.share}
+            return "granted" if given == {self.task.resource} else "alternative"
+        if self.shortfall < self.task.quantity:
+            return "partial"
+        return "skipped" if self.skipped else "unresourced"
+
+    def result(self, seeker: str) -> TaskResult:
+        task, outcome = self.task, self.outcome
+        held = [(tried.share, tried.worth) for tried in self.tried if tried.share]
+        cost = sum(tried.cost for tried in self.tried)
+        gained = task.benefit * sum(share.quantity * worth for share, worth in held) / task.quantity
+        return TaskResult(
+            seeker=seeker,
+            id=task.id,
+            outcome=outcome,
+            grants=[share for share, _ in held],
+            messages=sum(tried.messages for tried in self.tried),
+            disclosure_cost=float(cost),
+            utility=gained - cost,
+            resource=task.resource,
+            quantity=task.quantity,
+            shortfall=0 if self.released else self.shortfall,
+            why="" if outcome == "granted" else "; ".join(self._reasons()),
+            priority=task.priority,
+            submitted=datetime.fromtimestamp(self.submitted, UTC),
+            finished=None if self.finished is None else datetime.fromtimestamp(self.finished, UTC),
+        )
+
+    def _reasons(self) -> list[str]:
+        if self.released:
+            return [
+                f"{tried.provider} has yet to confirm"
+                if tried.returning
+                else f"{tried.provider} had handed over {tried.share.quantity} {tried.share.resource}"
+                for tried in self.tried
+                if tried.share
+            ]
+        by_why: dict[str, list[str]] = {}
+        for tried in self.tried[self.round :]:
+            if tried.why:
+                by_why.setdefault(tried.why, []).append(tried.provider)
+        reasons = [f"{', '.join(providers)}: {why}" for why, providers in by_why.items()]
+        return [*reasons, self.remark] if self.remark else reasons
+
+
+JOBS = Kind("jobs", Job)
+RESULTS = Kind("results", TaskResult)
+"""Derived from the jobs, for readers that need no more."""
+ATTEMPTS = Kind("attempts", Dialogue[Attempt])
+ENCOUNTERS = Kind("encounters", Encounter)
+BELIEFS = Kind("beliefs", Beliefs)
+"""By provider."""

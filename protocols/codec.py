@@ -1,0 +1,107 @@
+"""Messages as JSON bodies: one flat object that holds the envelope and the move's own fields."""
+
+import operator
+import re
+from functools import reduce
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from sutler.protocols.consult import CONSULT
+from sutler.protocols.control import CONTROL
+from sutler.protocols.errors import NotUnderstandable
+from sutler.protocols.moves import Count, Move
+from sutler.protocols.resourcing import RESOURCING
+from sutler.protocols.sharing import SHARING
+from sutler.protocols.table import Protocol
+
+MAX_BODY = 64 * 1024
+"""In bytes of UTF-8."""
+MAX_DEPTH = 16
+MAX_DIALOGUE_ID = 128
+
+PROTOCOLS = {protocol.name: protocol for protocol in (RESOURCING, SHARING, CONSULT, CONTROL)}
+
+
+def union(*protocols: Protocol) -> Any:
+    """The type of any move in these protocols."""
+    return reduce(operator.or_, (move for protocol in protocols for move in protocol.moves))
+
+
+if TYPE_CHECKING:
+    AnyMove = Move
+else:
+    AnyMove = union(*PROTOCOLS.values())
+
+
+class Message(Struct, frozen=True, gc=False):
+    protocol: str
+    dialogue: str
+    n: int
+    move: Move
+
+
+class Envelope(Struct, gc=False):
+    """What can be read of a body without knowing its protocol."""
+
+    protocol: str = ""
+    dialogue: str = ""
+    n: Count | None = None
+    move: str = ""
+
+
+class Malformed(NotUnderstandable):
+    """A body that is no message of the expected protocol. `envelope` is enough to address a complaint."""
+
+    def __init__(self, reason: str, envelope: Envelope | None = None) -> None:
+        super().__init__(reason)
+        self.envelope = envelope or Envelope()
+
+
+_encode = msgspec.json.Encoder().encode
+_decode_envelope = msgspec.json.Decoder(Envelope).decode
+_decode_move = {protocol: msgspec.json.Decoder(union(protocol)).decode for protocol in PROTOCOLS.values()}
+_NOT_A_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[^"\[\]{}]+')
+
+
+def encode(message: Message) -> str:
+    """A body that is safe as XML character data, once `&`, `<` and `>` are escaped."""
+    body = (
+        b'{"protocol":"%b","dialogue":%b,"n":%d,%b'
+        % (message.protocol.encode(), _encode(message.dialogue), message.n, _encode(message.move)[1:])
+    ).decode()
+    return body if body.isascii() else body.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+
+
+def decode(protocol: Protocol, body: str) -> Message:
+    """The message in `body`, or `Malformed`. Unknown fields are ignored."""
+    try:
+        envelope = _decode_envelope(body)
+    except RecursionError:
+        raise Malformed(f"nested more than {MAX_DEPTH} deep") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Malformed(f"not a JSON message: {error}") from None
+    if len(envelope.dialogue) > MAX_DIALOGUE_ID or not envelope.dialogue.isprintable():
+        envelope.dialogue = ""
+    if envelope.protocol != protocol.name:
+        raise Malformed(f"unknown protocol or version; this agent speaks {protocol.name}", envelope)
+    # An agent's own account is trusted with bodies as long as its server carries.
+    if len(body) > MAX_BODY // 4 and protocol is not CONTROL and len(body.encode()) > MAX_BODY:
+        raise Malformed(f"longer than {MAX_BODY} bytes", envelope)
+    if body.count("{") + body.count("[") > MAX_DEPTH and _depth(body) > MAX_DEPTH:
+        raise Malformed(f"nested more than {MAX_DEPTH} deep", envelope)
+    if protocol.transitions and (not envelope.dialogue or envelope.n is None):
+        raise Malformed(
+            f"needs `n`, and a `dialogue` of 1 to {MAX_DIALOGUE_ID} printable characters", envelope
+        )
+    try:
+        move = _decode_move[protocol](body)
+    except msgspec.DecodeError as error:
+        raise Malformed(str(error)[:200], envelope) from None
+    return Message(protocol.name, envelope.dialogue, envelope.n or 0, move)
+
+
+def _depth(json: str) -> int:
+    return max(accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_A_BRACKET.sub("", json)))

@@ -1,0 +1,48 @@
+"""`sutler.consult/1`: a member has its coordinator put a question to a person."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from sutler.protocols.moves import Move, Text
+from sutler.protocols.table import Protocol, State
+from sutler.protocols.tasks import Amount, Name
+
+MAX_OPTIONS = 1000
+MAX_DEADLINE = 7 * 24 * 3600
+
+
+class Consult(Move, frozen=True):
+    """A question whose answer is worth `value`, within `deadline` seconds of first receipt.
+
+    The answer is one of `options`. With none listed it is any text, or a date or a number if `kind` says so.
+    """
+
+    performative = "query-ref"
+    text: Text
+    options: Annotated[list[Name], Meta(max_length=MAX_OPTIONS)]
+    value: Amount
+    deadline: Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
+    required: bool = False
+    kind: Literal["choice", "date", "number"] = "choice"
+
+
+class Reply(Move, frozen=True):
+    """The person's answer."""
+
+    performative = "inform"
+    answer: Name
+
+
+class Declined(Move, frozen=True):
+    """There will be no answer."""
+
+    performative = "refuse"
+    cause: Literal["not-worth-it", "unknown", "deadline"]
+
+
+CONSULT = Protocol(
+    "sutler.consult/1",
+    transitions={State.NEW: {Consult: {Reply: State.ENDED, Declined: State.ENDED}}},
+    slow=frozenset({Consult}),
+)

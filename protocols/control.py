@@ -1,0 +1,100 @@
+"""`sutler.control/1`: commands to a running agent, from another resource of its own account."""
+
+from typing import Literal
+
+from sutler.protocols.moves import Count, Move
+from sutler.protocols.sharing import Observation, Series
+from sutler.protocols.table import Protocol, Replies, State
+from sutler.protocols.tasks import Name, Quantity, Task, TaskResult
+
+
+class Submit(Move, frozen=True):
+    """Gives a seeker tasks, all or none. Those it knows are left alone, unless `retry` and they fell short.
+
+    `check` only tells whether they would be taken. `rehearse` names the one provider to ask, and keeps
+    the tasks out of the seeker's learning and results.
+    """
+
+    performative = "request"
+    tasks: list[Task]
+    retry: bool = False
+    check: bool = False
+    rehearse: Name | None = None
+
+
+class Report(Move, frozen=True):
+    """Asks a seeker for the outcomes of tasks, once they are finished or the wait lapses."""
+
+    performative = "query-ref"
+    tasks: list[Name]
+
+
+class GiveBack(Move, frozen=True):
+    """Has a seeker stop a task and release what it holds."""
+
+    performative = "request"
+    task: Name
+
+
+class Restock(Move, frozen=True):
+    """Records a delivery to a provider ("add") or a recount of what is on hand ("count")."""
+
+    performative = "request"
+    change: Literal["add", "count"]
+    resource: Name
+    quantity: Count
+
+
+class Issue(Move, frozen=True):
+    """Records that units of a provider's booking were handed over: by default, all that remain."""
+
+    performative = "request"
+    booking: Count
+    quantity: Quantity | None = None
+
+
+class Observe(Move, frozen=True):
+    """Gives a coordinator an observation of its own owner."""
+
+    performative = "inform"
+    series: Series
+    value: Observation
+
+
+class Done(Move, frozen=True):
+    """The command was carried out."""
+
+    performative = "confirm"
+
+
+class Outcomes(Move, frozen=True):
+    """Where the tasks stand."""
+
+    performative = "inform"
+    tasks: list[TaskResult]
+
+
+class Rejected(Move, frozen=True):
+    """The command changed nothing, for these reasons."""
+
+    performative = "refuse"
+    problems: list[str]
+
+
+_DONE: Replies = {Done: State.ENDED, Rejected: State.ENDED}
+_OUTCOMES: Replies = {Outcomes: State.ENDED, Rejected: State.ENDED}
+
+CONTROL = Protocol(
+    "sutler.control/1",
+    transitions={
+        State.NEW: {
+            Submit: _DONE,
+            Report: _OUTCOMES,
+            GiveBack: _OUTCOMES,
+            Restock: _DONE,
+            Issue: _DONE,
+            Observe: _DONE,
+        }
+    },
+    slow=frozenset({Report, GiveBack}),
+)

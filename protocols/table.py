@@ -1,0 +1,56 @@
+"""The shape of a protocol: one table that judges both parties.
+
+A table maps a state, the opener's move and the responder's final reply to the next state. Whatever it
+doesn't list is out of turn. Three rules hold in every table and so are written in none: `release` gets `ack`
+in any state, `not-understood` changes no state, and `wait` may precede the final reply to a `slow` move.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sutler.protocols.moves import Ack, Move, NotUnderstood, Release, Wait
+
+
+class State(StrEnum):
+    NEW = "new"
+    QUESTIONED = "questioned"
+    OFFERED = "offered"
+    OFFER_LAPSED = "offer-lapsed"
+    GRANTED = "granted"
+    REFUSED = "refused"
+    ENDED = "ended"
+    RELEASED = "released"
+
+
+Replies = Mapping[type[Move], State]
+_RELEASE: Replies = {Ack: State.RELEASED}
+_OUT_OF_TURN: Replies = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    name: str
+    transitions: Mapping[State, Mapping[type[Move], Replies]] = field(default_factory=dict)
+    lapses: Mapping[State, State] = field(default_factory=dict)
+    """The states in which a dialogue is open, and what each becomes when the opener stays silent."""
+    slow: frozenset[type[Move]] = frozenset()
+    """The moves that may get `wait`."""
+    notices: tuple[type[Move], ...] = ()
+    """Moves that stand outside any dialogue, and are never acknowledged."""
+
+    def replies(self, state: State, move: Move) -> Replies:
+        """The final replies that `move` may get, each with the state it leads to. Empty if out of turn."""
+        if type(move) is Release:
+            return _RELEASE
+        moves = self.transitions.get(state)
+        return moves.get(type(move), _OUT_OF_TURN) if moves else _OUT_OF_TURN
+
+    @property
+    def moves(self) -> tuple[type[Move], ...]:
+        """Every move of either party."""
+        if not self.transitions:
+            return self.notices
+        steps = [step for moves in self.transitions.values() for step in moves.items()]
+        listed = [kind for move, replies in steps for kind in (move, *replies)]
+        return tuple(dict.fromkeys([*listed, Release, Ack, Wait, NotUnderstood]))
