@@ -87,7 +87,7 @@ class Server(ABC):
                 port = self._choose_port(address)
                 identity = ensure_certificates(self.access, self.site.domain)
                 self._spawn(self._command(address, port, identity), lock)
-                self.sync()
+                self._apply()
                 self.access.record_address(address, port)
         except BaseException:
             self.stop()
@@ -114,19 +114,21 @@ class Server(ABC):
         messages are deleted, so that they don't pass to a later holder of the name.
         A server that is down takes the change up when it starts.
         """
-        site = self.site if accounts is None else replace(self.site, accounts=tuple(accounts))
-        for account in site.accounts:
+        if accounts is not None:
+            self.site = replace(self.site, accounts=tuple(accounts))
+        if self.running:
+            self._apply()
+
+    def _apply(self) -> None:
+        for account in self.site.accounts:
             self.access.ensure_password(account)
-        self.site = site
-        if self._channel is None:
-            return
         stamps = self._stamps()  # taken before reading, so that a change in between is noticed later
-        passwords = {account: self.access.ensure_password(account) for account in site.accounts}
+        passwords = {account: self.access.ensure_password(account) for account in self.site.accounts}
         served = self.access.server_folder / "accounts.txt"
         with explained(self.access.state):
             before = served.read_text(encoding="utf-8").split() if served.exists() else []
             removed = [account for account in before if account not in passwords]
-            self._tell(self._channel, Accounts(passwords, removed))
+            self._tell(Accounts(passwords, removed))
             for account in removed:
                 shutil.rmtree(self.access.password_file(account).parent, ignore_errors=True)
             write_private(served, "\n".join(passwords).encode())
@@ -188,7 +190,9 @@ class Server(ABC):
                 umask=0o077,
             )
 
-    def _tell(self, channel: socket.socket, accounts: Accounts) -> None:
+    def _tell(self, accounts: Accounts) -> None:
+        channel = self._channel
+        assert channel is not None
         with suppress(OSError), channel.makefile("rb") as answers, self.access.log.open("ab") as log:
             channel.sendall(msgspec.json.encode(accounts) + b"\n")
             for line in answers:

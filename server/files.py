@@ -16,6 +16,8 @@ def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
+            file.flush()
+            os.fsync(file)
         if replace:
             draft.replace(path)
         else:

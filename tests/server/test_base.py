@@ -140,17 +140,19 @@ async def test_passwords_are_only_in_their_own_files_and_all_is_private(server, 
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
 
 
-async def test_it_starts_again_on_the_same_port_after_a_crash(server, join):
+async def test_it_starts_again_on_the_same_port_after_a_crash(prosody, join):
+    server = prosody
     ana, port = await join(server, "ana"), server.port
     os.kill(server.pid, signal.SIGKILL)
     os.waitid(os.P_PID, server.pid, os.WEXITED | os.WNOWAIT)
     await ana.dropped()
     assert not server.running
     assert not server.access.serving()
+    server.sync(["ana", "dan"])
     with ThreadPoolExecutor() as pool:  # and it outlives the thread that started it
         pool.submit(server.start).result()
     assert server.port == port
-    await join(server, "ana")
+    await join(server, "dan")
 
 
 @pytest.mark.timeout(60)

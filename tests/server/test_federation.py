@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from sutler.protocols.errors import BadInput
-from sutler.server import ports
+from sutler.server import limits, ports
 from sutler.server.access import Access
 from sutler.server.certificates import ensure_certificates
 from sutler.server.prosody import Prosody
@@ -30,7 +30,8 @@ def serve():
         yield lambda site, *peers: servers.enter_context(Prosody(replace(site, peers=peers)))
 
 
-async def test_peers_talk_both_ways_and_again_after_a_restart(organisation, serve, join):
+async def test_peers_talk_both_ways_and_again_after_a_restart(organisation, serve, join, monkeypatch):
+    monkeypatch.setattr(limits, "BACKLOG_BYTES", 100_000)  # less than is sent, so the count must be reset
     (north, north_card), (south, south_card) = (
         organisation("n", "north.test"),
         organisation("s", "south.test"),
@@ -44,6 +45,8 @@ async def test_peers_talk_both_ways_and_again_after_a_restart(organisation, serv
         assert (question["from"], len(question["body"])) == ("ana@north.test/test", 65536)
         there.say(question["from"], "yes")
         assert (await here.hear())["body"] == "yes"
+        here.say("ana@south.test", "thanks")
+        assert (await there.hear())["body"] == "thanks"
         far.stop()
         far.start()
 
