@@ -4,14 +4,14 @@ import logging
 import secrets
 from collections.abc import Callable, Hashable
 from random import Random
-from typing import TypeVar
+from typing import Any
 
 from sutler.agents.common.files.coalition import Coalition
 from sutler.agents.common.journal import Journal
 from sutler.agents.common.timers import Timers
 from sutler.protocols.codec import Message
 
-Result = TypeVar("Result")
+Offload = Callable[[Callable[[], Any], Callable[[Any], None]], None]
 Outgoing = tuple[str, Message | str]
 """An address, and a protocol message or plain text for a person."""
 
@@ -29,6 +29,8 @@ class Context:
         self.outbox: list[Outgoing] = []
         self.online = False
         self.log = logging.getLogger(f"sutler.{name}")
+        self.offload: Offload = lambda work, then: then(work())
+        """Does slow work. A shell replaces this with one that doesn't hold up its loop."""
         self._paid_until: dict[str, float] = {}
 
     def random(self, purpose: str) -> Random:
@@ -41,10 +43,6 @@ class Context:
 
     def after(self, seconds: float, key: Hashable, action: Callable[[], None]) -> None:
         self.timers.set(key, self.clock() + seconds, action)
-
-    def offload(self, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
-        """Do slow work without holding up the agent, where there is a loop to hold up."""
-        then(work())
 
     def within_rate(self, sender: str) -> bool:
         """Charge one message to a sender, unless it is over the coalition's limit."""

@@ -57,6 +57,11 @@ class Core(ABC, Generic[File]):
         self.status.version, self.status.seed = version(), coalition.seed
         self.report_problem("")
 
+    def shut_out_all_but(self, coalition: Coalition) -> None:
+        """Stop hearing the members that `coalition` no longer has."""
+        gone = self.context.coalition.by_address.keys() - coalition.by_address.keys()
+        self._routes = {peer: endpoint for peer, endpoint in self._routes.items() if peer not in gone}
+
     def receive(self, sender: str, body: str) -> bool:
         """Whether the sender is someone that this agent talks to."""
         peer = sender.partition("/")[0]

@@ -52,6 +52,8 @@ class Coordinator(Core[CoordinatorFile]):
         super().set_online(online)
 
     def stop(self) -> None:
+        for sensor in self.file.sensors.values():
+            sensor.stop()
         self.knowledge.publish()
         super().stop()
 

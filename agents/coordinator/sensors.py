@@ -1,8 +1,11 @@
 """Where a coordinator's own observations come from."""
 
+import os
+import signal
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -27,6 +30,9 @@ class Sensor(ABC):
     def read(self, index: int, rng: Random) -> float | None:
         """The reading with this index, or None if there are no more."""
 
+    def stop(self) -> None:  # noqa: B027 (optional)
+        """Cut short a reading that is under way."""
+
 
 @dataclass(frozen=True)
 class Simulated(Sensor):
@@ -46,22 +52,44 @@ class Replay(Sensor):
         return self.values[index] if index < len(self.values) else None
 
 
-@dataclass(frozen=True)
 class Command(Sensor):
     """Runs a program, with no shell, that prints one number."""
 
-    arguments: Sequence[str]
-    folder: Path
     slow = True
+
+    def __init__(self, arguments: Sequence[str], folder: Path) -> None:
+        self.arguments = arguments
+        self.folder = folder
+        self._process: subprocess.Popen[str] | None = None
 
     def read(self, index: int, rng: Random) -> float:
         try:
-            output = subprocess.check_output(
-                self.arguments, cwd=self.folder, stdin=subprocess.DEVNULL, text=True, timeout=COMMAND_TIMEOUT
-            )
-            value = read_number(output.strip())
+            value = read_number(self._run().strip())
         except (OSError, subprocess.SubprocessError, ValueError) as error:
             raise SensorFault(str(error)) from error
         if not 0 <= value <= MAX_OBSERVATION:
             raise SensorFault(f"{value:g} is not from 0 to {MAX_OBSERVATION:g}")
         return value
+
+    def stop(self) -> None:
+        if self._process and self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _run(self) -> str:
+        self._process = subprocess.Popen(
+            self.arguments,
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        with self._process as process:
+            try:
+                output, _ = process.communicate(timeout=COMMAND_TIMEOUT)
+            finally:
+                self.stop()
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, self.arguments[0])
+        return output

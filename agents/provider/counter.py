@@ -4,6 +4,7 @@ from sutler.agents.common.consulting import IN_TIME, Consulter
 from sutler.agents.common.context import Context
 from sutler.agents.common.delivery.dialogue import Dialogue
 from sutler.agents.common.delivery.responder import WAIT, Responder
+from sutler.agents.common.narration import spell_facts
 from sutler.agents.common.text import quoted
 from sutler.agents.provider.file import ProviderFile
 from sutler.agents.provider.policy import Verdict
@@ -163,7 +164,7 @@ class Counter(Responder[Petition]):
     def _ask_owner(self, dialogue: Dialogue[Petition], verdict: Verdict) -> Move:
         petition, coalition = dialogue.note, self.context.coalition
         assert self.file.coordinator, "the file is refused if a rule asks and no one can be asked"
-        facts = ", ".join(f"{name}: {value}" for name, value in petition.facts.items())
+        facts = spell_facts(petition.facts)
         text = (
             f"{coalition.by_address.get(dialogue.peer, dialogue.peer)} ({petition.organisation}) asks for "
             f"{petition.quantity} {petition.resource}{f' ({facts})' if facts else ''}. "

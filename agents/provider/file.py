@@ -29,6 +29,10 @@ class Supply(Struct, frozen=True, forbid_unknown_fields=True):
     per: str | None = None
     """The attribute by which it is lent, such as the day."""
 
+    @property
+    def count(self) -> int | None:
+        return None if self.quantity == "unlimited" else self.quantity
+
 
 class ProviderFile(Struct, frozen=True):
     policy: Policy
@@ -124,7 +128,7 @@ def _rule(
 
 
 def _case(private: PrivateFile, keys: Keys, raw: dict[str, Any]) -> Case:
-    given = {key: item for key, item in raw.items() if key not in ("name", "expect")}
+    given = [(key, item) for key, item in raw.items() if key not in ("name", "expect")]
     trial = private.attempt(keys, lambda: read_trial(private.coalition, given)) or Trial("", "", 1, {})
     expect = private.name(
         [*keys, "expect"], str(raw.get("expect", "")), ("permit", "forbid", "ask", "question")

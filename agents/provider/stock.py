@@ -18,7 +18,7 @@ class Stock:
     def adopt(self, supplies: Mapping[str, Supply]) -> None:
         """The file says what is offered and how. Its numbers only begin a count, which the journal keeps."""
         for resource, supply in supplies.items():
-            quantity = None if supply.quantity == "unlimited" else supply.quantity
+            quantity = supply.count
             shelf = self._shelves.setdefault(resource, Shelf(None))
             if quantity is None or shelf.on_hand is None:
                 shelf.on_hand = quantity

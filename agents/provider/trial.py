@@ -1,6 +1,6 @@
 """A request put to a policy by its own author, on the command line or as a test case."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -9,6 +9,8 @@ from sutler.agents.common.files.spelling import match
 from sutler.agents.provider.policy import Policy, Verdict
 from sutler.agents.provider.rules import scales
 from sutler.protocols.tasks import Facts
+
+_DECISIONS = {"permit": "permit", "forbid": "forbid", "ask": "ask the owner", None: "undecided"}
 
 
 class Trial(Struct, frozen=True):
@@ -26,11 +28,11 @@ class Case(Struct, frozen=True):
     """An effect, or "question" if the facts shouldn't be enough."""
 
 
-def read_trial(coalition: Coalition, given: Mapping[str, object]) -> Trial:
+def read_trial(coalition: Coalition, given: Iterable[tuple[str, object]]) -> Trial:
     """Raises ValueError."""
     known = scales(coalition)
     facts: Facts = {}
-    for text, raw in given.items():
+    for text, raw in given:
         key = match(text, known)
         try:
             if key in facts:
@@ -54,3 +56,32 @@ def verdicts(coalition: Coalition, policy: Policy, trial: Trial) -> dict[str, Ve
     seeking = [coalition.members[name].organisation for name in coalition.named("seeker")]
     organisations = [trial.organisation] if trial.organisation else seeking or coalition.organisations
     return {name: policy.judge(name, trial.resource, trial.quantity, trial.facts) for name in organisations}
+
+
+def account(coalition: Coalition, policy: Policy, trial: Trial, per: str | None) -> Iterator[str]:
+    """The verdicts in words: a line for each decision, with indented lines for what lies behind it.
+
+    `per` is the attribute by which the resource is lent.
+    """
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for organisation, verdict in verdicts(coalition, policy, trial).items():
+        request = (organisation, trial.resource, trial.quantity, trial.facts)
+        rules = verdict.rules or policy.candidates(*request)
+        lines = [_DECISIONS[verdict.effect]]
+        lines += (
+            f"  {'rule' if verdict.rules else 'may apply'}: {rule.name} ({rule.effect})" for rule in rules
+        )
+        if not rules:
+            lines.append("  no rule permits it")
+        if verdict.reason:
+            lines.append(f"  reason: {verdict.reason}")
+        asked = {
+            *policy.open_questions(*request),
+            per if verdict.effect != "forbid" else None,
+        } - trial.facts.keys()
+        if questions := [name for name in coalition.attributes if name in asked]:
+            lines.append(f"  would still ask, as far as needed: {', '.join(questions)}")
+        alike.setdefault(tuple(lines), []).append(organisation)
+    for (decision, *behind), organisations in alike.items():
+        yield f"{trial.quantity} {trial.resource} for {', '.join(organisations)}: {decision}"
+        yield from behind

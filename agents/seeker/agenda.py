@@ -12,7 +12,7 @@ from sutler.agents.seeker.file import SeekerFile, without_secrets
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.negotiator import Negotiator
 from sutler.agents.seeker.queue import MAX_PER_PROVIDER, Queue
-from sutler.agents.seeker.records import JOBS, RESULTS, Attempt, Job, Tried
+from sutler.agents.seeker.records import JOBS, RESULTS, Attempt, Job, Tried, shortlist
 from sutler.agents.seeker.strategy import Need
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task
@@ -76,15 +76,8 @@ class Agenda:
         if problems:
             raise BadInput(*problems)
         for job in () if check else jobs.values():
-            again = retry and job.outcome in ("partial", "unresourced", "skipped")
-            if again:
-                job.round, job.finished, job.remark, job.skipped, job.consulted = (
-                    len(job.tried),
-                    None,
-                    "",
-                    False,
-                    [],
-                )
+            if retry and job.outcome in ("partial", "unresourced", "skipped"):
+                job.reopen()
             if job.finished is None and job.task.id not in self.jobs:
                 self._enlist(job)
                 self.save(job)
@@ -213,14 +206,14 @@ class Agenda:
     def _attempt(self, job: Job, need: Need) -> None:
         choice = self.negotiator.learner.strategy.choose(need)
         if choice.pick is None:
-            job.skipped = not job.tried
+            job.skipped, job.passed_over = not job.tried, shortlist(choice)
             self._stop(job, "not worth asking" + (" anyone else" if job.tried else ""))
             return
         if choice.pick.provider not in need.providers:
             raise Failure(
                 f"the strategy {self.file.strategy} picked {choice.pick.provider!r}, which was not on offer"
             )
-        job.dialogue = self.negotiator.attempt(job, need, choice.pick, choice.options)
+        job.dialogue = self.negotiator.attempt(job, need, shortlist(choice))
         self._queue.began(job.task.id, choice.pick.provider)
         self._table.put(job.task.id, job, live=True)
 

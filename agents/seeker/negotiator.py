@@ -32,7 +32,6 @@ from sutler.protocols.resourcing import (
 from sutler.protocols.table import State
 from sutler.protocols.tasks import Share
 
-OPTIONS_KEPT = 5
 _DECLINED = {
     "not-worth-it": "not worth interrupting the owner",
     "unknown": "the owner doesn't know",
@@ -60,19 +59,16 @@ class Negotiator(Opener[Attempt]):
         self.consulter = Consulter(context, self._owner_answered)
         self._client = client
 
-    def attempt(self, job: Job, need: Need, pick: Option, options: tuple[Option, ...]) -> str:
-        """Send the request. The result is the dialogue's id."""
+    def attempt(self, job: Job, need: Need, options: tuple[Option, ...]) -> str:
+        """Send the request to the first of the options. The result is the dialogue's id."""
+        pick = options[0]
         costs = self.file.setting.costs[pick.provider]
         facts = {
             name: need.facts[name]
             for name in pick.volunteer
             if name in need.facts and costs.get(name, math.inf) < math.inf
         }
-        rivals = sorted(
-            (other for other in options if other.provider != pick.provider), key=lambda o: -o.utility
-        )
-        weighed = tuple(map(_plain, (pick, *rivals[: OPTIONS_KEPT - 1])))
-        attempt = Attempt(job.task.id, pick.provider, need, weighed, {name: costs[name] for name in facts})
+        attempt = Attempt(job.task.id, pick.provider, need, options, {name: costs[name] for name in facts})
         request = Request(need.resource, need.quantity, facts)
         return self.begin(self.context.coalition.address(pick.provider), request, attempt).id
 
@@ -210,12 +206,3 @@ class Negotiator(Opener[Attempt]):
             attempt.provider, dialogue.id, transcript.messages(dialogue), cost, share, worth, why, silent
         )
         self._client.ended(self._client.jobs[attempt.task], tried)
-
-
-def _plain(option: Option) -> Option:
-    """A strategy may compute in NumPy's numbers, or in infinities, and the journal takes neither."""
-    numbers = (
-        float(number) if math.isfinite(number) else 0.0
-        for number in (option.chance, option.cost, option.utility)
-    )
-    return Option(option.provider, tuple(option.volunteer), *numbers)

@@ -1,13 +1,16 @@
 """What a seeker's journal holds."""
 
+import math
 from datetime import UTC, datetime
 
 from msgspec import Struct
 
 from sutler.agents.common.delivery.dialogue import Dialogue
 from sutler.agents.common.journal import Kind
-from sutler.agents.seeker.strategy import Beliefs, Encounter, Need, Option
+from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
 from sutler.protocols.tasks import Facts, Outcome, Share, Task, TaskResult
+
+OPTIONS_KEPT = 8
 
 
 class Attempt(Struct, omit_defaults=True):
@@ -61,6 +64,8 @@ class Job(Struct, omit_defaults=True):
     remark: str = ""
     """Why the seeker itself stopped."""
     skipped: bool = False
+    passed_over: tuple[Option, ...] = ()
+    """The best of the providers that were not worth asking."""
     released: bool = False
     rehearsal: str | None = None
     """The only provider to ask, for a task that is no real need."""
@@ -81,6 +86,11 @@ class Job(Struct, omit_defaults=True):
         if self.shortfall < self.task.quantity:
             return "partial"
         return "skipped" if self.skipped else "unresourced"
+
+    def reopen(self) -> None:
+        """Begin another round, in which every provider may be asked again."""
+        self.round, self.finished, self.consulted = len(self.tried), None, []
+        self.remark, self.skipped, self.passed_over = "", False, ()
 
     def result(self, seeker: str) -> TaskResult:
         task, outcome = self.task, self.outcome
@@ -119,6 +129,25 @@ class Job(Struct, omit_defaults=True):
                 by_why.setdefault(tried.why, []).append(tried.provider)
         reasons = [f"{', '.join(providers)}: {why}" for why, providers in by_why.items()]
         return [*reasons, self.remark] if self.remark else reasons
+
+
+def shortlist(choice: Choice) -> tuple[Option, ...]:
+    """The pick, then its best rivals, in plain finite numbers: the journal takes no others."""
+    picked = [choice.pick] if choice.pick else []
+    rivals = [option for option in choice.options if not picked or option.provider != picked[0].provider]
+    options = [*picked, *sorted(rivals, key=lambda option: -option.utility)][:OPTIONS_KEPT]
+    return tuple(
+        Option(
+            option.provider,
+            tuple(option.volunteer),
+            *map(_finite, (option.chance, option.cost, option.utility)),
+        )
+        for option in options
+    )
+
+
+def _finite(number: float) -> float:
+    return float(number) if math.isfinite(number) else 0.0
 
 
 JOBS = Kind("jobs", Job)

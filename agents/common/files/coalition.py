@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from sutler.agents.common.files.attributes import Attribute
+from sutler.agents.common.files.plans import OPTIONAL, REQUIRED
 from sutler.agents.common.files.spelling import fold, match
 from sutler.agents.common.files.toml import Document
 from sutler.protocols.consult import MAX_DEADLINE
@@ -22,8 +23,8 @@ Seconds = Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
 ADDRESS = re.compile(r"[^\s\x00-\x1f\"&'/:<>@]+@[\w-]+(\.[\w-]+)*")
 _ACCOUNT = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _DOMAIN = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*")
-_RESERVED = {"id", "resource", "quantity", "benefit", "priority", "deadline"}  # a plan's own columns
-_RESERVED |= {"name", "effect", "reason", "value", "organisation", "expect"}  # a rule's or a test's own keys
+_RESERVED = {*REQUIRED, *OPTIONAL, "name", "effect", "reason", "value", "organisation", "expect"}
+"""A plan's own columns, and a rule's or a test's own keys."""
 
 
 class Timeouts(Struct, frozen=True, forbid_unknown_fields=True):

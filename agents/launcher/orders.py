@@ -1,0 +1,87 @@
+"""What the commands `request`, `release` and `stock` say to a running agent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.link.client import Client, command
+from sutler.agents.seeker.queue import urgency
+from sutler.protocols.control import GiveBack, Issue, Outcomes, Report, Restock, Submit
+from sutler.protocols.errors import BadInput
+from sutler.protocols.moves import Move
+from sutler.protocols.tasks import MAX_NAME, Task, TaskResult
+
+Item = TypeVar("Item")
+
+BATCH = 40
+"""Tasks to a message: even with long facts or reasons, well within what a server carries."""
+
+
+async def request(
+    coalition: Coalition,
+    state: Path,
+    seeker: str,
+    tasks: Sequence[Task],
+    retry: bool,
+    progress: Callable[[int], None],
+) -> list[TaskResult]:
+    """Submit all of the tasks or none, and wait for their outcomes, telling `progress` how many there are."""
+    ordered = sorted(tasks, key=urgency)
+    async with command(coalition, state, seeker) as client:
+        if len(tasks) > BATCH:
+            await _check(client, ordered)
+        for batch in _batches(ordered):
+            await client.call(Submit(batch, retry))
+        results: dict[str, TaskResult] = {}
+        for batch in _batches(ordered):
+            pending = [task.id for task in batch]
+            while pending:
+                outcomes = await _outcomes(client, Report(pending))
+                results |= {result.id: result for result in outcomes if result.outcome != "pending"}
+                pending = [id for id in pending if id not in results]
+                progress(len(results))
+    return [results[task.id] for task in tasks]
+
+
+async def release(coalition: Coalition, state: Path, seeker: str, task: str) -> TaskResult:
+    async with command(coalition, state, seeker) as client:
+        return (await _outcomes(client, GiveBack(task)))[0]
+
+
+async def order(coalition: Coalition, state: Path, name: str, move: Move) -> None:
+    async with command(coalition, state, name) as client:
+        await client.call(move)
+
+
+async def _check(client: Client, tasks: Sequence[Task]) -> None:
+    problems: list[str] = []
+    for batch in _batches(tasks):
+        try:
+            await client.call(Submit(batch, check=True))
+        except BadInput as error:
+            problems += error.problems
+    if problems:
+        raise BadInput(*problems)
+
+
+async def _outcomes(client: Client, move: Move) -> list[TaskResult]:
+    reply = await client.call(move)
+    assert isinstance(reply, Outcomes), "the table allows nothing else"
+    return reply.tasks
+
+
+def _batches(items: Sequence[Item]) -> Iterator[list[Item]]:
+    return (list(items[start : start + BATCH]) for start in range(0, len(items), BATCH))
+
+
+def stock_change(change: str, subject: str | None, quantity: int | None) -> Restock | Issue:
+    """The command that the words after `sutler stock DIR PROVIDER` mean."""
+    if change == "issue":
+        number = (subject or "").removeprefix("#")
+        if not number.isdecimal() or len(number) > 15 or quantity == 0:
+            raise BadInput("issue takes a booking's number, as `sutler stock` lists it, and perhaps how many")
+        return Issue(int(number), quantity)
+    if not subject or len(subject) > MAX_NAME or quantity is None:
+        raise BadInput(f"{change} takes a resource and a quantity, such as: {change} blankets 200")
+    return Restock("add" if change == "add" else "count", subject, quantity)

@@ -1,0 +1,168 @@
+"""Runs members as processes, and starts again those that crash.
+
+Processes are forked from one that has imported everything, which saves each most of its start-up and memory.
+"""
+
+import logging
+import multiprocessing
+import time
+from collections.abc import Callable, Sequence
+from multiprocessing import forkserver, resource_tracker
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Self
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.launcher.forked import News, work
+from sutler.protocols.errors import BadInput, Failure
+
+OWN_PROCESSES = 32
+"""Up to this many members each get a process by default. More share that many."""
+MAX_CRASHES = 5
+"""A member that crashes this often in a row, each time within `STEADY_SECONDS`, is given up."""
+STEADY_SECONDS = 10.0
+STOP_SECONDS = 1.8
+TICK_SECONDS = 0.25
+
+log = logging.getLogger("sutler")
+_FORKS = multiprocessing.get_context("forkserver")
+
+
+def warm_up() -> None:
+    """Begin the imports now, so that they overlap with whatever the caller does next."""
+    _FORKS.set_forkserver_preload(["sutler.agents.launcher.preload"])
+    forkserver.ensure_running()
+
+
+class _Worker:
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.process: BaseProcess | None = None
+        self.pipe: Connection | None = None
+        self.started = 0.0
+        self.due: float | None = None
+        """When to start it."""
+        self.crashes = 0
+        self.problem: News | None = None
+
+
+class Supervisor:
+    def __init__(
+        self, coalition: Coalition, state: Path, names: Sequence[str], processes: int | None = None
+    ) -> None:
+        self._folder, self._state = coalition.folder, state
+        self.names = names
+        self.seekers = {name for name in names if coalition.members[name].role == "seeker"}
+        self.ready: set[str] = set()
+        self.finished: set[str] = set()
+        self.given_up: set[str] = set()
+        self.chores: list[Callable[[], None]] = []
+        """Each is called about twice a second."""
+        self._next_chores = 0.0
+        self._started = False
+        count = min(processes or OWN_PROCESSES, len(names))
+        by_role = sorted(names, key=lambda name: coalition.members[name].role)
+        self._workers = [
+            _Worker(by_role[len(names) * i // count : len(names) * (i + 1) // count]) for i in range(count)
+        ]
+
+    @property
+    def pids(self) -> dict[str, int | None]:
+        return {
+            name: worker.process.pid for worker in self._workers if worker.process for name in worker.names
+        }
+
+    def __enter__(self) -> Self:
+        warm_up()
+        return self
+
+    def start(self) -> None:
+        """Return once every member is ready. Seekers come last, so that they find their providers there."""
+        for last in (False, True):
+            wave = [worker for worker in self._workers if self.seekers.isdisjoint(worker.names) != last]
+            for worker in wave:
+                self._spawn(worker)
+            self.run_until(lambda: all(self.ready.issuperset(worker.names) for worker in wave))  # noqa: B023
+        self._started = True
+
+    def run_until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            pipes = {worker.pipe: worker for worker in self._workers if worker.pipe}
+            for pipe in wait(list(pipes), TICK_SECONDS):
+                assert isinstance(pipe, Connection)
+                self._hear(pipes[pipe], pipe)
+            now = time.monotonic()
+            for worker in self._workers:
+                if worker.due is not None and worker.due <= now:
+                    self._spawn(worker)
+            if now >= self._next_chores:
+                self._next_chores = now + 2 * TICK_SECONDS
+                for chore in self.chores:
+                    chore()
+
+    def plans_finished(self) -> bool:
+        if self.given_up:
+            raise Failure(f"the plans can't be finished without {', '.join(sorted(self.given_up))}")
+        return self.seekers <= self.finished
+
+    def __exit__(self, *_: object) -> None:
+        processes = [worker.process for worker in self._workers if worker.process]
+        for process in processes:
+            process.terminate()
+        end = time.monotonic() + STOP_SECONDS
+        for process in processes:
+            process.join(max(0, end - time.monotonic()))
+        for process in processes:
+            process.kill()
+            process.join()
+        # These two would otherwise outlive us by a moment, and multiprocessing has no public way to end them.
+        forkserver._forkserver._stop()  # type: ignore[attr-defined]
+        resource_tracker._resource_tracker._stop()  # type: ignore[attr-defined]
+
+    def _spawn(self, worker: _Worker) -> None:
+        worker.pipe, far_end = _FORKS.Pipe(duplex=False)
+        process = _FORKS.Process(target=work, args=(self._folder, self._state, worker.names, far_end))
+        process.start()
+        far_end.close()
+        worker.process, worker.started, worker.due, worker.problem = process, time.monotonic(), None, None
+
+    def _hear(self, worker: _Worker, pipe: Connection) -> None:
+        try:
+            news: News = pipe.recv()
+        except (EOFError, OSError):
+            pipe.close()
+            self._bury(worker)
+            return
+        if news.event == "ready":
+            self.ready.add(news.member)
+        elif news.event == "finished":
+            self.finished.add(news.member)
+        else:
+            worker.problem = worker.problem or news
+
+    def _bury(self, worker: _Worker) -> None:
+        assert worker.process
+        worker.process.join()
+        code, problem, who = worker.process.exitcode, worker.problem, ", ".join(worker.names)
+        worker.process = worker.pipe = None
+        self.ready.difference_update(worker.names)
+        if problem and not self._started:
+            raise (BadInput if problem.event == "bad-input" else Failure)(problem.problem)
+        how = (
+            problem.problem
+            if problem
+            else f"killed by signal {-code}"
+            if code and code < 0
+            else f"exit status {code}"
+        )
+        worker.crashes = 1 + worker.crashes * (time.monotonic() - worker.started < STEADY_SECONDS)
+        if worker.crashes < MAX_CRASHES:
+            log.warning("%s stopped (%s); starting it again", who, how)
+            worker.due = time.monotonic() + 0.25 * (worker.crashes - 1)
+            return
+        self.given_up.update(worker.names)
+        message = f"{who} keeps crashing ({how}), and was given up after {MAX_CRASHES} tries"
+        if not self._started or self.given_up.issuperset(self.names):
+            raise Failure(message)
+        log.error("%s", message)

@@ -1,0 +1,60 @@
+"""Dialogues, choices and beliefs, for the terminal."""
+
+from collections.abc import Iterable, Mapping
+
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.narration import narrate
+from sutler.agents.seeker.account import Story
+from sutler.agents.seeker.records import Attempt
+from sutler.agents.seeker.strategy import Beliefs, Option
+from sutler.cli.outcomes import show_tasks
+from sutler.cli.terminal import heading, say, table
+
+
+def show_line(speaker: str, words: str, ours: bool) -> None:
+    say(f"{speaker:>16}: {words}", "" if ours else "cyan")
+
+
+def show_dialogue(seeker: str, dialogue: Dialogue[Attempt]) -> None:
+    for ours, words in narrate(dialogue):
+        show_line(seeker if ours else dialogue.note.provider, words, ours)
+
+
+def show_beliefs(beliefs: Mapping[str, Beliefs]) -> None:
+    rows = [
+        [provider, rule.resource, rule.text, f"{rule.confidence:.0%}"]
+        for provider, held in beliefs.items()
+        for rule in held.rules
+    ]
+    if rows:
+        table(["provider", "resource", "believed rule", ">confidence"], rows)
+    else:
+        say("No rule has been learned yet.")
+
+
+def show_story(story: Story) -> None:
+    show_tasks([story.result])
+    for number, dialogue in enumerate(story.dialogues, 1):
+        heading(f"Attempt {number}: {dialogue.note.provider}, the first of these")
+        _show_options(dialogue.note.options)
+        say()
+        show_dialogue(story.result.seeker, dialogue)
+    if story.passed_over:
+        heading("Not worth asking")
+        _show_options(story.passed_over)
+
+
+def _show_options(options: Iterable[Option]) -> None:
+    table(
+        ["provider", ">chance", ">disclosure cost", ">expected utility", "would volunteer"],
+        (
+            [
+                option.provider,
+                f"{option.chance:.0%}",
+                f"{option.cost:.1f}",
+                f"{option.utility:.1f}",
+                ", ".join(option.volunteer),
+            ]
+            for option in options
+        ),
+    )

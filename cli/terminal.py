@@ -1,0 +1,64 @@
+"""Printing. Whatever comes from files or peers passes through here, and stays text."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from sutler.agents.common.text import printable
+
+PIPED_WIDTH = 160
+
+console = Console(
+    markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else PIPED_WIDTH
+)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console.print(Text(printable(text), style), soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    say()
+    say(text, "bold")
+
+
+def note(text: str) -> None:
+    """For the person watching, apart from any output that a program reads."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A header that starts with ">" is a column of numbers."""
+    columns = [
+        Column(name.lstrip(">"), justify="right" if name[:1] == ">" else "left", overflow="fold")
+        for name in headers
+    ]
+    grid = Table(*columns, box=None, header_style="bold dim", pad_edge=False)
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else Text(printable(str(cell))) for cell in row))
+    console.print(grid)
+
+
+def print_json(value: object) -> None:
+    """In ASCII, so that neither the locale nor a control character can matter."""
+    import json
+
+    print(json.dumps(msgspec.to_builtins(value), indent=2 if sys.stdout.isatty() else None))
+
+
+@contextmanager
+def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error, if that is a terminal. The result takes how many are done."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda done: bar.update(task, completed=done)

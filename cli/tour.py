@@ -1,0 +1,69 @@
+"""What the demo shows."""
+
+import asyncio
+import sys
+import threading
+from pathlib import Path
+
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.launcher import demo
+from sutler.agents.launcher.results import read_results
+from sutler.agents.seeker.account import read_beliefs
+from sutler.agents.seeker.strategy import Beliefs
+from sutler.cli.explanations import show_beliefs, show_dialogue, show_line
+from sutler.cli.outcomes import show
+from sutler.cli.terminal import heading, note, say
+
+RULES_SHOWN = 2
+
+
+def show_dialogues(coalition: Coalition, state: Path) -> None:
+    for title, seeker, dialogue in demo.highlights(coalition, state):
+        heading(f"{title} (task {dialogue.note.task})")
+        show_dialogue(seeker, dialogue)
+
+
+def consult(coalition: Coalition, state: Path, be_owner: bool, quiet: bool) -> None:
+    def hear(text: str) -> None:
+        if quiet:
+            note(text)
+        else:
+            show_line("coordinator", text, ours=False)
+
+    async def simulated() -> str:
+        if not quiet:
+            show_line("its owner", "yes", ours=True)
+        return "yes"
+
+    if not quiet:
+        heading("A request that needs a person's approval")
+    asyncio.run(demo.consultation(coalition, state, hear, _typed if be_owner else simulated))
+
+
+def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
+    if not as_json:
+        heading(f"Some of what {demo.SEEKER} has learned")
+        beliefs = read_beliefs(state, demo.SEEKER)
+        surest = {
+            name: sorted(held.rules, key=lambda rule: -rule.confidence) for name, held in beliefs.items()
+        }
+        show_beliefs({name: Beliefs(tuple(rules[:RULES_SHOWN])) for name, rules in surest.items()})
+        heading("The plans")
+    show(read_results(coalition, state), as_json)
+    if not as_json:
+        say(f"Try next: sutler why {coalition.folder} {demo.SEEKER} m1", "dim")
+
+
+async def _typed() -> str:
+    """A line from the terminal, read by a thread that can't hold up Ctrl-C."""
+    loop = asyncio.get_running_loop()
+    line: asyncio.Future[str] = loop.create_future()
+    print(f"{'you':>16}: ", end="", file=sys.stderr, flush=True)
+
+    def read() -> None:
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:
+            loop.call_soon_threadsafe(line.set_result, terminal.readline().decode(errors="replace"))
+
+    threading.Thread(target=read, daemon=True).start()
+    typed = await line
+    return typed.strip() or ("help" if typed else "don't know")
