@@ -4,13 +4,27 @@ from collections.abc import Callable
 from random import Random
 
 from sutler.agents.common.plugins import resolve
-from sutler.agents.seeker.strategies.paper import LookupTable, RulesAlone, RulesAndUtility
+from sutler.agents.seeker.strategies.paper import LookupTable, RulesAlone, RulesAndUtility, TunedCovering
 from sutler.agents.seeker.strategy import Setting, Strategy
 
 Builder = Callable[[Setting, Random], Strategy]
 
-DEFAULT_STRATEGY = "rl+dt"
-STRATEGIES: dict[str, Builder] = {"rl+dt": RulesAndUtility, "rl-dt": RulesAlone, "nl+dt": LookupTable}
+
+def _bayes(setting: Setting, rng: Random) -> Strategy:
+    """Imports NumPy only in a process that needs it."""
+    from sutler.agents.seeker.strategies.bayes.seeker import BayesianSeeker
+
+    return BayesianSeeker(setting, rng)
+
+
+DEFAULT_STRATEGY = "bayes"
+STRATEGIES: dict[str, Builder] = {
+    "bayes": _bayes,
+    "covering": TunedCovering,
+    "rl+dt": RulesAndUtility,
+    "rl-dt": RulesAlone,
+    "nl+dt": LookupTable,
+}
 
 
 def find_strategy(name: str) -> Builder:

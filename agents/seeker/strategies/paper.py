@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable
-from math import inf
+from math import inf, sqrt
 from random import Random
 
 from sutler.agents.seeker.strategies.covering import Row, Rule, cover
@@ -69,7 +69,7 @@ class Periodic(Strategy):
 
 
 class RulesAndUtility(Periodic):
-    """RL+DT: learns rules, asks the provider of highest expected utility, and volunteers what it has asked."""
+    """RL+DT: learns rules, asks where expected utility is highest, and volunteers what was asked before."""
 
     volunteers = True
 
@@ -159,3 +159,21 @@ class LookupTable(Periodic):
             return self.option(need, provider, 0.5, self.setting.attributes, volunteer=False)
         told = seen.volunteered + seen.questions
         return self.option(need, provider, float(seen.ending == "grant"), told, volunteer=False)
+
+
+class TunedCovering(RulesAndUtility):
+    """RL+DT as a careful user would tune it: it refits at once, explores, and volunteers nothing."""
+
+    refit_every = 1
+    volunteers = False
+
+    def choose(self, need: Need) -> Choice:
+        options = tuple(self.weigh(need, provider) for provider in need.providers)
+
+        def hope(option: Option) -> float:
+            asked = self.stocked.get(option.provider, Counter())
+            dialogues = asked[need.resource, True] + asked[need.resource, False]
+            return option.utility + need.benefit * 0.5 / sqrt(1 + dialogues)
+
+        pick = max(options, key=hope)
+        return Choice(None if self.setting.abstain and hope(pick) <= 0 else pick, options)

@@ -1,0 +1,15 @@
+"""The default strategy: a posterior over each provider's rules and stock, and plans made against it.
+
+layout      where each value of each attribute sits in a table of hypotheses
+hypotheses  such a table, and how its rules meet facts
+clauses     what a dialogue says about rules
+prior       what rules tend to look like, learned from all providers
+sampler     Gibbs moves, made on all hypotheses at once
+posterior   sequential Monte Carlo over one policy
+manner      how far a provider's moves can be trusted
+stock       availability, which may change
+partner     all that is believed about one provider
+planning    what to volunteer, and whom to ask first
+wording     beliefs in plain words
+seeker      the strategy itself
+"""

@@ -1,0 +1,124 @@
+"""All that is believed about one provider's policy.
+
+Two accounts compete: a policy for each resource, and one set of rules for all resources. They are weighed by
+how well each has foretold the dialogues, and a watch is kept for signs that the policy has changed.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from math import exp, log
+from typing import NamedTuple
+
+import numpy as np
+
+from sutler.agents.seeker.strategies.bayes.clauses import Clauses, Weighted
+from sutler.agents.seeker.strategies.bayes.hypotheses import Hypotheses
+from sutler.agents.seeker.strategies.bayes.posterior import Posterior
+from sutler.agents.seeker.strategies.bayes.prior import Prior
+
+CLAUSES_KEPT = 64
+"""Of each kind, for one resource. The account that spans resources keeps twice as many."""
+MOST_PER_DIALOGUE = 3.5
+"""No single dialogue, which may be a slip, counts for more than this much log-likelihood."""
+HOPELESS = 6.0
+"""The log-odds against the spanning account at which it is given up."""
+RESOURCE_ALARM, PROVIDER_ALARM = 5.5, 7.5
+_RUN_KEPT = 40
+
+Lesson = tuple[int, Weighted]
+"""A resource, and what one dialogue said of it."""
+
+
+class Priors(NamedTuple):
+    separate: Prior
+    spanning: Prior
+
+
+class Watch:
+    """Page's cumulative sum of the log-odds for a fresh start, with the dialogues since it last left zero."""
+
+    def __init__(self) -> None:
+        self.level = 0.0
+        self.run: deque[Lesson] = deque(maxlen=_RUN_KEPT)
+
+    def add(self, resource: int, clauses: Weighted, log_odds: float) -> None:
+        self.level = max(self.level + log_odds, 0)
+        if self.level:
+            self.run.append((resource, clauses))
+        else:
+            self.run.clear()
+
+
+class Partner:
+    def __init__(self, priors: Priors, resources: int) -> None:
+        self.priors = priors
+        self.resources = resources
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self.separate = [Posterior(self.priors.separate, CLAUSES_KEPT) for _ in range(self.resources)]
+        self.spanning: Posterior | None = Posterior(self.priors.spanning, 2 * CLAUSES_KEPT)
+        self.spanning_lead = 0.0
+        """The log-likelihood of the spanning account, less that of the other."""
+        self.spanning_share = 0.5
+        self.dialogues = [0] * self.resources
+        self.watch = Watch()
+        self._watches = [Watch() for _ in range(self.resources)]
+
+    def mixture(self, resource: int) -> list[tuple[Hypotheses, float]]:
+        """The accounts that matter, and their probabilities."""
+        separate = self.separate[resource].hypotheses
+        if not self.spanning or self.spanning_share < 0.02:
+            return [(separate, 1.0)]
+        return [(separate, 1 - self.spanning_share), (self.spanning.hypotheses, self.spanning_share)]
+
+    def catch_up(self, dialogues: Sequence[Lesson], rng: np.random.Generator) -> None:
+        """Take in many dialogues at once, oldest first."""
+        by_resource = defaultdict(list)
+        for resource, clauses in dialogues:
+            by_resource[resource].append(clauses)
+        for resource, history in by_resource.items():
+            self.dialogues[resource] += len(history)
+            self.separate[resource].catch_up(history, rng)
+        if self.spanning:
+            self.spanning.catch_up([clauses for _, clauses in dialogues[-2 * CLAUSES_KEPT :]], rng)
+
+    def learn(self, resource: int, fresh: Weighted, rng: np.random.Generator) -> bool:
+        """Take in a dialogue. The result is whether the provider's whole policy seems to have changed."""
+        clauses = Clauses(self.priors.separate.layout, fresh)
+        self.dialogues[resource] += 1
+        log_chance = self.separate[resource].absorb(fresh, clauses, rng)
+        if self.spanning:
+            lead = self.spanning.absorb(fresh, clauses, rng) - log_chance
+            log_chance += log(1 - self.spanning_share + self.spanning_share * exp(min(lead, 50)))
+            lead = min(max(lead, -MOST_PER_DIALOGUE), MOST_PER_DIALOGUE)
+            self.spanning_lead = min(self.spanning_lead + lead, 2 * HOPELESS)
+        return self._keep_watch(resource, fresh, clauses, log_chance, rng)
+
+    def weigh_accounts(self, prior_log_odds: float) -> None:
+        log_odds = self.spanning_lead + prior_log_odds
+        if log_odds < -HOPELESS:
+            self.spanning = None
+        self.spanning_share = 1 / (1 + exp(-log_odds)) if self.spanning else 0.0
+
+    def _keep_watch(
+        self, resource: int, fresh: Weighted, clauses: Clauses, log_chance: float, rng: np.random.Generator
+    ) -> bool:
+        watch = self._watches[resource]
+        if log_chance > -0.7 and not watch.level and not self.watch.level:
+            return False
+        newcomer = Posterior(self.priors.separate, CLAUSES_KEPT)
+        log_odds = min(max(newcomer.log_chance(clauses), -3) - log_chance, MOST_PER_DIALOGUE)
+        watch.add(resource, fresh, log_odds)
+        self.watch.add(resource, fresh, log_odds)
+        if self.watch.level > PROVIDER_ALARM:
+            run = list(self.watch.run)
+            self.start_afresh()
+            self.catch_up(run, rng)
+            return True
+        if watch.level > RESOURCE_ALARM:
+            newcomer.catch_up([dialogue for _, dialogue in watch.run], rng)
+            self.separate[resource] = newcomer
+            self.dialogues[resource] = len(watch.run)
+            self._watches[resource] = Watch()
+        return False

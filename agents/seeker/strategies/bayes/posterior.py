@@ -1,0 +1,106 @@
+"""Sequential Monte Carlo over one policy: what was foreseen only reweights, and a surprise resamples."""
+
+from collections.abc import Sequence
+from math import log
+
+import numpy as np
+
+from sutler.agents.seeker.strategies.bayes.clauses import Clauses, Evidence, Weighted
+from sutler.agents.seeker.strategies.bayes.hypotheses import POPULATION, Hypotheses, spread
+from sutler.agents.seeker.strategies.bayes.layout import Array
+from sutler.agents.seeker.strategies.bayes.prior import Prior
+from sutler.agents.seeker.strategies.bayes.sampler import Sampler
+
+SURVIVAL = 0.7
+"""Hypotheses are renewed once the evidence since the last renewal leaves fewer than this share standing."""
+ROUNDS = 2
+MINORITY = 0.3
+"""Each default keeps hypotheses by this power of its probability, so that the less likely lives on."""
+_UNHEARD_OF = log(0.025)
+RESHAPES = 1
+REPLACEMENTS = 3
+
+
+class Posterior:
+    def __init__(self, prior: Prior, capacity: int) -> None:
+        self.prior = prior
+        self.evidence = Evidence(capacity)
+        self.own: Hypotheses | None = None
+        self._standing = 1.0
+
+    @property
+    def hypotheses(self) -> Hypotheses:
+        return self.own or self.prior.population
+
+    def absorb(self, fresh: Weighted, clauses: Clauses, rng: np.random.Generator) -> float:
+        """Take in some clauses, given both ways. The result is the log of the chance that was given them."""
+        table, lenient, weights = self.hypotheses
+        updated, log_chance = reweigh(weights, clauses.log_likelihood(table, lenient))
+        self._standing *= np.exp(log_chance)
+        if self._standing > SURVIVAL:
+            self.own = Hypotheses(table, lenient, updated)
+        else:
+            log_chance = self._renew(fresh, rng)
+        self.evidence.add(fresh)
+        return log_chance
+
+    def catch_up(self, dialogues: Sequence[Weighted], rng: np.random.Generator) -> None:
+        """Take in many dialogues quickly: newest first, in growing batches, as far back as they agree."""
+        layout, left = self.prior.layout, list(dialogues)
+        size = 2
+        while left:
+            left, batch = left[:-size], left[-size:]
+            if size > 4 and self._contradicts(batch):
+                return
+            merged = Evidence(self.evidence.capacity)
+            merged.add(clause for dialogue in batch for clause in dialogue)
+            fresh = merged.clauses()
+            self.absorb(fresh, Clauses(layout, fresh), rng)
+            size *= 2
+
+    def _contradicts(self, dialogues: Sequence[Weighted]) -> bool:
+        """Whether a third of a sample of them seem to have come from some other policy."""
+        sample = [dialogues[index] for index in spread(np.ones(len(dialogues)), min(len(dialogues), 6))]
+        chances = [self.log_chance(Clauses(self.prior.layout, dialogue)) for dialogue in sample]
+        return sum(chance < _UNHEARD_OF for chance in chances) > len(sample) / 3
+
+    def log_chance(self, clauses: Clauses) -> float:
+        table, lenient, weights = self.hypotheses
+        return reweigh(weights, clauses.log_likelihood(table, lenient))[1]
+
+    def _renew(self, fresh: Weighted, rng: np.random.Generator) -> float:
+        prior, (table, lenient, weights) = self.prior, self.hypotheses
+        clauses = Clauses(prior.layout, self.evidence.clauses() + fresh)
+        sampler = Sampler(prior, clauses, table, lenient, rng)
+        sampler.propose(clauses.rows[-1])
+        slot, scores, log_likelihood = sampler.assimilate(len(fresh))
+        weights, log_chance = reweigh(weights, log_likelihood)
+        side = lenient.astype(np.intp)
+        boost = (np.bincount(side, weights, 2) + 1e-30) ** (MINORITY - 1)
+        chosen = spread(weights * boost[side], POPULATION, rng.random())
+        sampler.select(chosen, slot, scores)
+        self._stir(sampler, rng)
+        weights = 1 / boost[side[chosen]]
+        self.own = Hypotheses(sampler.table, sampler.lenient, weights / weights.sum())
+        self._standing = 1.0
+        prior.report(self, self.own, prior.counts, rng)
+        return log_chance
+
+    def _stir(self, sampler: Sampler, rng: np.random.Generator) -> None:
+        prior, rows = self.prior, sampler.clauses.rows
+        columns = iter(rng.permutation(spread(prior.mention, ROUNDS * RESHAPES, rng.random())))
+        for turn in range(ROUNDS):
+            if turn:
+                sampler.propose(rows[rng.integers(len(rows))])
+            for _ in range(REPLACEMENTS):
+                sampler.replace()
+            for _ in range(RESHAPES):
+                sampler.reshape(int(next(columns)))
+
+
+def reweigh(weights: Array, log_likelihood: Array) -> tuple[Array, float]:
+    """Bayes' rule: the new weights, and the log of the evidence."""
+    top = float(log_likelihood.max())
+    joint = weights * np.exp((log_likelihood - top).astype(np.float64)) + 1e-300
+    total = float(joint.sum())
+    return joint / total, top + log(total)

@@ -1,0 +1,160 @@
+"""What policies tend to look like. It starts broad, and is refitted to the posteriors that use it."""
+
+from math import comb
+
+import numpy as np
+
+from sutler.agents.seeker.strategies.bayes.hypotheses import BITS, POPULATION, SLOTS, Hypotheses, spread
+from sutler.agents.seeker.strategies.bayes.layout import BINS, Array, Layout
+
+DENSITIES = np.array([0.2, 0.5, 0.8], dtype=np.float32)
+"""A condition on a set of values holds each of them with one of these chances."""
+OPEN_END = 0.5
+"""The chance that a range has no lower bound, and likewise no upper."""
+ANCHORING = 0.6
+"""The chance that a proposed condition is made to hold for the facts that need explaining."""
+MEMORY = 0.98
+"""How much of the shapes seen so far is kept at each report."""
+_SAMPLED = 6
+FIRST_SET_SHARE = 0.3
+FIRST_MEAN_COUNT = 3.0
+SHAPE_STRENGTH = 15
+COUNT_STRENGTH = 10
+
+
+class Prior:
+    """A default, a number of exceptions, and for each exception independent conditions on some columns."""
+
+    def __init__(self, layout: Layout, across_resources: bool, rng: np.random.Generator) -> None:
+        self.layout = layout
+        self._first_guess = np.full(layout.width, min(0.35, 1.2 / max(len(layout.attributes), 1)))
+        self._first_guess[layout.quantity] = 0.15
+        self._first_guess[layout.resource] = 0.6 * across_resources
+        self._first_sets = 0.7 if across_resources else FIRST_SET_SHARE
+        self._listed = np.array([len(values) > 2 for values in layout.values])
+        self._column_of = np.repeat(np.arange(layout.width), layout.sizes)
+        self._sets = self._conditions = self._exceptions = 0.0
+        self._mentioned = np.zeros(layout.width)
+        self._reports: dict[object, Array] = {}
+        self._reported = self._due = 0
+        self.lenience = 0.5
+        self.counts = _negative_binomial(FIRST_MEAN_COUNT)
+        self.mention = self._first_guess
+        self.set_share = self._first_sets
+        self.revise(rng)
+
+    def draw(self, count: int, rng: np.random.Generator, anchor: Array | None = None) -> Array:
+        """Exceptions as a table of truth values. They lean towards holding for the rows in `anchor`."""
+        layout = self.layout
+        luck = rng.random((5, layout.width, count), dtype=np.float32)
+        table = np.zeros((layout.blank + 1, count), dtype=bool)
+        mentions = table[layout.mentions] = self._shapes[:, rng.integers(self._shapes.shape[1], size=count)]
+        members = (luck[0] * layout.sizes[:, None]).astype(np.intp)
+        if anchor is not None:
+            anchored = (luck[1] < ANCHORING) & (anchor != layout.blank)[:, None]
+            members = np.where(anchored, (anchor - layout.starts)[:, None], members)
+        for column in self.columns:
+            values, member = np.arange(layout.sizes[column])[:, None], members[column]
+            if column in layout.scales:
+                low, high = np.maximum(luck[2:4, column] - OPEN_END, 0) / (1 - OPEN_END)
+                broken = (values < low * (member + 1) // 1) | (
+                    values > BINS - 1 - high * (BINS - member) // 1
+                )
+            else:
+                broken = values != member
+                sets = np.flatnonzero(mentions[column] & (luck[2, column] < self.set_share))
+                if self._listed[column] and len(sets):
+                    density = DENSITIES[(luck[3, column, sets] * len(DENSITIES)).astype(np.intp)]
+                    outside = rng.random((len(values), len(sets)), dtype=np.float32) > density
+                    outsider = (
+                        (member[sets] + 1 + luck[4, column, sets] * (len(values) - 1)) // 1 % len(values)
+                    )
+                    broken[:, sets] &= outside | (values == outsider)
+            table[layout.spans[column]] = broken & mentions[column]
+        table[layout.used] = True
+        return table
+
+    def log_importance(self, exceptions: Array, anchor: Array) -> Array:
+        """The log of the prior's density over that of `draw` with this anchor."""
+        breadth = 1 - self._averaging @ exceptions[: self.layout.first_mention]
+        leaning = 1 - ANCHORING + ANCHORING * ~exceptions[anchor] / np.maximum(breadth, 1e-4)
+        importance: Array = -np.log(leaning[anchor != self.layout.blank].prod(axis=0), dtype=np.float32)
+        return importance
+
+    def report(self, source: object, hypotheses: Hypotheses, counts: Array, rng: np.random.Generator) -> None:
+        """Take in a posterior, which was reached under the prior `counts`."""
+        layout = self.layout
+        table, lenient, weights = hypotheses
+        found = np.bincount(np.bitwise_count(table[layout.used]), weights, SLOTS)
+        likelihood = np.convolve(found, _BLUR, "same") / np.convolve(counts, _BLUR, "same")
+        self._reports[source] = np.append(likelihood + 0.01, weights @ lenient)
+        exceptions = hypotheses.exceptions(layout, spread(weights, _SAMPLED))
+        held = ((1 - self._averaging @ exceptions[: layout.first_mention]) * layout.sizes[:, None])[
+            self._listed
+        ]
+        mentions = exceptions[layout.mentions]
+        self._exceptions = MEMORY * self._exceptions + exceptions.shape[1] / _SAMPLED
+        self._mentioned = MEMORY * self._mentioned + mentions.sum(axis=1) / _SAMPLED
+        self._conditions = MEMORY * self._conditions + mentions[self._listed].sum() / _SAMPLED
+        self._sets = MEMORY * self._sets + (mentions[self._listed] & (held > 1.5)).sum() / _SAMPLED
+        self._reported += 1
+        if self._reported >= self._due:
+            self.revise(rng)
+
+    def revise(self, rng: np.random.Generator) -> None:
+        """Empirical Bayes: fit the prior to the reports, and draw a fresh population from it."""
+        layout = self.layout
+        self._due = self._reported + min(4 + self._reported // 8, 50)
+        self._fit_counts()
+        conditioned = 1 - np.prod(1 - self.mention)  # the chance that a draw mentions anything
+        strength = SHAPE_STRENGTH
+        mention = (conditioned * self._mentioned + strength * self._first_guess) / (
+            self._exceptions + strength
+        )
+        mention[layout.quantity] *= (
+            self._reported < 10 or len(layout.scales[layout.quantity].seen) > 1 or not layout.attributes
+        )
+        self.mention = mention
+        self.columns = np.flatnonzero(mention)
+        self.set_share = (self._sets + 5 * self._first_sets) / (self._conditions + 5)
+        self.set_share = min(self.set_share, 0.9)
+        shapes = rng.random((layout.width, 2048)) < mention[:, None]
+        self._shapes = shapes[:, shapes.any(axis=0)]
+        self._averaging = (self._column_of == np.arange(layout.width)[:, None]) / layout.sizes[:, None]
+        self._averaging = self._averaging.astype(np.float32)
+        self.population = self._populate(rng)
+
+    def _fit_counts(self) -> None:
+        if not self._reports:
+            return
+        reports = np.array(list(self._reports.values()))
+        likelihoods, strength = reports[:, :SLOTS], COUNT_STRENGTH
+        self.lenience = (reports[:, SLOTS].sum() + 5) / (len(reports) + 10)
+        for _ in range(4):
+            posteriors = likelihoods * self.counts
+            found = (posteriors / posteriors.sum(axis=1, keepdims=True)).sum(axis=0)
+            smooth = _negative_binomial(
+                (found @ np.arange(SLOTS) + 2 * FIRST_MEAN_COUNT) / (len(reports) + 2)
+            )
+            share = min(len(reports) / (len(reports) + strength), 0.85)
+            self.counts = share * found / len(reports) + (1 - share) * smooth
+
+    def _populate(self, rng: np.random.Generator) -> Hypotheses:
+        counts = spread(self.counts, POPULATION // 2, rng.random()).repeat(2)
+        owners, slots = np.nonzero(np.arange(SLOTS) < counts[:, None])
+        placed = np.zeros((self.layout.blank + 1, SLOTS, POPULATION), dtype=np.uint16)
+        placed[:, slots, owners] = self.draw(len(owners), rng) * BITS[slots]
+        lenient = np.arange(POPULATION) % 2 == 1
+        weights = np.where(lenient, self.lenience, 1 - self.lenience) * 2 / POPULATION
+        return Hypotheses(np.bitwise_or.reduce(placed, axis=1), lenient, weights)
+
+
+_BLUR = np.array([0.05, 0.9, 0.05])
+_DISPERSION = 3
+_WAYS = np.array([comb(count + _DISPERSION - 1, count) for count in range(SLOTS)])
+
+
+def _negative_binomial(mean: float) -> Array:
+    chances: Array = _WAYS * (max(mean, 1) / (max(mean, 1) + _DISPERSION)) ** np.arange(SLOTS)
+    chances /= chances.sum()
+    return chances
