@@ -1,0 +1,66 @@
+"""Questions for people: those that wait, and what a coordinator decided about each."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from sutler.agents.common.consulting import CONSULTS
+from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.journal import Journal, Kind
+from sutler.agents.coordinator.records import CONSULTATIONS, Consultation
+from sutler.dashboard.roster import Agent, Roster
+from sutler.dashboard.search import Page, Query, find
+from sutler.protocols.consult import Consult, Declined, Reply
+
+_ENDS = {"not-worth-it": "", "unknown": "The owner doesn't know", "deadline": "No answer in time"}
+
+
+@dataclass(frozen=True)
+class Question:
+    asker: str
+    coordinator: str
+    consult: Consult
+    opened: float
+    note: Consultation | None
+    """None if the coordinator is on another machine."""
+    end: str
+    """What came of it, in words."""
+
+
+def waiting(roster: Roster) -> list[Question]:
+    """Oldest first. The asker's journal speaks for a coordinator whose own isn't here."""
+    here = {agent.name for agent in roster.named("coordinator") if agent.readable}
+    found = []
+    for agent in roster.agents.values():
+        kind: Kind[Any] = CONSULTATIONS if agent.role == "coordinator" else CONSULTS
+        for dialogue in agent.read(partial(_open, kind), []):
+            question = _question(roster, agent, dialogue)
+            if question and (question.note or question.coordinator not in here):
+                found.append(question)
+    return sorted(found, key=lambda question: question.opened)
+
+
+def decisions(roster: Roster, agent: Agent, page: int, size: int) -> Page[Question]:
+    found = find([Query(agent, CONSULTATIONS, "$.opened")], page, size)
+    questions = (_question(roster, agent, dialogue) for _, dialogue in found.items)
+    return Page(list(filter(None, questions)), found.more)
+
+
+def _open(kind: Kind[Dialogue[Any]], journal: Journal) -> list[Dialogue[Any]]:
+    return [dialogue for dialogue in journal.records(kind, "WHERE live = 1") if len(dialogue.turns) == 1]
+
+
+def _question(roster: Roster, agent: Agent, dialogue: Dialogue[Any]) -> Question | None:
+    if not dialogue.turns or not isinstance(consult := dialogue.turns[0].move, Consult):
+        return None
+    match dialogue.turns[0].reply:
+        case Reply(answer):
+            end = f"Answered: {answer}"
+        case Declined(cause):
+            end = _ENDS[cause]
+        case _:
+            end = "" if dialogue.waiting else "Withdrawn"
+    peer = roster.name_at(dialogue.peer)
+    if isinstance(dialogue.note, Consultation):
+        return Question(peer, agent.name, consult, dialogue.opened, dialogue.note, end)
+    return Question(agent.name, peer, consult, dialogue.opened, None, end)

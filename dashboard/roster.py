@@ -1,0 +1,127 @@
+"""Who is in the coalition, and what can be read of each. One bad journal never takes the others down."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from sutler.agents.common.files.coalition import Coalition, Role
+from sutler.agents.common.journal import Journal, in_use, journal_path
+from sutler.agents.common.status import STATUS, Status
+from sutler.protocols.errors import Failure
+
+Found = TypeVar("Found")
+Presence = Literal["online", "connecting", "stopped", "not here", "unreadable"]
+
+SETTLING_SECONDS = 5
+"""A file is written before its commit can be read, so its times vouch only for reads made this much later."""
+
+
+@dataclass
+class Memory:
+    """What outlasts a request, so that a long journal isn't summed up again for each."""
+
+    summaries: dict[tuple[Path, Hashable], tuple[Hashable, Any]] = field(default_factory=dict)
+    """By journal and reader: the files' stamp, and what was found."""
+    tallies: dict[Path, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Agent:
+    name: str
+    role: Role | None
+    organisation: str
+    """Empty for a former member, whose journal remains."""
+    path: Path
+    memory: Memory
+    presence: Presence = "not here"
+    status: Status | None = None
+    trouble: str = ""
+    """Why the journal can't be read."""
+
+    @property
+    def readable(self) -> bool:
+        return self.presence not in ("not here", "unreadable")
+
+    def look(self) -> None:
+        try:
+            if not self.path.exists():
+                return
+            running = in_use(self.path)
+        except OSError as error:
+            self.presence, self.trouble = "unreadable", f"can't read {self.path}: {error.strerror}"
+            return
+        self.presence = "connecting" if running else "stopped"
+        self.status = self.read(lambda journal: journal.find(STATUS, ""), None)
+        if self.status:
+            self.role = self.role or self.status.role
+            if running and self.status.online:
+                self.presence = "online"
+
+    def read(self, reader: Callable[[Journal], Found], otherwise: Found) -> Found:
+        """What `reader` finds in the journal as it stands at one moment."""
+        if not self.readable:
+            return otherwise
+        try:
+            with Journal.read(self.path) as journal:
+                journal.connection.execute("BEGIN")
+                return reader(journal)
+        except Failure as error:
+            self.trouble = str(error)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            self.trouble = f"{self.path} is damaged ({error})."
+        self.presence = "unreadable"
+        return otherwise
+
+    def recall(self, reader: Callable[[Journal], Found], otherwise: Found) -> Found:
+        """As `read`, but only once for as long as the journal's files stay as they are."""
+        stamp, key = self._stamp(), (self.path, reader)
+        known, found = self.memory.summaries.get(key, (None, otherwise))
+        if stamp is None or stamp != known:
+            found = self.read(reader, otherwise)
+            self.memory.summaries[key] = (stamp if self.readable else None, found)
+        return found  # type: ignore[no-any-return]
+
+    def _stamp(self) -> Hashable:
+        try:
+            files = [path.stat() for path in sorted(self.path.parent.glob("*.sqlite*")) if _holds_data(path)]
+        except OSError:
+            return None
+        if not files or any(time.time() - file.st_mtime < SETTLING_SECONDS for file in files):
+            return None
+        return tuple((file.st_ino, file.st_mtime_ns, file.st_size) for file in files)
+
+
+def _holds_data(path: Path) -> bool:
+    """Readers write to SQLite's shared-memory file, and leave an empty log behind them."""
+    return not path.name.endswith("-shm") and path.stat().st_size > 0
+
+
+class Roster:
+    """The members in the coalition's order, and then former members whose journals remain."""
+
+    def __init__(
+        self, coalition: Coalition, state: Path, memory: Memory | None = None, problems: Sequence[str] = ()
+    ) -> None:
+        self.coalition = coalition
+        self.problems = problems
+        """What is wrong with the latest edit of `coalition.toml`."""
+        self.agents: dict[str, Agent] = {}
+        found = sorted(path.parent.name for path in state.glob(str(journal_path(Path(), "*"))))
+        for name in dict.fromkeys([*coalition.members, *found]):
+            member = coalition.members.get(name)
+            role, organisation = (member.role, member.organisation) if member else (None, "")
+            self.agents[name] = Agent(name, role, organisation, journal_path(state, name), memory or Memory())
+            self.agents[name].look()
+
+    def named(self, role: Role) -> list[Agent]:
+        return [agent for agent in self.agents.values() if agent.role == role]
+
+    def whose(self, presence: Presence) -> list[Agent]:
+        return [agent for agent in self.agents.values() if agent.presence == presence]
+
+    def name_at(self, address: str) -> str:
+        return self.coalition.by_address.get(address, address)
