@@ -9,6 +9,7 @@ demo: .venv/ready
 	$(BIN)/sutler demo
 
 test: lint programs
+	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -n 3 --dist worksteal
 
 # mypy can't follow the folder-to-package mapping, so it reads the tree through a link named sutler.

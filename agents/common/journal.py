@@ -136,6 +136,8 @@ class Journal:
 
     def close(self) -> None:
         """Whatever wasn't committed is dropped."""
+        for table in self._tables.values():
+            table.cursor.close()  # or SQLite would put off closing, and leave the write-ahead log unmerged
         self.connection.close()
         if self._lock:
             self._lock.close()
@@ -154,18 +156,18 @@ class Table(Generic[Record]):
         self.journal = journal
         self.kind = kind
         self.changed: dict[str, tuple[Record, bool]] = {}
-        self._cursor = journal.connection.cursor()
+        self.cursor = journal.connection.cursor()
         self._select = f"SELECT body FROM {kind.name} WHERE key = ?"
         self._upsert = (
             f"INSERT INTO {kind.name} (key, live, body) VALUES (?, ?, CAST(? AS TEXT)) "
             "ON CONFLICT (key) DO UPDATE SET live = excluded.live, body = excluded.body"
         )
         with _explained(journal.name):
-            self._cursor.execute(
+            self.cursor.execute(
                 f"CREATE TABLE IF NOT EXISTS {kind.name} (number INTEGER PRIMARY KEY, "
                 "key TEXT NOT NULL UNIQUE, live INTEGER NOT NULL, body TEXT NOT NULL)"
             )
-            self._cursor.execute(
+            self.cursor.execute(
                 f"CREATE INDEX IF NOT EXISTS {kind.name}_live ON {kind.name} (live) WHERE live = 1"
             )
 
@@ -173,7 +175,7 @@ class Table(Generic[Record]):
         if change := self.changed.get(key):
             return change[0]
         try:
-            row = self._cursor.execute(self._select, (key,)).fetchone()
+            row = self.cursor.execute(self._select, (key,)).fetchone()
             return self.kind.decoder.decode(row[0]) if row else None
         except _TROUBLE as error:
             raise _failure(self.journal.name, error) from error
@@ -197,7 +199,7 @@ class Table(Generic[Record]):
 
     def flush(self) -> None:
         rows = [(key, int(live), _encode(record)) for key, (record, live) in self.changed.items()]
-        self._cursor.executemany(self._upsert, rows)
+        self.cursor.executemany(self._upsert, rows)
         self.changed.clear()
 
 

@@ -16,7 +16,7 @@ class News(Struct, frozen=True):
     problem: str = ""
 
 
-def work(folder: Path, state: Path, names: Sequence[str], supervisor: Connection) -> None:
+def work(folder: Path, state: Path, names: Sequence[str], log_level: int, supervisor: Connection) -> None:
     from sutler.agents.launcher.worker import host
 
-    host(folder, state, names, supervisor)
+    host(folder, state, names, log_level, supervisor)

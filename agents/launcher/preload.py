@@ -1,11 +1,9 @@
 """Imported by the fork server alone: all that a worker needs, loaded once and shared."""
 
-import atexit
 import gc
 import os
-import signal
 
-signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor stops its workers, in good order
+os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops its workers in good order
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # agents' arrays are small, and their processes many
 
 import sutler.agents.coordinator.core  # noqa: E402
@@ -14,5 +12,4 @@ import sutler.agents.provider.core  # noqa: E402, F401
 from sutler.agents.common.status import version  # noqa: E402
 
 version()
-atexit.register(os._exit, 0)  # the fork server has nothing to save, and tearing its modules down is slow
 gc.freeze()  # a collection would otherwise write to every shared page, and so copy it

@@ -5,22 +5,26 @@ Processes are forked from one that has imported everything, which saves each mos
 
 import logging
 import multiprocessing
+import os
+import signal
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.files.coalition import Coalition, load_coalition
 from sutler.agents.launcher.forked import News, work
 from sutler.protocols.errors import BadInput, Failure
 
 OWN_PROCESSES = 32
 """Up to this many members each get a process by default. More share that many."""
 MAX_CRASHES = 5
-"""A member that crashes this often in a row, each time within `STEADY_SECONDS`, is given up."""
+"""A member that crashes this often in a row, each time within `STEADY_SECONDS`, is reported."""
 STEADY_SECONDS = 10.0
 STOP_SECONDS = 1.8
 TICK_SECONDS = 0.25
@@ -35,6 +39,20 @@ def warm_up() -> None:
     forkserver.ensure_running()
 
 
+def _end_fork_server() -> None:
+    """With it go the workers that are left, even one whose start was interrupted before we learned its pid.
+
+    multiprocessing has no public way to end its two helpers, which would outlive us by a moment.
+    """
+    server: Any = forkserver._forkserver
+    if server._forkserver_pid:
+        os.kill(server._forkserver_pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.killpg(server._forkserver_pid, signal.SIGKILL)
+    server._stop()
+    resource_tracker._resource_tracker._stop()  # type: ignore[attr-defined]
+
+
 class _Worker:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
@@ -44,19 +62,25 @@ class _Worker:
         self.due: float | None = None
         """When to start it."""
         self.crashes = 0
+        self.hopeless = False
         self.problem: News | None = None
 
 
 class Supervisor:
     def __init__(
-        self, coalition: Coalition, state: Path, names: Sequence[str], processes: int | None = None
+        self,
+        coalition: Coalition,
+        state: Path,
+        names: Sequence[str],
+        processes: int | None = None,
+        quiet: bool = False,
     ) -> None:
         self._folder, self._state = coalition.folder, state
+        self._log_level = logging.CRITICAL if quiet else logging.INFO
         self.names = names
         self.seekers = {name for name in names if coalition.members[name].role == "seeker"}
         self.ready: set[str] = set()
         self.finished: set[str] = set()
-        self.given_up: set[str] = set()
         self.chores: list[Callable[[], None]] = []
         """Each is called about twice a second."""
         self._next_chores = 0.0
@@ -83,7 +107,7 @@ class Supervisor:
             wave = [worker for worker in self._workers if self.seekers.isdisjoint(worker.names) != last]
             for worker in wave:
                 self._spawn(worker)
-            self.run_until(lambda: all(self.ready.issuperset(worker.names) for worker in wave))  # noqa: B023
+            self.run_until(partial(self.ready.issuperset, [name for worker in wave for name in worker.names]))
         self._started = True
 
     def run_until(self, condition: Callable[[], bool]) -> None:
@@ -102,8 +126,8 @@ class Supervisor:
                     chore()
 
     def plans_finished(self) -> bool:
-        if self.given_up:
-            raise Failure(f"the plans can't be finished without {', '.join(sorted(self.given_up))}")
+        if lost := [name for worker in self._workers if worker.hopeless for name in worker.names]:
+            raise Failure(f"the plans can't be finished without {', '.join(lost)}")
         return self.seekers <= self.finished
 
     def __exit__(self, *_: object) -> None:
@@ -113,16 +137,13 @@ class Supervisor:
         end = time.monotonic() + STOP_SECONDS
         for process in processes:
             process.join(max(0, end - time.monotonic()))
-        for process in processes:
-            process.kill()
-            process.join()
-        # These two would otherwise outlive us by a moment, and multiprocessing has no public way to end them.
-        forkserver._forkserver._stop()  # type: ignore[attr-defined]
-        resource_tracker._resource_tracker._stop()  # type: ignore[attr-defined]
+        _end_fork_server()
 
     def _spawn(self, worker: _Worker) -> None:
         worker.pipe, far_end = _FORKS.Pipe(duplex=False)
-        process = _FORKS.Process(target=work, args=(self._folder, self._state, worker.names, far_end))
+        process = _FORKS.Process(
+            target=work, args=(self._folder, self._state, worker.names, self._log_level, far_end)
+        )
         process.start()
         far_end.close()
         worker.process, worker.started, worker.due, worker.problem = process, time.monotonic(), None, None
@@ -149,20 +170,30 @@ class Supervisor:
         self.ready.difference_update(worker.names)
         if problem and not self._started:
             raise (BadInput if problem.event == "bad-input" else Failure)(problem.problem)
-        how = (
-            problem.problem
-            if problem
-            else f"killed by signal {-code}"
-            if code and code < 0
-            else f"exit status {code}"
-        )
+        worker.names = self._still_members(worker.names)
+        if not worker.names:
+            log.info("%s left the coalition, and has stopped", who)
+            return
+        killed = code is not None and code < 0
+        how = problem.problem if problem else f"signal {abs(code or 0)}" if killed else f"exit status {code}"
         worker.crashes = 1 + worker.crashes * (time.monotonic() - worker.started < STEADY_SECONDS)
         if worker.crashes < MAX_CRASHES:
             log.warning("%s stopped (%s); starting it again", who, how)
-            worker.due = time.monotonic() + 0.25 * (worker.crashes - 1)
-            return
-        self.given_up.update(worker.names)
-        message = f"{who} keeps crashing ({how}), and was given up after {MAX_CRASHES} tries"
-        if not self._started or self.given_up.issuperset(self.names):
-            raise Failure(message)
-        log.error("%s", message)
+        elif not self._started:
+            raise Failure(f"{who} keeps crashing ({how})")
+        elif worker.crashes == MAX_CRASHES:
+            log.error(
+                "%s keeps crashing (%s); it will still be started again, without a word each time", who, how
+            )
+        # A fault of its own needs a person. Whatever kills it from outside may well stop.
+        worker.hopeless = worker.crashes >= MAX_CRASHES and not killed
+        pause = STEADY_SECONDS if worker.hopeless else min(0.25 * (worker.crashes - 1), 1)
+        worker.due = time.monotonic() + pause
+
+    def _still_members(self, names: Sequence[str]) -> Sequence[str]:
+        try:
+            gone = set(names) - load_coalition(self._folder).members.keys()
+        except BadInput:
+            return names
+        self.seekers -= gone
+        return [name for name in names if name not in gone]

@@ -1,7 +1,6 @@
 """A process that hosts one member or several, each on its own connection."""
 
 import asyncio
-import logging
 import multiprocessing
 import signal
 import sys
@@ -48,9 +47,9 @@ async def until_signalled(work: Coroutine[Any, Any, None], signals: Sequence[sig
         await task
 
 
-def host(folder: Path, state: Path, names: Sequence[str], supervisor: Connection) -> None:
+def host(folder: Path, state: Path, names: Sequence[str], log_level: int, supervisor: Connection) -> None:
     """A supervised process's whole life. If one member fails, they all stop and are started again."""
-    log_to_terminal(logging.INFO)
+    log_to_terminal(log_level)
 
     def tell(news: News) -> None:
         with suppress(OSError):

@@ -145,8 +145,9 @@ class Shell:
             if await self.stream.other_resources(AGENT_RESOURCE):
                 raise Displaced(f"{self._context.name} is already running elsewhere, with another journal")
             self.stream.write("<presence/>")
-            await self.stream.answers(self.stream.boundjid.domain)  # by then the server routes mail to us
         self.settle(partial(self._mind.set_online, True))
+        if self._is_agent:
+            await self.stream.answers(self.stream.boundjid.domain)  # by then the server routes mail to us
 
     async def _stay_connected(self) -> None:
         while True:

@@ -88,8 +88,9 @@ class Stream(ClientXMPP):
             seen.append(presence["from"])
 
         with self.event_handler("presence_available", note):
-            self.send_presence(pto=self.boundjid.bare, ptype="probe")
-            await self.answers(self.boundjid.domain)  # replies to the probe come before this one
+            # A negative priority takes no mail, yet is shown the account's other sessions.
+            self.write('<presence><priority>-1</priority></presence><presence type="unavailable"/>')
+            await self.answers(self.boundjid.domain)
         mine = self.boundjid
         twins = [
             jid for jid in seen if jid.bare == mine.bare and jid != mine and jid.resource.startswith(prefix)

@@ -1,0 +1,48 @@
+"""`sutler study faults`."""
+
+from typing import Annotated
+
+import typer
+
+from sutler.cli.options import Json
+from sutler.protocols.errors import Failure
+
+
+def faults(
+    tasks: Annotated[int, typer.Option(min=3, max=100_000)] = 10_000,
+    faults: Annotated[int, typer.Option(min=1, max=2000)] = 200,
+    outages: Annotated[
+        int, typer.Option(min=0, max=50, help="Further server outages, to time recovery.")
+    ] = 5,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    as_json: Json = False,
+) -> None:
+    """Kill, freeze and cut off a coalition at work, then audit its journals."""
+    import asyncio
+    import logging
+    import shutil
+    import tempfile
+    from pathlib import Path
+
+    from sutler.agents.common.logs import log_to_terminal
+    from sutler.cli.terminal import print_json, progress, say, table
+    from sutler.studies.faults.run import FaultRun
+
+    log_to_terminal(logging.CRITICAL)
+    folder = Path(tempfile.mkdtemp(prefix="sutler-faults-"))
+    with progress("Faults", faults) as done:
+        verdict = asyncio.run(FaultRun(folder, tasks, faults, seed, outages).run(done))
+    if as_json:
+        print_json(verdict)
+    else:
+        table(["fault", ">times"], verdict.faults.items())
+        outcomes = ", ".join(f"{count} {outcome}" for outcome, count in verdict.outcomes.items())
+        say(f"{verdict.tasks} tasks: {outcomes}.")
+        say(f"{verdict.dialogues} dialogues, {verdict.given_up} given up, {verdict.approvals} approved.")
+        if verdict.recoveries:
+            seconds = ", ".join(f"{took:.1f}" for took in verdict.recoveries)
+            say(f"Working again after the server's return: {seconds} s.")
+        say(f"The audit found {len(verdict.problems)} problems.", "bold")
+    if verdict.problems:
+        raise Failure("\n".join([f"the journals are kept in {folder}", *verdict.problems]))
+    shutil.rmtree(folder)

@@ -1,0 +1,1 @@
+"""Speed, measured beside stock SPADE through the same Prosody."""

@@ -1,0 +1,232 @@
+"""Keeps seekers competing for scarce stock while faults strike, then lets things settle and audits."""
+
+import asyncio
+import logging
+import os
+import re
+import signal
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from random import Random
+from unittest import mock
+
+from msgspec import Struct
+
+from sutler.agents.common.context import Context
+from sutler.agents.common.files.coalition import load_coalition
+from sutler.agents.common.files.observations import read_observations
+from sutler.agents.common.journal import Journal, journal_path
+from sutler.agents.common.link.client import Client, command
+from sutler.agents.common.link.login import find_credentials
+from sutler.agents.common.link.shell import AGENT_RESOURCE, Shell
+from sutler.agents.common.status import STATUS
+from sutler.agents.launcher.hosting import Host
+from sutler.agents.launcher.supervisor import Supervisor
+from sutler.protocols.control import GiveBack, Outcomes, Report, Submit
+from sutler.protocols.errors import Failure
+from sutler.protocols.moves import Move
+from sutler.protocols.tasks import Task
+from sutler.studies.faults import audit
+from sutler.studies.faults.havoc import Havoc
+from sutler.studies.faults.relay import Relay
+from sutler.studies.scenario import OWNER, RESOURCES, Scenario
+from sutler.studies.supervising import supervising
+
+TIMEOUTS = "reply = 4\nquestion = 8\noffer = 3\nwait = 8"
+"""Short, so that lapses and give-ups happen."""
+STOCK = 15
+RELEASED_SHARE = 0.99
+"""Most grants are released again, so that stock keeps running out and coming back."""
+SECONDS_PER_FAULT = 0.8
+SETTLE_SECONDS = 120
+OUTAGE_SECONDS = 2.5
+
+
+class Verdict(Struct):
+    tasks: int
+    faults: dict[str, int]
+    outcomes: dict[str, int]
+    dialogues: int
+    given_up: int
+    """Dialogues that a seeker abandoned to silence."""
+    approvals: int
+    recoveries: list[float]
+    """Seconds from the server's return until all agents were online and each seeker had done a new task."""
+    problems: list[str]
+
+
+class _Owner:
+    """Approves everything, on a connection of their own."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def receive(self, sender: str, body: str) -> bool:
+        if question := re.match(r"(#\d+) from", body):
+            self.context.outbox.append((sender, f"{question[1]} yes"))
+        return True
+
+    def set_online(self, online: bool) -> None:
+        self.context.online = online
+
+
+class FaultRun:
+    def __init__(self, folder: Path, tasks: int, faults: int, seed: int, outages: int = 5) -> None:
+        self._scenario = Scenario(
+            seekers=3,
+            providers=4,
+            coordinators=3,
+            seed=seed,
+            stock=STOCK,
+            approvals=True,
+            interval=SECONDS_PER_FAULT / 3,
+            readings=3 * faults + 1,
+            timeouts=TIMEOUTS,
+        )
+        self._scenario.write(folder)
+        self._coalition, self._state = load_coalition(folder), folder / "state"
+        self._faults, self._outages, self._rng = faults, outages, Random(seed)
+        self._plans = {
+            name: self._scenario.tasks(name, (tasks + number) // 3)
+            for number, name in enumerate(self._scenario.names("seeker"))
+        }
+        self._clients: dict[str, Client] = {}
+
+    async def run(self, progress: Callable[[int], None]) -> Verdict:
+        async with AsyncExitStack() as stack:
+            server = stack.enter_context(Host(self._coalition, self._state)).server
+            relay = Relay(server.port)
+            listener = await relay.listen()
+            stack.callback(listener.close)
+            address = {"SUTLER_HOST": "127.0.0.1", "SUTLER_PORT": str(listener.sockets[0].getsockname()[1])}
+            stack.enter_context(mock.patch.dict(os.environ, address))
+            members = stack.enter_context(
+                Supervisor(self._coalition, self._state, list(self._coalition.members), quiet=True)
+            )
+            havoc = Havoc(server, members, relay, self._rng)
+            members.chores.append(havoc.tend)
+            await stack.enter_async_context(supervising(members))
+            stack.callback(havoc.thaw_all)
+            await self._join(stack)
+            await self._strike_while_working(havoc, progress)
+            await self._settle()
+            recoveries = [await self._outage(havoc, server.pid, number) for number in range(self._outages)]
+            await self._settle()
+        return self._verdict(dict(havoc.counts), recoveries)
+
+    async def _join(self, stack: AsyncExitStack) -> None:
+        context = Context(self._coalition, OWNER, Journal.in_memory(), time.time)
+        context.log = logging.getLogger("sutler")
+        owner = Shell(
+            _Owner(context), AGENT_RESOURCE, partial(find_credentials, self._coalition, self._state, OWNER)
+        )
+        stack.push_async_callback(owner.close)
+        await owner.open(10)
+        for name in self._plans:
+            self._clients[name] = await stack.enter_async_context(command(self._coalition, self._state, name))
+
+    async def _strike_while_working(self, havoc: Havoc, progress: Callable[[int], None]) -> None:
+        """Each fault follows hard on a batch of new tasks, so that it finds dialogues in flight."""
+        async with asyncio.TaskGroup() as group:
+            for number in range(self._faults):
+                for name, plan in self._plans.items():
+                    batch = plan[
+                        len(plan) * number // self._faults : len(plan) * (number + 1) // self._faults
+                    ]
+                    group.create_task(self._work(name, batch))
+                await asyncio.sleep(self._rng.uniform(0.005, 0.1))
+                await havoc.strike()
+                progress(number + 1)
+                await asyncio.sleep(self._rng.uniform(0.5, 1.5) * SECONDS_PER_FAULT)
+
+    async def _work(self, seeker: str, tasks: list[Task]) -> None:
+        await self._insist(seeker, Submit(tasks))
+        pending = [task.id for task in tasks]
+        while pending:
+            reply = await self._insist(seeker, Report(pending))
+            assert isinstance(reply, Outcomes)
+            pending = [result.id for result in reply.tasks if result.outcome == "pending"]
+            returned = [
+                result.id for result in reply.tasks if result.grants and self._rng.random() < RELEASED_SHARE
+            ]
+            await asyncio.gather(*(self._insist(seeker, GiveBack(task)) for task in returned))
+
+    async def _insist(self, seeker: str, move: Move) -> Move:
+        """Give the command again if the seeker was out of reach, as a user would."""
+        client = self._clients[seeker]
+        while not client.shell.ended.done():
+            with suppress(Failure):
+                return await client.call(move)
+        raise Failure(f"the run lost its connection beside {seeker}")
+
+    async def _outage(self, havoc: Havoc, pid: int, number: int) -> float:
+        havoc.hold_server = True
+        os.kill(pid, signal.SIGKILL)
+        await asyncio.sleep(OUTAGE_SECONDS)
+        returned = time.monotonic()
+        havoc.hold_server = False
+        probe = Task(f"probe{number}", RESOURCES[1], facts=self._scenario.tasks("probe", 1)[0].facts)
+        for plan in self._plans.values():
+            plan.append(probe)
+        await asyncio.gather(*(self._work(name, [probe]) for name in self._plans))
+        while not all(map(self._online, self._coalition.members)):
+            await asyncio.sleep(0.05)
+        return time.monotonic() - returned
+
+    def _online(self, name: str) -> bool:
+        with Journal.read(journal_path(self._state, name)) as journal:
+            return any(status.online for status in journal.records(STATUS))
+
+    async def _settle(self) -> None:
+        end = time.monotonic() + SETTLE_SECONDS
+        while await asyncio.to_thread(self._audit) and time.monotonic() < end:
+            await asyncio.sleep(1)
+
+    def _journals(self, stack: ExitStack) -> audit.Journals:
+        paths = {name: journal_path(self._state, name).resolve().as_uri() for name in self._coalition.members}
+        return {
+            name: stack.enter_context(closing(sqlite3.connect(f"{uri}?mode=ro", uri=True)))
+            for name, uri in paths.items()
+        }
+
+    def _audit(self) -> list[str]:
+        readings = read_observations(self._coalition.folder / "readings.csv")
+        with ExitStack() as stack:
+            journals = self._journals(stack)
+            return [
+                *audit.audit_tasks(
+                    journals, {name: {task.id for task in plan} for name, plan in self._plans.items()}
+                ),
+                *audit.audit_grants(journals),
+                *audit.audit_stock(
+                    journals,
+                    {name: dict.fromkeys(RESOURCES, STOCK) for name in self._scenario.names("provider")},
+                ),
+                *audit.audit_observations(
+                    journals, {f"coordinator-{owner}": values for owner, values in readings.items()}
+                ),
+            ]
+
+    def _verdict(self, faults: dict[str, int], recoveries: list[float]) -> Verdict:
+        with ExitStack() as stack:
+            journals = self._journals(stack)
+            rows = {
+                table: [row for journal in journals.values() for row in audit.read(journal, table).values()]
+                for table in ("results", "jobs", "petitions")
+            }
+        tried = [tried for job in rows["jobs"] for tried in job.get("tried", [])]
+        return Verdict(
+            tasks=len(rows["results"]),
+            faults=faults,
+            outcomes=Counter(result["outcome"] for result in rows["results"]),
+            dialogues=len(tried),
+            given_up=sum(attempt.get("silent", False) for attempt in tried),
+            approvals=sum(petition["note"].get("approved", False) for petition in rows["petitions"]),
+            recoveries=recoveries,
+            problems=self._audit(),
+        )

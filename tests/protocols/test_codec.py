@@ -1,0 +1,83 @@
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sutler.protocols.codec import MAX_BODY, MAX_DEPTH, PROTOCOLS, Malformed, Message, decode, encode
+from sutler.protocols.moves import name_of
+from sutler.protocols.resourcing import RESOURCING, Explain, Request
+
+REQUEST = {
+    "protocol": "sutler.resourcing/1",
+    "dialogue": "d7",
+    "n": 0,
+    "move": "request",
+    "resource": "pump",
+    "quantity": 1,
+    "facts": {"purpose": "rescue"},
+}
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+def test_a_message_is_one_flat_object():
+    message = Message(RESOURCING.name, "d7", 0, Request("pump", 1, {"purpose": "rescue"}))
+    assert json.loads(encode(message)) == REQUEST
+    assert decode(RESOURCING, json.dumps({**REQUEST, "unknown": [{"field": 1}]})) == message
+
+
+@given(st.text(max_size=30) | st.just("\x1b\ufffe\uffff"))
+def test_any_text_survives_in_a_body_that_xml_can_carry(text):
+    message = Message(RESOURCING.name, "d", 1, Explain("policy", text))
+    body = encode(message)
+    assert decode(RESOURCING, body) == message
+    assert not any(character < " " or character in "\ufffe\uffff" for character in body)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"quantity": 0}, "quantity"),
+        ({"quantity": True}, "quantity"),
+        ({"quantity": 1.5}, "quantity"),
+        ({"n": -1}, "n"),
+        ({"n": None}, "needs `n`"),
+        ({"dialogue": "\x1b"}, "printable"),
+        ({"move": "steal"}, "steal"),
+        ({"protocol": "sutler.resourcing/2"}, "version"),
+        ({"pad": "é" * (MAX_BODY // 2)}, "longer than"),
+        ({"pad": json.loads("[" * MAX_DEPTH + "]" * MAX_DEPTH)}, "nested"),
+    ],
+)
+def test_a_fault_is_named(change, reason):
+    with pytest.raises(Malformed, match=reason):
+        decode(RESOURCING, json.dumps(REQUEST | change, ensure_ascii=False))
+
+
+def test_brackets_in_text_or_side_by_side_are_not_nesting():
+    assert decode(RESOURCING, json.dumps(REQUEST | {"pad": ['"\\' + "[" * 99, *[[]] * 99]})).n == 0
+
+
+def test_nesting_beyond_the_stack_is_refused():
+    with pytest.raises(Malformed, match="nested"):
+        decode(RESOURCING, '{"pad":' + "[" * 30_000 + "]" * 30_000 + "}")
+
+
+@given(st.data())
+def test_the_decoder_gives_a_message_or_malformed_and_nothing_else(data):
+    protocol = data.draw(st.sampled_from(list(PROTOCOLS.values())))
+    move = data.draw(st.sampled_from(protocol.moves))
+    fields = data.draw(
+        st.dictionaries(st.sampled_from([*REQUEST, *move.__struct_fields__]), JSON, max_size=3)
+    )
+    body = json.dumps(REQUEST | {"protocol": protocol.name, "move": name_of(move)} | fields)
+    cut = data.draw(st.integers(0, len(body)))
+    for text in (body, body[:cut] + data.draw(st.text(max_size=3)) + body[cut + 1 :]):
+        with suppress(Malformed):
+            message = decode(protocol, text)
+            assert decode(protocol, encode(message)) == message

@@ -1,0 +1,11 @@
+import json
+
+from sutler.studies.faults.havoc import KINDS
+from tests.network import sutler
+
+
+def test_every_kind_of_fault_leaves_the_journals_in_agreement():
+    arguments = ("--tasks", 450, "--faults", len(KINDS), "--outages", 1, "--json")
+    verdict = json.loads(sutler("study", "faults", *arguments).stdout)
+    assert (verdict["problems"], verdict["tasks"], set(verdict["faults"])) == ([], 453, set(KINDS))
+    assert verdict["approvals"] > 0
