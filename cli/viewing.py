@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from sutler.cli.options import Folder, State, locate
+from sutler.protocols.errors import Failure
 
 
 def dashboard(
@@ -53,6 +54,6 @@ def report(
     roster = write_report(coalition, state, output, private, None if since is None else read_since(since))
     if absent := roster.whose("not here"):
         note(f"Left out, having no journal on this machine: {', '.join(agent.name for agent in absent)}.")
-    for agent in roster.whose("unreadable"):
-        note(f"Left out {agent.name}: {agent.trouble}")
     note(f"Wrote {output}" + (". It holds private facts: don't forward it." if private else ""))
+    if unreadable := roster.whose("unreadable"):
+        raise Failure("\n".join(f"the report lacks {agent.name}: {agent.trouble}" for agent in unreadable))

@@ -3,43 +3,37 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.common.journal import Journal
 from sutler.agents.common.narration import narrate
 from sutler.agents.provider.records import PETITIONS
-from sutler.agents.seeker.records import ATTEMPTS, Attempt
-from sutler.dashboard.roster import Agent, Roster
-from sutler.dashboard.scanning import fragment
+from sutler.agents.seeker.records import ATTEMPTS, JOBS, Attempt
+from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Page, Query, Search, find
 from sutler.protocols.resourcing import Grant, Refuse, Reject, Request, Withhold
 from sutler.protocols.table import State
 
 
-@dataclass(frozen=True)
-class _Sign:
-    """How to tell an ending. Its `text` is quick to look for, and its `condition` settles the matter."""
-
-    text: str
-    condition: str = "1"
+def _made(side: str, move: str) -> str:
+    """Only a turn can hold this text, for quotes in anyone's own words are escaped."""
+    return f"""body GLOB '*{side}":{{"move":"{move}"*'"""
 
 
-def _in(*states: State) -> str:
-    return f"coalesce(json_extract(body, '$.state'), 'new') IN ({', '.join(map(repr, map(str, states)))})"
-
-
-_SETTLED = f"NOT live AND NOT {_in(State.GRANTED, State.RELEASED)}"
-_GRANT, _REFUSE = '"reply":{"move":"grant"', '"reply":{"move":"refuse"'
-_REJECT, _WITHHOLD = '"move":{"move":"reject"', '"move":{"move":"withhold"'
+_STATE = "json_extract(body, '$.state')"
+_FAILED = f"NOT live AND {_STATE} NOT IN ('granted', 'released')"
 ENDINGS = {
-    "granted": _Sign(_GRANT, f"NOT live AND {_in(State.GRANTED)}"),
-    "alternative": _Sign('"move":{"move":"accept"', f"NOT live AND {_in(State.GRANTED)}"),
-    "refused": _Sign(_REFUSE, _SETTLED),
-    "declined": _Sign(_REJECT, _SETTLED),
-    "withheld": _Sign(_WITHHOLD, _SETTLED),
-    "released": _Sign('"state":"released"', f"NOT live AND {_in(State.RELEASED)}"),
-    "open": _Sign("", "live = 1"),
+    "granted": f"{_made('reply', 'grant')} AND NOT live AND {_STATE} = 'granted'",
+    "alternative": f"{_made('move', 'accept')} AND NOT live AND {_STATE} = 'granted'",
+    "refused": f"{_made('reply', 'refuse')} AND {_FAILED}",
+    "declined": f"{_made('move', 'reject')} AND {_FAILED}",
+    "withheld": f"{_made('move', 'withhold')} AND {_FAILED}",
+    "released": f"NOT live AND {_STATE} = 'released'",
+    "open": "live = 1",
 }
+"""`Exchange.ending` as SQL, so that a filter decodes only the rows that it keeps."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +41,8 @@ class Exchange:
     seeker: str
     provider: str
     dialogue: Dialogue[Any]
+    rehearsal: bool = False
+    """Whether its task was a conformance test, and no real need."""
 
     @property
     def attempt(self) -> Attempt | None:
@@ -85,13 +81,23 @@ def find_dialogues(
         if search.resource:
             query.having("$.turns[0].move.resource", search.resource)
         if search.outcome:
-            sign = ENDINGS.get(search.outcome, _Sign("", "0"))
-            query.holding(sign.text)
-            query.where(sign.condition)
+            query.where(ENDINGS.get(search.outcome, "0"))
         if since:
             query.where("json_extract(body, '$.opened') >= ?", since.timestamp())
     page = find(queries, search.page, size)
-    return Page([_exchange(roster, agent, dialogue) for agent, dialogue in page.items], page.more)
+    rehearsed = {
+        agent.name: agent.read(
+            partial(_rehearsed, [dialogue for holder, dialogue in page.items if holder is agent])
+        )
+        for agent in roster.named("seeker")
+    }
+    exchanges = [
+        Exchange(agent.name, dialogue.note.provider, dialogue, dialogue.id in (rehearsed[agent.name] or ()))
+        if isinstance(dialogue.note, Attempt)
+        else Exchange(roster.name_at(dialogue.peer), agent.name, dialogue)
+        for agent, dialogue in page.items
+    ]
+    return Page(exchanges, page.more)
 
 
 def _of_seekers(roster: Roster, search: Search) -> Iterator[Query]:
@@ -101,8 +107,7 @@ def _of_seekers(roster: Roster, search: Search) -> Iterator[Query]:
             if search.task:
                 query.having("$.note.task", search.task.strip())
             if search.provider:
-                query.holding(f",{fragment('provider', search.provider)}")  # not as one of the options
-                query.where("json_extract(body, '$.note.provider') = ?", search.provider)
+                query.having("$.note.provider", search.provider)
             yield query
 
 
@@ -120,7 +125,6 @@ def _of_providers(roster: Roster, search: Search) -> Iterator[Query]:
             yield query
 
 
-def _exchange(roster: Roster, agent: Agent, dialogue: Dialogue[Any]) -> Exchange:
-    if isinstance(dialogue.note, Attempt):
-        return Exchange(agent.name, dialogue.note.provider, dialogue)
-    return Exchange(roster.name_at(dialogue.peer), agent.name, dialogue)
+def _rehearsed(dialogues: list[Dialogue[Attempt]], journal: Journal) -> set[str]:
+    jobs = ((dialogue.id, journal.find(JOBS, dialogue.note.task)) for dialogue in dialogues)
+    return {id for id, job in jobs if job and job.rehearsal}

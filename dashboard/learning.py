@@ -111,11 +111,11 @@ class Disclosure:
 def disclosures(agent: Agent) -> dict[tuple[str, str], Disclosure]:
     """By provider and attribute."""
     created = agent.status.created if agent.status else 0.0
-    tally = agent.memory.tallies.get(agent.path)
+    tally: _Tally | None = agent.memory.tallies.get(agent.path)
     if tally is None or tally.created != created:
         tally = agent.memory.tallies[agent.path] = _Tally(created)
     found: dict[tuple[str, str], Disclosure] = defaultdict(Disclosure)
-    for (provider, attribute, value, cost), times in agent.read(tally.total, Counter()).items():
+    for (provider, attribute, value, cost), times in (agent.read(tally.total) or {}).items():
         found[provider, attribute].values[value] += times
         found[provider, attribute].cost += cost * times
     return dict(sorted(found.items()))

@@ -33,7 +33,7 @@ def waiting(roster: Roster) -> list[Question]:
     found = []
     for agent in roster.agents.values():
         kind: Kind[Any] = CONSULTATIONS if agent.role == "coordinator" else CONSULTS
-        for dialogue in agent.read(partial(_open, kind), []):
+        for dialogue in agent.read(partial(_open, kind)) or ():
             question = _question(roster, agent, dialogue)
             if question and (question.note or question.coordinator not in here):
                 found.append(question)

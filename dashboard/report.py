@@ -28,6 +28,7 @@ from sutler.server.files import write_private
 
 LATEST = 1000
 """How many dialogues a private report holds, and how many of each member's bookings or decisions."""
+_OPENING = b"<!doctype html>"
 
 
 class Settled(Struct):
@@ -58,14 +59,10 @@ def write_report(
     coalition: Coalition, state: Path, path: Path, private: bool = False, since: datetime | None = None
 ) -> Roster:
     """The result says whose journals were missing or unreadable."""
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-        raise BadInput(f"can't write the report to {path}: {cause}")
-    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
-        raise BadInput(f"{path} exists and is not an HTML file, so it was left alone; choose another name")
     roster = Roster(coalition, state)
     content = _text(roster, private, since and since.astimezone()).encode(errors="replace")
     try:
+        _check(path)
         if private and (path.is_file() or not path.exists()):
             write_private(path.resolve(), content)
         else:
@@ -75,14 +72,25 @@ def write_report(
     return roster
 
 
+def _check(path: Path) -> None:
+    """A slip in the name must not cost a plan or a journal."""
+    if path.is_dir() or not path.parent.is_dir():
+        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise BadInput(f"can't write the report to {path}: {cause}")
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        with path.open("rb") as file:
+            if not _OPENING.startswith(file.read(len(_OPENING))):
+                raise BadInput(f"{path} exists and is no report, so it was left alone; choose another name")
+
+
 def _text(roster: Roster, private: bool, since: datetime | None) -> str:
     results = [
         task
         for agent in roster.named("seeker")
-        for task in agent.read(partial(tasks.tasks_since, since=since), [])
+        for task in agent.read(partial(tasks.tasks_since, since=since)) or ()
     ]
     bookings = {
-        agent.name: agent.read(partial(_bookings, roster.coalition, since), [])
+        agent.name: agent.read(partial(_bookings, roster.coalition, since)) or []
         for agent in roster.named("provider")
     }
     plans: dict[str, tasks.Progress] = {}

@@ -24,8 +24,8 @@ SETTLING_SECONDS = 5
 class Memory:
     """What outlasts a request, so that a long journal isn't summed up again for each."""
 
-    summaries: dict[tuple[Path, Hashable], tuple[Hashable, Any]] = field(default_factory=dict)
-    """By journal and reader: the files' stamp, and what was found."""
+    summaries: dict[tuple[Path, Hashable], tuple[object, Any]] = field(default_factory=dict)
+    """By journal and reader: the files' stamp with the reader's arguments, and what was found."""
     tallies: dict[Path, Any] = field(default_factory=dict)
 
 
@@ -55,16 +55,16 @@ class Agent:
             self.presence, self.trouble = "unreadable", f"can't read {self.path}: {error.strerror}"
             return
         self.presence = "connecting" if running else "stopped"
-        self.status = self.read(lambda journal: journal.find(STATUS, ""), None)
+        self.status = self.read(lambda journal: journal.find(STATUS, ""))
         if self.status:
             self.role = self.role or self.status.role
             if running and self.status.online:
                 self.presence = "online"
 
-    def read(self, reader: Callable[[Journal], Found], otherwise: Found) -> Found:
-        """What `reader` finds in the journal as it stands at one moment."""
+    def read(self, reader: Callable[[Journal], Found]) -> Found | None:
+        """What `reader` finds in the journal as it stands at one moment, or None if it can't be read."""
         if not self.readable:
-            return otherwise
+            return None
         try:
             with Journal.read(self.path) as journal:
                 journal.connection.execute("BEGIN")
@@ -74,16 +74,17 @@ class Agent:
         except (msgspec.DecodeError, UnicodeError) as error:
             self.trouble = f"{self.path} is damaged ({error})."
         self.presence = "unreadable"
-        return otherwise
+        return None
 
-    def recall(self, reader: Callable[[Journal], Found], otherwise: Found) -> Found:
-        """As `read`, but only once for as long as the journal's files stay as they are."""
+    def recall(self, reader: Callable[..., Found], *arguments: object) -> Found | None:
+        """`reader(journal, *arguments)`, read anew only if the arguments or the files have changed."""
         stamp, key = self._stamp(), (self.path, reader)
-        known, found = self.memory.summaries.get(key, (None, otherwise))
-        if stamp is None or stamp != known:
-            found = self.read(reader, otherwise)
-            self.memory.summaries[key] = (stamp if self.readable else None, found)
-        return found  # type: ignore[no-any-return]
+        found: Found | None
+        known, found = self.memory.summaries.get(key, (None, None))
+        if stamp is None or found is None or known != (stamp, arguments):
+            found = self.read(lambda journal: reader(journal, *arguments))
+            self.memory.summaries[key] = ((stamp, arguments), found)
+        return found
 
     def _stamp(self) -> Hashable:
         try:

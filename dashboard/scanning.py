@@ -27,8 +27,3 @@ def block(journal: Journal, kind: Kind[Any], first: int, decoder: msgspec.json.D
 def scan(journal: Journal, kind: Kind[Any], decoder: msgspec.json.Decoder[Part]) -> Iterator[Part]:
     for first in blocks(journal, kind):
         yield from block(journal, kind, first, decoder)
-
-
-def fragment(key: str, value: str) -> str:
-    """A field as the journal writes it. Looking for this in a body is far quicker than parsing the body."""
-    return msgspec.json.encode({key: value}).decode()[1:-1]

@@ -25,14 +25,12 @@ class View:
 
 def overview(roster: Roster) -> View:
     seekers = [agent for agent in roster.named("seeker") if agent.readable]
-    plans = {agent.name: agent.recall(tasks.progress, tasks.Progress()) for agent in seekers}
+    plans = {agent.name: agent.recall(tasks.progress) or tasks.Progress() for agent in seekers}
     shown = {
         "plans": plans,
         "total": tasks.combined(list(plans.values())),
         "questions": questions.waiting(roster),
-        "stock": {
-            agent.name: lines for agent in roster.named("provider") if (lines := agent.read(_stock, []))
-        },
+        "stock": {agent.name: lines for agent in roster.named("provider") if (lines := agent.read(_stock))},
     }
     return View("Overview", "overview.html", shown)
 
@@ -49,15 +47,15 @@ def dialogue_list(roster: Roster, search: Search, size: int = PAGE, since: datet
 def member(roster: Roster, agent: Agent, search: Search, size: int = PAGE) -> View:
     shown: dict[str, Any] = {"agent": agent, "search": search}
     if agent.role == "seeker":
-        shown["progress"] = agent.recall(tasks.progress, tasks.Progress())
-        shown["learned"] = agent.recall(learning.learned, learning.Learned())
+        shown["progress"] = agent.recall(tasks.progress) or tasks.Progress()
+        shown["learned"] = agent.recall(learning.learned) or learning.Learned()
         shown["disclosures"] = learning.disclosures(agent)
     elif agent.role == "provider":
         booked = Query(agent, PETITIONS, "$.opened")
-        booked.holding('"booking":{')
-        shown["stock"], shown["page"] = agent.read(_stock, []), find([booked], search.page, size)
+        booked.where("json_type(body, '$.note.booking') = 'object'")
+        shown["stock"], shown["page"] = agent.read(_stock), find([booked], search.page, size)
     elif agent.role == "coordinator":
-        shown["profile"] = agent.read(lambda journal: journal.find(PROFILE, ""), None)
+        shown["profile"] = agent.read(lambda journal: journal.find(PROFILE, ""))
         shown["page"] = questions.decisions(roster, agent, search.page, size)
     return View(agent.name, "member.html", shown)
 
