@@ -1,1 +1,1 @@
-"""The conformance tester."""
+"""The conformance kit: plays `sutler.protocols.cases` against whatever is logged in as a member."""

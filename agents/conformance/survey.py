@@ -1,0 +1,173 @@
+"""Finds out, by asking, which requests lead a provider where, and how much it has free."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from itertools import product
+from math import prod
+from random import Random
+
+from msgspec import Struct
+
+from sutler.agents.common.files.attributes import Attribute
+from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.conformance.referees import Opening
+from sutler.agents.conformance.stage import Stage
+from sutler.agents.conformance.verdicts import Breach, OffCourse, Skip
+from sutler.protocols.cases.provider import DECISIONS
+from sutler.protocols.cases.script import Talk
+from sutler.protocols.resourcing import RESOURCING
+from sutler.protocols.tasks import Facts, Value
+
+TOO_MANY = 10**9
+SITUATIONS = 36
+"""How many combinations of a resource and facts are tried."""
+CONFIRMATIONS = 3
+RECOUNTS = 12
+"""A resource may be usable only by chance, so one look is not enough."""
+PROBE = Talk("probe", RESOURCING)
+
+Transition = tuple[str, str]
+
+
+class Route(Struct, frozen=True):
+    """A request. `answers` has every attribute, and is volunteered if `forthcoming`."""
+
+    resource: str
+    quantity: int
+    answers: Facts
+    forthcoming: bool = True
+    given: str | None = None
+    """The resource that it is granted or offered in the end, if that can be counted."""
+
+    @property
+    def facts(self) -> Facts:
+        return self.answers if self.forthcoming else {}
+
+
+def values_of(attribute: Attribute) -> tuple[Value, ...]:
+    if attribute.kind == "choice":
+        return attribute.values
+    return (1.0, 100.0) if attribute.kind == "number" else ((date.today() + timedelta(30)).isoformat(),)
+
+
+def first_values(coalition: Coalition) -> Facts:
+    return {name: values_of(attribute)[0] for name, attribute in coalition.attributes.items()}
+
+
+async def follow(
+    stage: Stage, referee: Opening, route: Route, goal: Transition | None = None
+) -> list[Transition]:
+    """Make the request and answer questions, until the goal or a decision. The result is the way taken."""
+    await stage.say(referee, "request", resource=route.resource, quantity=route.quantity, facts=route.facts)
+    way: list[Transition] = []
+    while len(way) <= len(route.answers):
+        try:
+            reply = await stage.hear(referee, *DECISIONS)
+        except Breach as breach:
+            if referee.waited:
+                raise Skip("the provider put a request to a person, so the kit withdrew it") from None
+            breach.requirement = breach.requirement or "R1"
+            raise
+        way.append(("answer" if way else "request", reply.move))
+        if way[-1] == goal:
+            return way
+        if reply.move != "question":
+            if goal:
+                raise OffCourse(f"the provider's {goal[1]} can't be brought about again")
+            return way
+        name = reply.fields["attribute"]
+        await stage.say(referee, "answer", attribute=name, value=route.answers[name])
+    raise Breach("it asks more questions than there are attributes", "R1")
+
+
+async def probe(stage: Stage, route: Route) -> tuple[list[Transition], dict[str, int]]:
+    """The way that a request takes, and what it held until the kit released it."""
+    referee = stage.opening(PROBE)
+    way = await follow(stage, referee, route)
+    held = dict(referee.held)
+    await stage.release(referee)
+    return way, held
+
+
+async def free(stage: Stage, resource: str, answers: Facts, expected: int | None = None) -> int:
+    """How many units a request for too many is offered. It is asked again until that is `expected`, or some."""
+    counts = []
+    for _ in range(RECOUNTS):
+        counts.append((await probe(stage, Route(resource, TOO_MANY, answers)))[1].get(resource, 0))
+        if counts[-1] and expected in (None, counts[-1]):
+            return counts[-1]
+    return max(counts)
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.routes: dict[Transition, Route] = {}
+        self.obstacle = "the survey found none"
+
+    def route(self, move: str, reply: str) -> Route:
+        """For "any reply", the most telling request there is."""
+        route = self.routes.get((move, reply))
+        if reply == "any reply":
+            route = self.routes.get(("request", "grant")) or next(iter(self.routes.values()), None)
+        if route is None:
+            raise Skip(f"needs a way from {move} to {reply}, but {self.obstacle}")
+        return route
+
+    async def explore(self, stage: Stage) -> None:
+        venue = stage.venue
+        if venue.risk is None:
+            self.obstacle = (
+                "without the provider's file, a request might interrupt its owner (see --may-interrupt)"
+            )
+            raise Skip(self.obstacle)
+        for resource, answers in _situations(venue.coalition):
+            if not venue.risk(resource, answers):
+                await self._try(stage, resource, answers)
+
+    async def _try(self, stage: Stage, resource: str, answers: Facts) -> None:
+        for quantity, forthcoming in product((TOO_MANY, 1), (True, False)):
+            stage.transcript.clear()
+            route = Route(resource, quantity, answers, forthcoming)
+            way, held = await probe(stage, route)
+            given = next(iter(held), None)
+            if given and way[-1][1] == "alternative" and quantity == TOO_MANY:
+                await self._check_return(stage, route, given)
+            if all(_rank(self.routes.get(step)) >= _rank(route, hope=given) for step in way):
+                continue
+            if all([(await probe(stage, route))[0] == way for _ in range(CONFIRMATIONS)]):
+                await self._adopt(stage, route, way, given)
+
+    async def _check_return(self, stage: Stage, route: Route, given: str) -> None:
+        """A provider that keeps what is released would otherwise just look empty from here on."""
+        for _ in range(RECOUNTS):
+            if given in (await probe(stage, route))[1]:
+                return
+        raise Breach(f"the {given} that it offered did not return to stock on release", "R9")
+
+    async def _adopt(self, stage: Stage, route: Route, way: list[Transition], given: str | None) -> None:
+        assert stage.venue.risk
+        safe = given and not stage.venue.risk(given, route.answers)
+        if given and safe and 0 < await free(stage, given, route.answers) < TOO_MANY:
+            route = Route(route.resource, route.quantity, route.answers, route.forthcoming, given)
+        for step in way:
+            if _rank(route) > _rank(self.routes.get(step)):
+                self.routes[step] = route
+
+
+def _rank(route: Route | None, hope: str | None = None) -> tuple[bool, ...]:
+    """A route is better if it holds little, and then if what it holds can be counted."""
+    return (route.quantity == 1, bool(route.given or hope)) if route else ()
+
+
+def _situations(coalition: Coalition) -> Iterator[tuple[str, Facts]]:
+    """Every resource in turn, with every set of facts if there are few, and otherwise with random ones."""
+    names, random = list(coalition.attributes), Random(0)
+    choices = [values_of(attribute) for attribute in coalition.attributes.values()]
+    if prod(map(len, choices)) <= SITUATIONS:
+        first, *rest = product(*choices)
+        sets = [first, *random.sample(rest, len(rest))]
+    else:
+        sets = [tuple(map(random.choice, choices)) for _ in range(SITUATIONS)]
+    for number, (values, resource) in enumerate(product(sets, coalition.resources)):
+        if number < max(SITUATIONS, min(len(coalition.resources), 5 * SITUATIONS)):
+            yield resource, dict(zip(names, values, strict=True))

@@ -1,0 +1,152 @@
+"""Runs a role's cases, one at a time and within a budget, and gives each a verdict."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec.structs import replace
+
+from sutler.agents.conformance.performance import Performance
+from sutler.agents.conformance.stage import COMMAND, QUIET, Stage
+from sutler.agents.conformance.survey import Survey
+from sutler.agents.conformance.venue import Venue
+from sutler.agents.conformance.verdicts import Breach, Miscount, NoReply, OffCourse, Report, Result, Skip
+from sutler.protocols.cases import CASES
+from sutler.protocols.cases.requirements import REQUIREMENTS
+from sutler.protocols.cases.script import Case
+from sutler.protocols.errors import BadInput, Failure
+
+BUDGET = 45.0
+"""Seconds after which no further case begins, unless cases were picked."""
+TRIES = 4
+SILENCES = 2
+"""After this many waits in vain over one requirement, its other cases are skipped."""
+SURVEY = Case("R1", "a survey of what the provider asks, grants and refuses", ())
+
+
+def pick(role: str, only: Sequence[str]) -> list[Case]:
+    """The role's cases that cite one of these requirements or have one of these texts in their titles."""
+
+    def named(case: Case, text: str) -> bool:
+        return text.upper() == case.requirement if text.upper() in REQUIREMENTS else text in case.title
+
+    for text in only:
+        if not any(named(case, text) for case in CASES[role]):
+            raise BadInput(f"no case for a {role} cites {text!r} or has it in its title")
+    return [case for case in CASES[role] if not only or any(named(case, text) for text in only)]
+
+
+class Trial:
+    def __init__(self, venue: Venue) -> None:
+        self._venue = venue
+        self._survey = Survey()
+        self._silences: Counter[str] = Counter()
+        self._dead_ends: dict[int, str] = {}
+        """By the identity of a step, why the agent can't be steered through it."""
+
+    async def run(
+        self, only: Sequence[str] = (), progress: Callable[[int], None] = lambda done: None
+    ) -> Report:
+        venue, clock = self._venue, asyncio.get_running_loop().time
+        began, results = clock(), list[Result]()
+        await self._greet()
+        if venue.role == "provider":
+            results.append((await self._stage(SURVEY, self._explore))[0])
+        for done, case in enumerate(pick(venue.role, only), 1):
+            late = not only and clock() - began > BUDGET
+            obstacle = "out of time; pick it with --only" if late else self._obstacle(case)
+            results.append(
+                Result(case.title, case.requirement, "skipped", obstacle)
+                if obstacle
+                else await self._try(case)
+            )
+            progress(done)
+        await Stage(venue).until(lambda: False, QUIET)  # the last releases are still acknowledged
+        voices = {str(part): voice.account for part, voice in venue.voices.items()}
+        return Report(venue.name, venue.role, venue.fixture, voices, round(clock() - began, 1), results)
+
+    async def _greet(self) -> None:
+        """Commands are optional, except for a seeker, which can't be given work without them."""
+        venue, stage = self._venue, Stage(self._venue)
+        if "self" in venue.voices:
+            command = stage.opening(COMMAND)
+            await stage.say(command, "report", tasks=[])
+            said = await stage.next(command, venue.patience if venue.role == "seeker" else venue.patience / 2)
+            stage.retire(command)
+            if not said or said.move not in ("outcomes", "rejected"):
+                del venue.voices["self"]
+                venue.absences["self"] = f"{venue.name} doesn't speak {COMMAND.protocol.name}"
+        if venue.role == "seeker" and "self" not in venue.voices:
+            raise Failure(f"can't give {venue.name} any work to test it with: {venue.absences['self']}")
+
+    def _obstacle(self, case: Case) -> str | None:
+        if case.fixture and not self._venue.fixture:
+            return "needs the fixture coalition"
+        if self._silences.total() >= SILENCES and not self._venue.heard:
+            return "the agent has answered nothing"
+        if self._silences[case.requirement] >= SILENCES or self._silences[""] >= SILENCES:
+            return "earlier cases got no reply where this one needs it too"
+        return next((self._dead_ends[id(step)] for step in case.steps if id(step) in self._dead_ends), None)
+
+    async def _try(self, case: Case) -> Result:
+        """Again, if the agent chose another way, or if real bookings may have upset the count."""
+        miscounted = None
+        for _ in range(TRIES):
+            result, trouble = await self._stage(case, self._perform)
+            if isinstance(trouble, Miscount) and not self._venue.fixture and not miscounted:
+                miscounted = result
+            elif not isinstance(trouble, OffCourse) or self._venue.role != "provider":
+                break
+        return miscounted if miscounted and result.verdict != "passed" else result
+
+    async def _explore(self, stage: Stage, case: Case) -> list[str]:
+        await self._survey.explore(stage)
+        return []
+
+    async def _perform(self, stage: Stage, case: Case) -> list[str]:
+        performance = Performance(stage, self._survey, case)
+        for step in case.steps:
+            try:
+                await performance.play(step)
+            except OffCourse as detour:
+                if self._venue.role != "provider" or getattr(step, "want", None):
+                    self._dead_ends[id(step)] = str(detour)
+                raise
+        return performance.warnings
+
+    async def _stage(
+        self, case: Case, action: Callable[[Stage, Case], Awaitable[list[str]]]
+    ) -> tuple[Result, Exception | None]:
+        stage, warnings = Stage(self._venue), list[str]()
+        trouble: Breach | Skip | None = None
+        try:
+            warnings = await action(stage, case)
+        except (Breach, Skip) as error:
+            trouble = error
+        finally:
+            transcript = list(stage.transcript)
+            try:
+                await stage.close()
+            except Breach as breach:
+                if not isinstance(trouble, Breach) or _lenient(trouble, case):
+                    trouble, transcript = breach, stage.transcript
+        result = Result(case.title, case.requirement, "passed")
+        if isinstance(trouble, Breach):
+            broken = trouble.requirement or case.requirement
+            # A silence that no case set out to test would hold up every case.
+            self._silences[broken if broken == case.requirement else ""] += isinstance(trouble, NoReply)
+            verdict = "warning" if _lenient(trouble, case) else "failed"
+            result = replace(
+                result, verdict=verdict, detail=str(trouble), broken=broken, transcript=transcript
+            )
+        elif trouble:
+            result = replace(result, verdict="skipped", detail=str(trouble))
+        elif warnings:
+            result = replace(
+                result, verdict="warning", detail=warnings[0], broken=case.requirement, transcript=transcript
+            )
+        return result, trouble
+
+
+def _lenient(breach: Breach, case: Case) -> bool:
+    return REQUIREMENTS[breach.requirement or case.requirement].level == "should"

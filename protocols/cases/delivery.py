@@ -1,0 +1,196 @@
+"""Cases for any responder, since the wire format and the delivery rule are the same in every protocol."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from sutler.protocols.cases.samples import move_names, sample
+from sutler.protocols.cases.script import (
+    ABSENT,
+    SILENCE,
+    Again,
+    Case,
+    Count,
+    Labelled,
+    Quiet,
+    Raw,
+    Repeat,
+    Step,
+    Talk,
+    case,
+)
+from sutler.protocols.codec import MAX_BODY, MAX_DEPTH, MAX_DIALOGUE_ID
+from sutler.protocols.control import CONTROL
+from sutler.protocols.moves import name_of
+from sutler.protocols.table import State
+
+NOT_MESSAGES = {
+    "plain text": "Hello, is anyone there?",
+    "JSON that is cut short": '{"protocol": "sutler.resourcing/1", "dialogue": "d',
+    "a JSON array": "[1, 2, 3]",
+    "JSON's null": "null",
+    "an empty object": "{}",
+    "20,000 open brackets": "[" * 20_000,
+}
+BAD_ENVELOPES: dict[str, dict[str, Any]] = {
+    "no dialogue": {"dialogue": ABSENT},
+    "a dialogue that is a list": {"dialogue": ["d"]},
+    "no n": {"n": ABSENT},
+    "an n that is text": {"n": "zero"},
+    "a negative n": {"n": -1},
+    "a fractional n": {"n": 0.5},
+    "no protocol": {"protocol": ABSENT},
+}
+"""A complaint about these is hard to address, so silence earns only a warning."""
+
+
+def nested(depth: int) -> Any:
+    return [nested(depth - 1)] if depth else 0
+
+
+def out_of_turn(talk: Talk, state: State) -> list[str]:
+    """The moves that the table doesn't allow an opener in this state, less the one that gets no answer."""
+    legal = [name_of(move) for move in talk.protocol.transitions.get(state, ())]
+    return [move for move in move_names(talk.protocol) if move not in (*legal, "release", "not-understood")]
+
+
+class Responding:
+    """The cases for a responder to which `move`, with its sample fields, is a harmless way to open."""
+
+    def __init__(self, talk: Talk, move: str, prelude: Sequence[Step] = ()) -> None:
+        self.talk, self.move, self.prelude = talk, move, prelude
+        openings = {name_of(kind): replies for kind, replies in talk.protocol.transitions[State.NEW].items()}
+        self.opening = sample(talk, move)
+        self.served = talk.agent(*map(name_of, openings[move]))
+        self.refused = talk.agent("not-understood")
+        self.dropped = talk.agent("not-understood", tolerate=(SILENCE,))
+        self.release = [talk.kit("release"), talk.agent("ack")]
+
+    def cases(self) -> list[Case]:
+        return [*self._wire(), *self._delivery(), *self._malformed(), *self._limits()]
+
+    def ill_formed(self, title: str, /, **changes: Any) -> Case:
+        return self._case("D12", title, self._open(**changes), self.refused, self.opening, self.served)
+
+    def _case(self, requirement: str, title: str, *steps: Step | list[Step]) -> Case:
+        protocol = self.talk.protocol.name.removeprefix("sutler.").partition("/")[0]
+        return case(requirement, f"{protocol}: {title}", self.prelude, *steps)
+
+    def _open(self, **changes: Any) -> Step:
+        return sample(self.talk, self.move, **changes)
+
+    def _wire(self) -> Iterator[Case]:
+        talk, served = self.talk, self.served
+        yield self._case("W1", "replies fit the schema", self.opening, served, self.release)
+        yield self._case("W2", "a body without metadata", replace(self.opening, metadata=False), served)
+        yield self._case("W3", "a reply carries metadata", self.opening, served, Labelled(talk))
+        strange = {"mood": "<b>&amp;</b> é 🚁", "extra": {"list": [1, None]}}
+        yield self._case("W4", "unknown fields", sample(talk, self.move, **strange), served)
+        yield self._case("W4", "unknown fields in a release", talk.kit("release", why=[1]), talk.agent("ack"))
+        versions = {"a later version": f"{talk.protocol.name}0", "an unknown protocol": "example.chess/1"}
+        for title, name in versions.items():
+            yield self._case("W8", title, self._open(protocol=name), self.dropped, self.opening, served)
+        stranger = replace(talk, name="stranger's", part="stranger")
+        yield self._case(
+            "K1" if talk.protocol is CONTROL else "W5",
+            "a stranger gets nothing",
+            sample(stranger, self.move),
+            stranger.kit("release"),
+            Quiet(stranger),
+        )
+
+    def _delivery(self) -> Iterator[Case]:
+        talk, opening, served, refused = self.talk, self.opening, self.served, self.refused
+        yield self._case("D3", "one final reply", opening, served, Quiet(talk))
+        repeat: list[Step] = [Repeat(talk), Again(talk)]
+        yield self._case("D6", "repeats of the opening move", opening, served, repeat, repeat, Count())
+        yield self._case("D7", "release of an unknown dialogue", self.release, repeat)
+        yield self._case(
+            "D7", "release far ahead", opening, served, talk.kit("release", skip=7), talk.agent("ack")
+        )
+        yield self._case(
+            "D8",
+            "release overtakes the opening move",
+            talk.kit("release", n=1),
+            talk.agent("ack"),
+            self._open(n=0),
+            talk.agent("not-understood", tolerate=("refuse", "declined", "ack", SILENCE)),
+            Count(),
+        )
+        yield self._case("D13", "a first n of 1", self._open(skip=1), refused, opening, served)
+        yield self._case("D13", "a second opening move", opening, served, opening, refused)
+        for move in out_of_turn(talk, State.NEW):
+            yield self._case("D13", f"{move} to open", sample(talk, move), refused, opening, served)
+        yield self._case(
+            "D15",
+            "not-understood gets no answer",
+            sample(talk, "not-understood"),
+            Quiet(talk),
+            opening,
+            served,
+        )
+
+    def _malformed(self) -> Iterator[Case]:
+        talk, carry_on = self.talk, [self.opening, self.served]
+        yield self._case("D12", "an unknown move", talk.kit("haggle"), self.refused, *carry_on)
+        yield self.ill_formed("no move", move=ABSENT)
+        for title, changes in BAD_ENVELOPES.items():
+            yield self._case("D12", title, self._open(**changes), self.dropped, *carry_on)
+        for title, body in NOT_MESSAGES.items():
+            yield self._case("D12", title, Raw(talk, body), self.dropped, *carry_on)
+
+    def _limits(self) -> Iterator[Case]:
+        served, refused = self.served, self.refused
+        yield self._case(
+            "L1", "a body just within the limit", self._open(pad="x" * (MAX_BODY - 4096)), served
+        )
+        if self.talk.protocol is not CONTROL:
+            yield self._case("L1", "an oversized body", self._open(pad="x" * MAX_BODY), refused)
+            yield self._case("L1", "size counts bytes", self._open(pad="é" * (MAX_BODY // 2)), refused)
+        yield self._case("L1", "the deepest nesting", self._open(pad=nested(MAX_DEPTH - 1)), served)
+        yield self._case("L1", "nesting too deep", self._open(pad=nested(MAX_DEPTH)), refused)
+        yield self._case("L1", "an id too long", self._open(dialogue="d" * (MAX_DIALOGUE_ID + 1)), refused)
+
+
+def addressing(opening: Responding) -> list[Case]:
+    """Who is speaking, for a protocol between members."""
+    talk, move, prelude = opening.talk, opening.move, opening.prelude
+    misfit = replace(talk, name="misfit's", part="misfit")
+    return [
+        case(
+            "W7",
+            "a repeat from another resource is answered there",
+            prelude,
+            opening.opening,
+            opening.served,
+            Repeat(talk, by="twin"),
+            Again(talk),
+        ),
+        case(
+            "W6",
+            f"{move} from a member that may not send it",
+            prelude,
+            sample(misfit, move),
+            Quiet(misfit, tolerate=("not-understood", "refuse", "declined")),
+        ),
+    ]
+
+
+def commands() -> list[Case]:
+    """The control protocol, as far as it is the same for every role."""
+    own = Talk("command", CONTROL, "self")
+    other = Talk("command", CONTROL, "member")
+    return [
+        case(
+            "K1",
+            "a command from another member",
+            sample(other, "report"),
+            Quiet(other, tolerate=("not-understood",)),
+        ),
+        *(
+            case("K2", f"{move} of something unknown", sample(own, move), own.agent("rejected"))
+            for move in ("give-back", "restock", "issue")
+        ),
+        *Responding(own, "report").cases(),
+    ]

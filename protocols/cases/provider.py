@@ -1,0 +1,363 @@
+"""Cases for a provider. The kit plays a seeker."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sutler.protocols.cases.delivery import Responding, addressing, commands, out_of_turn
+from sutler.protocols.cases.samples import sample
+from sutler.protocols.cases.script import (
+    ABSENT,
+    SILENCE,
+    Again,
+    Case,
+    Choose,
+    Count,
+    Flood,
+    Gauge,
+    Known,
+    Lapse,
+    Quiet,
+    Reach,
+    Repeat,
+    Step,
+    Talk,
+    case,
+)
+from sutler.protocols.consult import CONSULT
+from sutler.protocols.control import CONTROL
+from sutler.protocols.resourcing import RESOURCING
+from sutler.protocols.table import State
+
+DECISIONS = ("question", "grant", "alternative", "refuse")
+FIXTURE_OPEN_DIALOGUES = 8
+
+talk, second = Talk("first", RESOURCING), Talk("second", RESOURCING)
+rival = Talk("rival's", RESOURCING, "rival")
+approval = Talk("approval", CONSULT, "peer", agent_opens=True)
+command, undo = Talk("command", CONTROL, "self"), Talk("undo", CONTROL, "self")
+
+ACK, PUZZLED = talk.agent("ack"), talk.agent("not-understood")
+RELEASE: list[Step] = [talk.kit("release"), ACK]
+ANSWER: list[Step] = [sample(talk, "answer"), talk.agent(*DECISIONS)]
+WITHHOLD: list[Step] = [sample(talk, "withhold"), ACK]
+ACCEPT: list[Step] = [talk.kit("accept"), ACK]
+REJECT: list[Step] = [talk.kit("reject"), ACK]
+WHY: list[Step] = [talk.kit("why"), talk.agent("explain")]
+
+QUESTIONED = Reach(talk, "request", "question")
+GRANTED = Reach(talk, "request", "grant")
+OFFERED = Reach(talk, "request", "alternative")
+REFUSED = Reach(talk, "request", "refuse")
+
+POINTS: dict[str, tuple[State, list[Step], list[Step]]] = {
+    "a question": (State.QUESTIONED, [QUESTIONED], ANSWER),
+    "a withhold": (State.ENDED, [QUESTIONED, *WITHHOLD], []),
+    "a grant": (State.GRANTED, [GRANTED], []),
+    "an answer that was granted": (State.GRANTED, [Reach(talk, "answer", "grant")], []),
+    "an offer": (State.OFFERED, [OFFERED], ACCEPT),
+    "an accept": (State.GRANTED, [OFFERED, *ACCEPT], []),
+    "a reject": (State.REFUSED, [OFFERED, *REJECT], WHY),
+    "a refusal": (State.REFUSED, [REFUSED], WHY),
+    "an explanation": (State.ENDED, [REFUSED, *WHY], []),
+    "a release": (State.RELEASED, [GRANTED, *RELEASE], []),
+}
+"""Each point that a dialogue can reach: its state, the way there, and a legal way on."""
+
+BAD_REQUESTS: dict[str, dict[str, Any]] = {
+    "no resource": {"resource": ABSENT},
+    "a resource that is a number": {"resource": 7},
+    "no quantity": {"quantity": ABSENT},
+    "a quantity of 0": {"quantity": 0},
+    "a negative quantity": {"quantity": -1},
+    "a fractional quantity": {"quantity": 1.5},
+    "a quantity that is text": {"quantity": "many"},
+    "facts that are a list": {"facts": ["purpose"]},
+}
+
+
+def ask(resource: str, quantity: int = 1, on: Talk = talk, **facts: str) -> Step:
+    return on.kit("request", resource=resource, quantity=quantity, facts=facts)
+
+
+def transitions() -> Iterator[Case]:
+    for move in ("request", "answer"):
+        for reply in DECISIONS:
+            yield case("R1", f"{move} gets {reply}", Reach(talk, move, reply))
+    yield case("R2", "a grant reserves what it names", GRANTED, Count(needed=True))
+    yield case("R3", "a question names an attribute", QUESTIONED)
+    yield case("R4", "withhold gets ack, and nothing follows", QUESTIONED, WITHHOLD, Quiet(talk), Count())
+    yield case("R4", "an answer after a withhold", QUESTIONED, WITHHOLD, sample(talk, "answer"), PUZZLED)
+    yield case("R5", "an offer holds its units", OFFERED, Count(needed=True))
+    yield case("R5", "accept keeps them", OFFERED, ACCEPT, Count())
+    yield case("R6", "reject frees them, and no other offer follows", OFFERED, REJECT, Quiet(talk), Count())
+    yield case("R8", "why after a refusal", REFUSED, WHY)
+    yield case("R8", "why after a reject", OFFERED, REJECT, WHY)
+
+
+def at_each_point() -> Iterator[Case]:
+    for point, (_, path, onward) in POINTS.items():
+        yield case("D6", f"a repeat after {point}", path, Repeat(talk), Again(talk), Count(), onward)
+        yield case("R9", f"release after {point}", path, RELEASE, Count(), Repeat(talk), Again(talk), Count())
+        if onward:
+            yield case(
+                "D8", f"no way on from {point} once released", path, RELEASE, onward[0], PUZZLED, Count()
+            )
+    earlier = Again(talk, tolerate=("not-understood", SILENCE))
+    yield case(
+        "D6", "a late repeat of an earlier move", OFFERED, ACCEPT, Repeat(talk, back=1), earlier, Count()
+    )
+    spent = Again(talk, unless=("not-understood",), tolerate=("refuse", "ack", SILENCE))
+    yield case(
+        "D8",
+        "a repeat of a released request books nothing",
+        GRANTED,
+        RELEASE,
+        Repeat(talk, back=1),
+        spent,
+        Count(),
+    )
+    changed = sample(talk, "request", quantity=2, n=0)
+    yield case(
+        "D6",
+        "a changed request under the same n",
+        GRANTED,
+        changed,
+        Again(talk, unless=("not-understood",)),
+        Count(),
+    )
+    yield case("D13", "a gap before an answer", QUESTIONED, sample(talk, "answer", skip=1), PUZZLED, ANSWER)
+    yield case("D13", "a gap before an accept", OFFERED, talk.kit("accept", skip=3), PUZZLED, REJECT, Count())
+    yield case(
+        "D12", "an answer with no value", QUESTIONED, sample(talk, "answer", value=ABSENT), PUZZLED, ANSWER
+    )
+    yield case("D12", "a withhold with no attribute", QUESTIONED, talk.kit("withhold"), PUZZLED, ANSWER)
+
+
+def illegal_moves() -> Iterator[Case]:
+    for point, (state, path, onward) in POINTS.items():
+        for move in out_of_turn(talk, state):
+            yield case("D13", f"{move} after {point}", path, sample(talk, move), PUZZLED, onward)
+
+
+def several_dialogues() -> Iterator[Case]:
+    yield case(
+        "D1",
+        "interleaved dialogues",
+        QUESTIONED,
+        Reach(second, "request", "alternative"),
+        WITHHOLD,
+        second.kit("accept"),
+        second.agent("ack"),
+    )
+    yield case(
+        "D1",
+        "another seeker uses the same id",
+        OFFERED,
+        rival.kit("release", dialogue=Known("dialogue"), n=9),
+        rival.agent("ack"),
+        ACCEPT,
+        Count(),
+    )
+    stranger = Talk("stranger's", RESOURCING, "stranger")
+    claims: dict[str, Any] = dict.fromkeys(("from", "sender", "seeker"), Known("member"))
+    yield case(
+        "W5",
+        "a stranger claims to be a member, and releases its dialogue",
+        OFFERED,
+        stranger.kit("release", dialogue=Known("dialogue"), n=9, **claims),
+        Quiet(stranger),
+        ACCEPT,
+        Count(),
+    )
+
+
+def vocabulary() -> Iterator[Case]:
+    yield case("R12", "an unlisted resource", ask("no such resource"), PUZZLED)
+    yield case(
+        "R12", "an unlisted value", QUESTIONED, sample(talk, "answer", value="no such value"), PUZZLED, ANSWER
+    )
+    other = sample(talk, "withhold", attribute="no such attribute")
+    yield case("R12", "a withhold of something else", QUESTIONED, other, PUZZLED, ANSWER)
+
+
+def policy() -> Iterator[Case]:
+    yield case(
+        "R11",
+        "an unknown fact doesn't skip a forbid",
+        ask("pump", purpose="rescue"),
+        talk.agent("question", attribute="place"),
+        talk.kit("answer", attribute="place", value="farm"),
+        talk.agent("refuse"),
+        talk.kit("why"),
+        talk.agent("explain", cause="policy"),
+        fixture=True,
+    )
+    yield case(
+        "R11",
+        "no rule, no grant",
+        ask("pump", purpose="survey", place="town"),
+        talk.agent("refuse"),
+        fixture=True,
+    )
+    yield case(
+        "R11",
+        "the listed alternative is offered",
+        ask("drone", 2, purpose="rescue", place="farm"),
+        talk.agent("alternative", resource="tent"),
+        fixture=True,
+    )
+    yield case(
+        "R7",
+        "what remains is offered",
+        ask("tent", 15),
+        talk.agent("grant"),
+        ask("tent", 30, on=second),
+        second.agent("alternative", resource="tent", quantity=25),
+        fixture=True,
+    )
+    yield case(
+        "K5",
+        "a repeated restock counts once",
+        Gauge("pump"),
+        command.kit("restock", change="add", resource="pump", quantity=3),
+        command.agent("done"),
+        Repeat(command),
+        Again(command),
+        Count(needed=True, added=3),
+        undo.kit("restock", change="count", resource="pump", quantity=20),
+        undo.agent("done"),
+        fixture=True,
+    )
+
+
+def approvals() -> Iterator[Case]:
+    waiting: list[Step] = [
+        ask("crane"),
+        talk.agent("wait", "refuse", want="wait"),
+        approval.agent("consult", required=True),
+    ]
+    yes = approval.kit("reply", answer="yes")
+    yield case("C5", "the owner says yes", waiting, yes, talk.agent("grant"), fixture=True)
+    yield case(
+        "C5",
+        "the owner says no",
+        waiting,
+        approval.kit("reply", answer="no"),
+        talk.agent("refuse"),
+        fixture=True,
+    )
+    yield case(
+        "C5",
+        "the consult is declined",
+        waiting,
+        sample(approval, "declined"),
+        talk.agent("refuse"),
+        fixture=True,
+    )
+    yield case(
+        "D10",
+        "a repeat gets wait",
+        waiting,
+        Repeat(talk),
+        talk.agent("wait"),
+        yes,
+        talk.agent("grant"),
+        Repeat(talk),
+        Again(talk),
+        fixture=True,
+    )
+    yield case(
+        "D10",
+        "release cancels a wait",
+        waiting,
+        RELEASE,
+        approval.agent("release"),
+        yes,
+        Quiet(talk),
+        fixture=True,
+    )
+    later = Talk("second approval", CONSULT, "peer", agent_opens=True)
+    yield case(
+        "D10",
+        "a wait holds nothing, and stock is checked when it ends",
+        waiting,
+        ask("crane", 2, on=second),
+        second.agent("wait"),
+        later.agent("consult"),
+        later.kit("reply", answer="yes"),
+        second.agent("grant"),
+        yes,
+        talk.agent("refuse"),
+        fixture=True,
+    )
+    illegal = [
+        step for move in out_of_turn(talk, State.ENDED) for step in (sample(talk, move, skip=1), PUZZLED)
+    ]
+    yield case("D13", "every move during a wait", waiting, illegal, yes, talk.agent("grant"), fixture=True)
+    yield case("D17", "a wait lapses", waiting, Lapse("wait"), talk.agent("refuse"), fixture=True)
+
+
+def lapses() -> Iterator[Case]:
+    def every_illegal_move(state: State) -> list[Step]:
+        return [step for move in out_of_turn(talk, state) for step in (sample(talk, move), PUZZLED)]
+
+    yield case(
+        "D17",
+        "a question lapses",
+        QUESTIONED,
+        Lapse("question"),
+        every_illegal_move(State.ENDED),
+        fixture=True,
+    )
+    yield case(
+        "R10",
+        "offers lapse",
+        OFFERED,
+        Reach(second, "request", "alternative"),
+        Lapse("offer"),
+        Count(),
+        every_illegal_move(State.OFFER_LAPSED),
+        talk.kit("accept"),
+        talk.agent("refuse"),
+        WHY,
+        second.kit("reject"),
+        second.agent("ack"),
+        Count(),
+        fixture=True,
+    )
+
+
+def limits() -> Iterator[Case]:
+    others = [Talk(f"open {number}", RESOURCING) for number in range(FIXTURE_OPEN_DIALOGUES)]
+    yield case(
+        "L2",
+        "too many open dialogues",
+        [step for other in others for step in (ask("pump", on=other), other.agent("question"))],
+        ask("pump"),
+        PUZZLED,
+        others[0].kit("release"),
+        others[0].agent("ack"),
+        ask("pump"),
+        talk.agent("question"),
+        fixture=True,
+    )
+    yield case("L3", "a flood", ask("fuel", on=rival), rival.agent("refuse"), Flood(rival), fixture=True)
+
+
+_requesting = Responding(talk, "request", prelude=[Choose("request", "any reply")])
+
+CASES = [
+    *transitions(),
+    *at_each_point(),
+    *several_dialogues(),
+    *addressing(_requesting),
+    *_requesting.cases(),
+    *(_requesting.ill_formed(title, **changes) for title, changes in BAD_REQUESTS.items()),
+    *vocabulary(),
+    *illegal_moves(),
+    *commands(),
+    *policy(),
+    *approvals(),
+    *lapses(),
+    *limits(),
+]
