@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from sutler.agents.common.plugins import resolve
+from sutler.agents.coordinator.estimation.mixture import mixture
 from sutler.agents.coordinator.estimation.paper import Selective, average_all, self_learning
 from sutler.agents.coordinator.estimation.pool import Floats, Pool
 from sutler.agents.coordinator.estimation.result import Estimate
@@ -21,13 +22,14 @@ class Estimator(Protocol):
 
 
 METHODS: Mapping[str, Estimator] = {
+    "mixture": mixture,
     "selective": Selective(),
     "self": self_learning,
     "average-all": average_all,
     "selective-windowed": Selective(window=1.1),
     "selective-garbled": Selective(garbled=True),
 }
-DEFAULT_METHOD = "selective"
+DEFAULT_METHOD = "mixture"
 
 
 def find_method(name: str) -> Estimator:

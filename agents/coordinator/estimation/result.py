@@ -1,6 +1,7 @@
 """What an estimator returns: a weight for every observation, and what follows from those weights."""
 
 import math
+import sys
 from collections.abc import Callable
 from functools import cached_property
 
@@ -13,8 +14,11 @@ from sutler.protocols.errors import BadInput, Failure
 Transform = Callable[[Floats], ArrayLike]
 """A function that takes all values at once, such as `numpy.tanh`."""
 
+Alternatives = Callable[[np.random.Generator], Floats]
+"""Draws other weights that the estimator finds plausible, one set a row."""
+
 INTERVAL = (0.05, 0.95)
-DRAWS = 200
+DRAWS = 128
 
 
 class Unknown(Failure):
@@ -24,14 +28,20 @@ class Unknown(Failure):
 class Estimate:
     """One owner's distribution, as weights over the pool's observations."""
 
-    def __init__(self, pool: Pool, owner: int, weights: ArrayLike) -> None:
-        """`weights` has an entry for each of `pool.values`, on any scale. All zero means unknown."""
+    def __init__(
+        self, pool: Pool, owner: int, weights: ArrayLike, alternatives: Alternatives | None = None
+    ) -> None:
+        """`weights` has an entry for each of `pool.values`, on any scale. All zero means unknown.
+
+        Intervals allow for the luck of the sample, and with `alternatives` for doubt about the weights too.
+        """
         given = np.asarray(weights, dtype=np.float64)
         total = float(given.sum())
         if given.shape != pool.values.shape or not math.isfinite(total) or given.min(initial=0) < 0:
             raise BadInput("an estimator must give each of pool.values one finite weight of at least 0")
         self._pool = pool
         self._owner = owner
+        self._alternatives = alternatives
         self.known = total > 0
         """False when there is nothing to go on. Every figure then raises `Unknown`."""
         self.values: Floats = pool.values[pool.order]
@@ -57,12 +67,15 @@ class Estimate:
     def reservation_interval(self, sensing_cost: float) -> tuple[float, float]:
         """A 90% interval for the reservation value."""
         centre = self.reservation_value(sensing_cost)
-        return _interval(_reservation_values(self.values, self._draws, sensing_cost), centre)
+        return _interval(_reservation_values(*self._draws(), sensing_cost), centre)
 
     def mean_interval(self, transform: Transform = np.asarray) -> tuple[float, float]:
         """A 90% interval for the mean."""
         centre = self.mean(transform)
-        return _interval((self._draws * np.asarray(transform(self.values))).sum(axis=1), centre)
+        values, weights = self._draws()
+        return _interval(
+            np.einsum("dv,v->d", weights, np.broadcast_to(transform(values), values.shape)), centre
+        )
 
     @property
     def own_share(self) -> float:
@@ -80,11 +93,23 @@ class Estimate:
         pool = self._pool
         return np.bincount(pool.owners[pool.order], self.weights, len(pool.names)).astype(np.float64)
 
-    @cached_property
-    def _draws(self) -> Floats:
-        """Other weights that the data would support, one set a row: the Bayesian bootstrap."""
-        draws = self.weights * np.random.default_rng(0).standard_exponential((DRAWS, len(self.weights)))
-        return np.asarray(draws / draws.sum(axis=1, keepdims=True))
+    def _draws(self) -> tuple[Floats, Floats]:
+        """Values, and rows of weights over them that the data would also support: the Bayesian bootstrap.
+
+        Half an imaginary observation at 0 and half at twice a high value keep scant data from looking sure.
+        """
+        rng = np.random.default_rng(0)
+        if self._alternatives:
+            rows = self._alternatives(rng).take(self._pool.order, axis=1)
+        else:
+            rows = np.tile(self.weights, (DRAWS, 1))
+        unseen = rows.sum(axis=1) / np.count_nonzero(self.weights) * rng.gamma(0.5, size=(2, len(rows)))
+        rows *= rng.standard_exponential(rows.shape, np.float32)
+        high = min(2 * float(self.values[self.weights.cumsum().searchsorted(0.9)]), sys.float_info.max)
+        place = int(self.values.searchsorted(high))
+        rows = np.column_stack([unseen[0], rows[:, :place], unseen[1], rows[:, place:]])
+        rows /= rows.sum(axis=1, keepdims=True)
+        return np.insert(self.values, [0, place], [0, high]), rows
 
     def _require_known(self) -> None:
         if not self.known:
@@ -99,11 +124,13 @@ def _reservation_values(values: Floats, weights: Floats, sensing_cost: float) ->
     if not 0 <= sensing_cost < math.inf:
         raise BadInput(f"the sensing cost is {sensing_cost}: it must be a finite number of at least 0")
     accepted = np.cumsum(weights, axis=-1)
-    spent = sensing_cost + np.cumsum(weights * values, axis=-1)
-    with np.errstate(all="ignore"):
-        return np.asarray(np.where(accepted > 0, spent / accepted, np.inf).min(axis=-1))
+    costs = np.cumsum(weights * values, axis=-1)
+    costs += sensing_cost
+    with np.errstate(all="ignore"):  # accepting nothing costs infinity or NaN, and fmin passes over both
+        costs /= accepted
+    return np.asarray(np.fmin.reduce(costs, axis=-1))
 
 
 def _interval(draws: Floats, centre: float) -> tuple[float, float]:
-    low, high = np.quantile(draws, INTERVAL)
+    low, high = np.quantile(draws, INTERVAL, method="weibull")
     return min(float(low), centre), max(float(high), centre)
