@@ -18,16 +18,21 @@ function alike(old, fresh) {
   return old.nodeName === fresh.nodeName && old.id === fresh.id;
 }
 
-function copyAttributes(old, fresh) {
+// A finished dialogue that is being read stays, even after newer ones have pushed it off the page.
+function beingRead(node) {
+  return node.open && !node.querySelector(".badge.open");
+}
+
+function copyAttributes(old, fresh, keep) {
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === old.getAttribute(name)) continue;
+    if ((keep && name === "open") || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
 }
 
-// With `keep`, a dialogue that is being read stays even after newer ones have pushed it off the page.
+// `keep` is false when the filters have changed, and the list starts afresh.
 function update(old, fresh, keep) {
   if (old.isEqualNode(fresh) || old.nodeName === "INPUT" || old.nodeName === "NOSCRIPT") return;
   if (old.nodeName === "SELECT" && old === document.activeElement) return;
@@ -35,11 +40,11 @@ function update(old, fresh, keep) {
     old.nodeValue = fresh.nodeValue;
     return;
   }
-  copyAttributes(old, fresh);
+  copyAttributes(old, fresh, keep);
   const chosen = old.nodeName === "SELECT" ? old.value : null;
   const ids = new Set([...fresh.children].map((child) => child.id));
   for (const child of [...old.children]) {
-    if (child.id && !ids.has(child.id) && !(keep && child.open)) child.remove();
+    if (child.id && !ids.has(child.id) && !(keep && beingRead(child))) child.remove();
   }
   let next = old.firstChild;
   for (const child of [...fresh.childNodes]) {
@@ -60,7 +65,7 @@ function update(old, fresh, keep) {
 function discard(node, end, keep) {
   while (node !== end) {
     const following = node.nextSibling;
-    if (!(keep && node.open)) node.remove();
+    if (!(keep && beingRead(node))) node.remove();
     node = following;
   }
 }

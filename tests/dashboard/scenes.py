@@ -1,0 +1,109 @@
+"""Journals on disk, written by the real cores, and ways to look at them."""
+
+import html
+import http.client
+import re
+import shutil
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import sync_playwright
+
+from sutler.agents.common.journal import Journal, journal_path
+from sutler.agents.seeker.strategy import Choice, Option, Strategy
+from sutler.protocols.tasks import Task
+from sutler.studies.memory import Rehearsal
+from tests.coalitions import FLOOD, load, write
+
+MARKUP = '<img src=x onerror="document.title=`hacked`"></script>'
+DAY = "2031-05-17"
+CHANGES = {
+    "members/crew.toml": """
+        strategy = "tests.dashboard.scenes:InTurn"
+
+        [disclosure]
+        place = 4.25
+
+        [substitutes]
+        pump = { sandbags = 0.5 }
+    """,
+    "members/rival.toml": 'strategy = "tests.dashboard.scenes:InTurn"\ndisclosure = { purpose = "never" }',
+    "members/yard.toml": FLOOD["members/yard.toml"]
+    .replace("boat = 2", 'boat = { quantity = 2, per = "day" }')
+    .replace('resource = "pump"', 'resource = ["pump", "boat"]'),
+}
+
+
+class InTurn(Strategy):
+    """Asks providers in the coalition's order and volunteers nothing, so that every scene plays alike."""
+
+    def choose(self, need):
+        options = tuple(Option(name, (), 0.5, 1, 60 - rank) for rank, name in enumerate(need.providers))
+        return Choice(options[0], options)
+
+    def learn(self, encounter):
+        pass
+
+
+def task(id, resource, purpose="rescue", place="dike", quantity=1):
+    return Task(id, resource, quantity, 137.5, {"purpose": purpose, "place": place, "day": DAY})
+
+
+class Scene(Rehearsal):
+    """The members `names`, or all, running in memory and writing their journals to disk."""
+
+    def __init__(self, folder, *names, changes=CHANGES, now=None):
+        coalition, files = load(write(folder, changes), *names)
+        super().__init__(coalition, {}, now)
+        self.folder, self.state = folder, folder / "state"
+        for name, file in files.items():
+            self.start(name, file, Journal.open(journal_path(self.state, name)))
+        self.commit()
+
+    def work(self, seeker, *tasks, seconds=2):
+        self.seeker(seeker).agenda.submit(list(tasks))
+        self.wait(seconds)
+
+    def wait(self, seconds):
+        self.run(seconds=seconds)
+        self.commit()
+
+    def commit(self):
+        for core in self.cores.values():
+            core.context.journal.commit()
+
+    def play(self):
+        """A dialogue with each kind of ending. The last waits for the owner of olga."""
+        self.work("crew", task("pumping", "pump"), task("ferry", "boat"), task("returned", "pump"))
+        self.work("crew", task("swap", "pump", place="farm"))
+        self.work("crew", task(MARKUP, "boat", place="farm"))
+        self.work("rival", task("secretive", "pump"), task("plenty", "sandbags", quantity=60))
+        self.seeker("crew").agenda.give_back("returned")
+        self.work("crew", task("approval", "boat", place="town"))
+        return self
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for core in self.cores.values():
+            core.context.journal.close()
+
+
+def fetch(url, path="/", method="GET", **headers):
+    """The response, with its body as `text`."""
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=30)) as connection:
+        connection.request(method, path, headers=headers)
+        response = connection.getresponse()
+        response.text = response.read().decode()
+    return response
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", " ", page)).split())
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

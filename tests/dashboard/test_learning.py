@@ -1,0 +1,49 @@
+import random
+from collections import Counter
+
+from sutler.agents.provider.records import PETITIONS
+from sutler.agents.seeker.records import BELIEFS
+from sutler.agents.seeker.strategy import Belief, Beliefs
+from sutler.dashboard import learning, scanning
+from sutler.dashboard.roster import Memory, Roster
+from tests.dashboard.scenes import CHANGES, Scene, fetch, task, words
+
+
+def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, monkeypatch):
+    for module in (scanning, learning):
+        monkeypatch.setattr(module, "BLOCK", 4)
+    rng, memory = random.Random(1), Memory()
+    changes = CHANGES | {"members/crew.toml": "disclosure = { place = 4.25 }"}
+    with Scene(tmp_path, changes=changes) as scene:
+        for step in range(12):
+            ids = [f"{step}-{number}" for number in range(rng.randrange(1, 5))]
+            needs = [(rng.choice(["pump", "boat"]), rng.choice(["rescue", "survey"])) for _ in ids]
+            tasks = [
+                task(id, *need, rng.choice(["dike", "farm"])) for id, need in zip(ids, needs, strict=True)
+            ]
+            scene.seeker("crew").agenda.submit(tasks)
+            scene.run(until=lambda: True)
+            scene.advance(scene.now)  # the requests are in flight, and questions may follow
+            scene.commit()
+            learning.disclosures(Roster(scene.coalition, scene.state, memory).agents["crew"])
+            scene.wait(1)
+
+            told = learning.disclosures(Roster(scene.coalition, scene.state, memory).agents["crew"])
+            heard = Counter(
+                (provider, *fact)
+                for provider in ("yard", "store")
+                for petition in scene.cores[provider].context.journal.records(PETITIONS)
+                for fact in petition.note.facts.items()
+            )
+            assert {(*key, value): n for key in told for value, n in told[key].values.items()} == heard
+    assert told["yard", "place"].cost == 4.25 * told["yard", "place"].values.total()
+    assert memory.tallies[scene.state / "journals/crew/journal.sqlite"].end > 12
+
+
+def test_beliefs_are_shown_beside_their_evidence(scene, url):
+    beliefs = Beliefs((Belief("pump", "refuses when place is farm", 0.83),), {"pump": 0.61})
+    scene.cores["crew"].context.journal.table(BELIEFS).put("yard", beliefs)
+    scene.commit()
+    page = words(fetch(url, "/members/crew").text)
+    assert "yard pump refuses when place is farm 83%" in page
+    assert "yard 61% 2 of 3" in page
