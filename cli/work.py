@@ -1,5 +1,6 @@
 """Commands for the day's work: tasks, stock and outcomes."""
 
+import logging
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +24,7 @@ def request(
     """Give a running seeker more tasks, and wait for the outcome."""
     import asyncio
 
+    from sutler.agents.common.logs import log_to_terminal
     from sutler.agents.common.status import version
     from sutler.agents.launcher import orders
     from sutler.agents.launcher.results import Results
@@ -34,6 +36,7 @@ def request(
     seeker = coalition.find(seeker, "seeker")
     file = load_seeker(coalition, seeker)
     tasks = load_plan(plan, coalition, file)
+    log_to_terminal(logging.INFO)
     try:
         with progress("Resourcing", len(tasks)) as done:
             outcomes = asyncio.run(orders.request(coalition, state, seeker, tasks, retry, done))

@@ -11,7 +11,7 @@ from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
 
 COMMANDS = Kind("commands", Dialogue[None])
-LONGEST_WAIT = 10.0
+LONGEST_WAIT = 3.0
 
 
 class Commands(Responder[None]):

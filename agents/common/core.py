@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from sutler.agents.common.context import Context
 from sutler.agents.common.files.coalition import Coalition
 from sutler.agents.common.status import STATUS, Status, version
+from sutler.protocols.errors import BadInput
 
 File = TypeVar("File")
 
@@ -36,6 +37,9 @@ class Core(ABC, Generic[File]):
         self._statuses = context.journal.table(STATUS)
         role = context.coalition.members[context.name].role
         self.status = self._statuses.get("") or Status(context.name, role, created=context.clock())
+        if self.status.role != role:
+            cause = f"{context.name} is now a {role}; give the new member a new name"
+            raise BadInput(f"{context.journal.name} is a {self.status.role}'s journal, but {cause}")
 
     @abstractmethod
     def routes(self) -> Mapping[str, Endpoint]:
@@ -62,13 +66,10 @@ class Core(ABC, Generic[File]):
         gone = self.context.coalition.by_address.keys() - coalition.by_address.keys()
         self._routes = {peer: endpoint for peer, endpoint in self._routes.items() if peer not in gone}
 
-    def receive(self, sender: str, body: str) -> bool:
-        """Whether the sender is someone that this agent talks to."""
+    def receive(self, sender: str, body: str) -> None:
         peer = sender.partition("/")[0]
-        endpoint = self._routes.get(peer)
-        if endpoint:
+        if endpoint := self._routes.get(peer):
             endpoint.receive(sender, peer, body)
-        return endpoint is not None
 
     def set_online(self, online: bool) -> None:
         self.context.online = self.status.online = online

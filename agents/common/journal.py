@@ -175,6 +175,8 @@ class Table(Generic[Record]):
         if change := self.changed.get(key):
             return change[0]
         try:
+            if not self.journal.connection.in_transaction:
+                self.cursor.execute("BEGIN")  # takes the file's locks once for the turn, not for each read
             row = self.cursor.execute(self._select, (key,)).fetchone()
             return self.kind.decoder.decode(row[0]) if row else None
         except _TROUBLE as error:

@@ -65,6 +65,9 @@ class Desk(Responder[Consultation]):
             return Declined("unknown")
         probability = self._knowledge.probability()
         note.probability = 1.0 if probability is None else probability
+        if _gain(note, move) <= 0:
+            note.decision, note.why = "declined", "the answer is worth nothing"
+            return Declined("not-worth-it")
         if "interruption-cost" in file.sensors and not self._worth_sensing(dialogue, move, readings_now=1):
             return Declined("not-worth-it")
         note.why = "waiting for a cheap moment"

@@ -30,10 +30,9 @@ async def consultation(
     """Submit a task that needs approval, with the owner on a connection of their own."""
     inbox: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
 
-    def deliver(sender: str, text: str) -> bool:
+    def deliver(sender: str, text: str) -> None:
         hear(text)
         inbox.put_nowait((sender, text))
-        return True
 
     async def converse() -> None:
         coordinator, _ = await inbox.get()

@@ -34,6 +34,7 @@ async def request(
         for batch in _batches(ordered):
             await client.call(Submit(batch, retry))
         results: dict[str, TaskResult] = {}
+        told = {""}
         for batch in _batches(ordered):
             pending = [task.id for task in batch]
             while pending:
@@ -41,6 +42,9 @@ async def request(
                 results |= {result.id: result for result in outcomes if result.outcome != "pending"}
                 pending = [id for id in pending if id not in results]
                 progress(len(results))
+                if (why := next((result.why for result in outcomes if result.id in pending), "")) not in told:
+                    client.context.log.info("%s", why)
+                    told.add(why)
     return [results[task.id] for task in tasks]
 
 

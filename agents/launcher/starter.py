@@ -1,4 +1,4 @@
-"""The starter coalition that ships with Sutler."""
+"""Writes out a coalition that ships with Sutler."""
 
 import shutil
 from importlib import resources
@@ -7,9 +7,9 @@ from pathlib import Path
 from sutler.protocols.errors import BadInput
 
 
-def write_starter(folder: Path) -> None:
+def write_starter(folder: Path, example: str = "starter") -> None:
     """Never over anything that is there."""
-    source = Path(str(resources.files("sutler.examples") / "starter"))
+    source = Path(str(resources.files("sutler.examples") / example))
     files = [path.relative_to(source) for path in source.rglob("*") if path.suffix in (".toml", ".csv")]
     if taken := [folder / file for file in [*files, Path("state")] if (folder / file).exists()]:
         raise BadInput(f"{min(taken)} exists already, so nothing was written; name a new or empty folder")

@@ -19,15 +19,14 @@ from sutler.protocols.errors import BadInput, Failure
 async def run_member(
     folder: Path, state: Path, name: str, once: bool, patience: float, tell: Callable[[News], None]
 ) -> None:
-    """Run until cancelled or, for a seeker with `once`, until its tasks are finished."""
+    """Run until cancelled or, with `once`, until it has no task left."""
     async with open_member(folder, name, state=state, patience=patience) as member:
         tell(News(name, "ready"))
         if member.agent.core.status.role == "seeker":
             await member.finished()
             tell(News(name, "finished"))
-            if once:
-                return
-        await member.run_forever()
+        if not once:
+            await member.run_forever()
 
 
 async def until_signalled(work: Coroutine[Any, Any, None], signals: Sequence[signal.Signals]) -> None:

@@ -7,11 +7,11 @@ So every condition is a set of half-open intervals, and one search tells which r
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from itertools import accumulate
 from operator import xor
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -93,6 +93,9 @@ class Axis:
         self._cells: list[int] = list(accumulate((toggles[cut] for cut in self._cuts), xor))
         self.cases = tuple(dict.fromkeys(self._cells))
         """The different sets of rules that some value meets."""
+        listed = {value: self._search(value) for value in scale.attribute.values}
+        self.met_by: Callable[[Any], int] = listed.__getitem__ if listed else self._search
+        """The rules that a value meets."""
 
-    def met_by(self, value: Value) -> int:
+    def _search(self, value: Value) -> int:
         return self._cells[bisect_right(self._cuts, self._position(value)) - 1]

@@ -109,7 +109,10 @@ class Agenda:
         job.tried.append(tried)
         job.dialogue = ""
         self._queue.ended(job.task.id, tried.provider)
-        if tried.silent:
+        if job.finished is None:
+            job.remark = ""
+        if tried.silent and tried.provider not in self._queue.silent:
+            self.context.log.warning("%s does not reply, and is passed over until it does", tried.provider)
             self._queue.silent.add(tried.provider)
         if job.shortfall and job.finished is None:
             self._queue.ready(job.task.id)
@@ -118,9 +121,16 @@ class Agenda:
             self._finish(job)
         self.work_soon()
 
-    def stalled(self, attempt: Attempt, quiet: bool) -> None:
-        if quiet:
+    def stalled(self, attempt: Attempt, waiting_for: str | None) -> None:
+        job = self.jobs[attempt.task]
+        if waiting_for is None:
             self._queue.quiet.add(attempt.provider)
+        remark = f"waiting for {waiting_for or f'a reply from {attempt.provider}'}"
+        if job.remark != remark:
+            job.remark = remark
+            self.save(job)
+            if waiting_for:
+                self.context.log.info("task %s is %s", job.task.id, remark)
         self._queue.stalled(attempt.task)
         self.work_soon()
 
@@ -192,7 +202,12 @@ class Agenda:
         if not roomy:
             return queue.park(task.id, fittest[0])
         missing = job.shortfall
-        facts = task.facts | job.supplied
+        attributes = self.context.coalition.attributes
+        facts = task.facts | {
+            name: value
+            for name, value in job.supplied.items()
+            if name in attributes and attributes[name].admits(value)
+        }
         need = Need(
             task.resource,
             missing,

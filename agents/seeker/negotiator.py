@@ -46,7 +46,9 @@ class Client(Protocol):
 
     def save(self, job: Job) -> None: ...
     def ended(self, job: Job, tried: Tried) -> None: ...
-    def stalled(self, attempt: Attempt, quiet: bool) -> None: ...
+    def stalled(self, attempt: Attempt, waiting_for: str | None) -> None:
+        """For a person, or with None for a provider that has gone quiet."""
+
     def heard(self, provider: str) -> None: ...
     def returned(self, task: str, dialogue: str, kept: int) -> None: ...
 
@@ -112,7 +114,7 @@ class Negotiator(Opener[Attempt]):
         if promised and not dialogue.note.waited:
             dialogue.note.waited = True
             self.save(dialogue)
-        self._client.stalled(dialogue.note, quiet=not promised)
+        self._client.stalled(dialogue.note, f"an approval at {dialogue.note.provider}" if promised else None)
 
     def abandoned(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:
         self._report(dialogue, fault[:300] if fault else "no reply", silent=fault is None)
@@ -138,7 +140,7 @@ class Negotiator(Opener[Attempt]):
             self._client.save(job)
             consult = self._question_for_owner(job, attempt.provider, attribute, max(float(worth), 0.0))
             attempt.consult = self.consulter.ask(self.file.coordinator, consult, about=dialogue.id)
-            self._client.stalled(attempt, quiet=False)
+            self._client.stalled(attempt, f"our owner to give the {attribute}")
         else:
             self._withhold(dialogue, attribute, "which the plan leaves blank")
 

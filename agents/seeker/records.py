@@ -62,7 +62,7 @@ class Job(Struct, omit_defaults=True):
     """Attributes that the owner was asked for in this round."""
     finished: float | None = None
     remark: str = ""
-    """Why the seeker itself stopped."""
+    """What the task is waiting for, or why the seeker itself stopped."""
     skipped: bool = False
     passed_over: tuple[Option, ...] = ()
     """The best of the providers that were not worth asking."""

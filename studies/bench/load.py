@@ -53,12 +53,11 @@ class Load:
             raise Failure(f"{len(self._sent)} requests got no reply") from None
         return self._latencies
 
-    def _replied(self, sender: str, body: str) -> bool:
+    def _replied(self, sender: str, body: str) -> None:
         reply = _read(body)
         self._latencies.append(time.perf_counter() - self._sent.pop(reply.dialogue))
         if reply.move != "grant" and not self._done.done():
             self._done.set_exception(Failure(f"the benchmark expects grants, but got {body}"))
-        return True
 
     def _refill(self) -> None:
         if self._done.done() or not self._window:

@@ -21,7 +21,8 @@ class Echo(CyclicBehaviour):
 
 class EchoAgent(Agent):
     async def setup(self) -> None:
-        self.add_behaviour(Echo(), Template(metadata={"protocol": "sutler.resourcing/1"}))
+        echo = Echo()  # type: ignore[no-untyped-call]
+        self.add_behaviour(echo, Template(metadata={"protocol": "sutler.resourcing/1"}))
 
 
 async def main() -> None:
@@ -32,4 +33,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    spade.run(main())
+    spade.run(main())  # type: ignore[attr-defined]

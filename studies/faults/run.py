@@ -66,10 +66,9 @@ class _Owner:
     def __init__(self, context: Context) -> None:
         self.context = context
 
-    def receive(self, sender: str, body: str) -> bool:
+    def receive(self, sender: str, body: str) -> None:
         if question := re.match(r"(#\d+) from", body):
             self.context.outbox.append((sender, f"{question[1]} yes"))
-        return True
 
     def set_online(self, online: bool) -> None:
         self.context.online = online

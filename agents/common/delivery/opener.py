@@ -136,7 +136,8 @@ class Opener(Endpoint, Generic[Note]):
         if not self.context.online:
             return
         releasing = type(dialogue.turns[-1].move) is Release
-        if silence + pause > self.patience() and silence and not releasing:
+        promised = dialogue.due is not None and self.context.clock() < dialogue.due  # a person may yet answer
+        if silence and silence + pause > self.patience() and not releasing and not promised:
             self._abandon(dialogue, None)
             return
         self._send(dialogue, min(pause * 1.5, LONGEST_PAUSE), silence + pause)

@@ -69,9 +69,8 @@ class _Mind:
         self._client = client
         self.context = client.context
 
-    def receive(self, sender: str, body: str) -> bool:
+    def receive(self, sender: str, body: str) -> None:
         self._client.receive(sender, sender.partition("/")[0], body)
-        return True
 
     def set_online(self, online: bool) -> None:
         self.context.online = online

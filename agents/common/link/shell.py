@@ -27,7 +27,7 @@ class Mind(Protocol):
 
     context: Context
 
-    def receive(self, sender: str, body: str) -> bool: ...
+    def receive(self, sender: str, body: str) -> object: ...
     def set_online(self, online: bool) -> None: ...
 
 
@@ -132,12 +132,12 @@ class Shell:
         self._alarm_due = math.inf
         self.settle()
 
-    def _chat(self, sender: str, body: str) -> bool:
+    def _chat(self, sender: str, body: str) -> None:
         try:
-            return self.ended.done() or self._mind.receive(sender, body)
+            if not self.ended.done():
+                self._mind.receive(sender, body)
         except Exception as error:
             self.end(error)
-            return True
 
     async def _log_in(self) -> None:
         await self.stream.log_in(self._credentials())

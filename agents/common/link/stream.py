@@ -5,6 +5,7 @@ Chat messages bypass slixmpp's stanza objects and handlers, which would cost sev
 
 import asyncio
 import ssl
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,10 @@ LOGIN_SECONDS = 20.0
 IDLE_SECONDS = 4
 """After this long without a byte from the server, ping it."""
 DEAD_SECONDS = 12
+TICK_SECONDS = 2
+MAX_XML_DEPTH = 32
+MAX_OTHER_STANZAS = 200
+"""From one peer in one tick. Presence, queries and errors go the slow way, so a flood of them is dropped."""
 MAX_UNSENT_BYTES = 8 * 1024 * 1024
 
 _MESSAGE, _BODY = "{jabber:client}message", "{jabber:client}body"
@@ -39,15 +44,15 @@ class Displaced(Failure):
 
 
 class Stream(ClientXMPP):
-    def __init__(self, jid: str, on_chat: Callable[[str, str], bool], on_batch: Callable[[], None]) -> None:
-        """`on_chat(sender, body)` says whether it took the message. `on_batch` follows each read."""
+    def __init__(self, jid: str, on_chat: Callable[[str, str], object], on_batch: Callable[[], None]) -> None:
+        """`on_chat` is given each message's sender and body. `on_batch` follows each read."""
         trust_no_one = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # spares loading the system's authorities
         super().__init__(JID(jid), "", ssl_context=trust_no_one, loop=asyncio.get_running_loop())
         self.enable_direct_tls = False
         self.auto_authorize, self.auto_subscribe = None, False
         self.register_plugin("xep_0199")
         self.listeners_want_all = False
-        """Whether messages that `on_chat` took should reach slixmpp's "message" handlers as well."""
+        """Whether chat messages should reach slixmpp's "message" handlers as well."""
         self._on_chat, self._on_batch = on_chat, on_batch
         self._logged_in = asyncio.Event()
         self._closed = asyncio.Event()
@@ -55,6 +60,8 @@ class Stream(ClientXMPP):
         self._trouble: Failure | None = None
         self._where = ""
         self._quiet_seconds = 0
+        self._too_deep = False
+        self._costly: Counter[str] = Counter()
         self.add_event_handler("session_start", lambda _: self._logged_in.set())
         self.add_event_handler("failed_all_auth", self._password_refused)
         self.add_event_handler("ssl_invalid_chain", self._certificate_refused)
@@ -63,7 +70,7 @@ class Stream(ClientXMPP):
         """One try. Raises `Unreachable`, or another `Failure` if the server and we don't trust each other."""
         self._where = f"{credentials.host}:{credentials.port}"
         self.password, self.ssl_context = credentials.password, _trusting(credentials.ca)
-        self._trouble = None
+        self._trouble, self._too_deep, self._quiet_seconds = None, False, 0
         self._logged_in.clear()
         self.connect()
         try:
@@ -111,8 +118,9 @@ class Stream(ClientXMPP):
         """
         while not self._closed.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._closed.wait(), 2)
-            self._quiet_seconds += 2
+                await asyncio.wait_for(self._closed.wait(), TICK_SECONDS)
+            self._costly.clear()
+            self._quiet_seconds += TICK_SECONDS
             if self._quiet_seconds > DEAD_SECONDS:
                 await self.hang_up()
             elif self._quiet_seconds > IDLE_SECONDS:
@@ -164,34 +172,44 @@ class Stream(ClientXMPP):
         self._on_batch()
 
     def _read(self, parser: Any) -> None:
-        depth, root = self.xml_depth, self.xml_root
+        depth = self.xml_depth
         for event, element in parser.read_events():
             if event == "start":
                 depth += 1
                 if depth == 1:
-                    root = self.xml_root = element
+                    self.xml_root = element
                     self.start_stream_handler(element)  # type: ignore[no-untyped-call]
+                elif depth > MAX_XML_DEPTH:
+                    self._too_deep = True
                 continue
             depth -= 1
             if depth == 1:
-                if element.tag != _MESSAGE or not self._chat(element) or self.listeners_want_all:
-                    self.xml_depth = depth
-                    self._spawn_event(element)
-                    if self.parser is not parser:  # the stream was restarted
-                        return
+                self._take(element)
+                if self.parser is not parser:  # the stream was restarted
+                    return
             elif depth == 0:
                 self.abort()
         self.xml_depth = depth
-        if root is not None:
-            root.clear()
+        if self.xml_root is not None:
+            self.xml_root.clear()
 
-    def _chat(self, message: Element) -> bool:
-        if message.get("type", "normal") not in ("chat", "normal"):
-            return False
-        body = message.findtext(_BODY)
-        if (not body or body[0] != "{") and any(child.tag.endswith(_ENCRYPTION) for child in message):
-            body = ENCRYPTED
-        return bool(body) and self._on_chat(message.get("from", ""), body or "")
+    def _take(self, stanza: Element) -> None:
+        sender = stanza.get("from", "")
+        if self._too_deep:
+            self._too_deep = False
+        elif stanza.tag == _MESSAGE and stanza.get("type", "normal") in ("chat", "normal"):
+            body = stanza.findtext(_BODY)
+            if (not body or body[0] != "{") and any(child.tag.endswith(_ENCRYPTION) for child in stanza):
+                body = ENCRYPTED
+            if body:
+                self._on_chat(sender, body)
+            if self.listeners_want_all:
+                self._spawn_event(stanza)
+        else:
+            peer = sender.partition("/")[0]
+            self._costly[peer] += 1
+            if self._costly[peer] <= MAX_OTHER_STANZAS or peer in ("", self.boundjid.domain):
+                self._spawn_event(stanza)
 
     async def _handle_stream_features(self, features: Any) -> bool | None:
         if "starttls" not in self.features and "starttls" not in features["features"]:

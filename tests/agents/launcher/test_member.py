@@ -1,6 +1,7 @@
 """Members inside a Python program, through a real Prosody."""
 
 import asyncio
+import json
 import shutil
 
 import pytest
@@ -163,3 +164,35 @@ async def test_a_full_disk_stops_the_agent_before_it_promises_anything(folder):
         requesting.cancel()
     async with open_member(folder, "store") as store:
         assert 0 < len(granted) == 50 - store.agent.core.counter.stock.free("sandbags", "")
+
+
+async def test_a_flood_of_every_kind_starves_no_one(tmp_path):
+    write(tmp_path, {"coalition.toml": ("[members]", "[limits]\nrate = 10\n[members]")})
+    request = {
+        "protocol": "sutler.resourcing/1",
+        "n": 0,
+        "move": "request",
+        "resource": "pump",
+        "quantity": 1,
+    }
+    chat = "<message type='chat' to='yard@localhost'><body>{}</body>{}</message>".format
+    with serving(tmp_path):
+        async with (
+            open_member(tmp_path, "yard") as yard,
+            plain(tmp_path, "rival") as rival,
+            plain(tmp_path, "crew") as crew,
+        ):
+            presences = []
+            yard.agent.client.add_event_handler("presence_available", presences.append)
+            nested = "<a xmlns='x'>" * 200 + "</a>" * 200
+            rival.send_raw(f"<iq type='get' id='deep' to='{yard.agent.client.boundjid}'>{nested}</iq>")
+            rival.send_raw(chat("[" * 100_000, "") + "<presence to='yard@localhost'/>" * 2000)
+            rival.send_raw(
+                "".join(chat(json.dumps({**request, "dialogue": str(id)}), "") for id in range(3000))
+            )
+            assert "not-understood" in await rival.hear()
+            reply = await crew.ask("yard", "d", 0, "request", resource="pump", quantity=1, facts=REPAIR)
+            assert reply["move"] == "grant"
+            moves = [json.loads(await rival.hear())["move"] for _ in range(3000)]
+            assert moves.count("not-understood") > 2000
+            assert 0 < len(presences) < 2000

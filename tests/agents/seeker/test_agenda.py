@@ -221,3 +221,15 @@ def test_what_was_learned_survives_a_restart(tmp_path):
     stage.restart("crew")
     assert stage.seeker("crew").negotiator.learner.strategy.seen == before
     assert sorted(encounter.ending for encounter in before) == ["grant", "refuse", "withheld"]
+
+
+def test_an_approval_outlasts_a_long_outage_of_the_coordinator(tmp_path):
+    stage = staged(tmp_path, "yard", "store", "olga")
+    submit(stage, Task("t", "boat", facts={"purpose": "rescue", "place": "town"}), seconds=1)
+    assert stage.result("t").why == "waiting for an approval at yard"
+    olga = stage.cores.pop("olga")
+    stage.run(seconds=200)
+    stage.cores["olga"] = olga
+    stage.restart("olga")
+    stage.send("olga-phone", "olga", "yes")
+    assert stage.result("t").outcome == "granted"
