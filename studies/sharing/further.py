@@ -109,7 +109,7 @@ def _time(method: str, peers: int, values: int, seed: int, run: int) -> Floats:
     found.reservation_value(SENSING_COST)
     estimated = time.thread_time()
     found.reservation_interval(SENSING_COST)
-    return np.array([estimated - started, time.thread_time() - estimated]) * 1000
+    return np.array([1000 * (estimated - started), 1000 * (time.thread_time() - estimated)])
 
 
 def recorded(design: Design, path: Path, scale: float | None) -> Results:

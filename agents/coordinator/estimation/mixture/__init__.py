@@ -20,7 +20,7 @@ def mixture(pool: Pool, owner: int, seed: int) -> Estimate:
     bins, is_own, own = Bins(pool), pool.owners == owner, pool.series[owner]
     peers = np.flatnonzero((pool.counts > 0) & (np.arange(len(pool.counts)) != owner))
     stories = sample(bins, bins.of[is_own], bins.counts[peers], np.random.default_rng(seed))
-    start = int(np.median(stories.starts))
+    start = stories.starts[len(stories.starts) // 2]
     if not len(peers):
         changed = np.mean(stories.starts > 0) > SURE
         return Estimate(pool, owner, pool.positions >= (start if changed else 0))

@@ -43,11 +43,13 @@ class Bins:
         drawn = np.column_stack([counts, counts.sum(axis=1)])
         drawn = np.vstack([np.zeros(len(pseudo), np.intp), drawn])
         # Few pairs of bin and count are distinct, so each is worked out once.
-        pairs, places = np.unique(drawn * len(pseudo) + np.arange(len(pseudo)), return_inverse=True)
-        times, bins = np.divmod(pairs, len(pseudo))
+        pairs = drawn * len(pseudo) + np.arange(len(pseudo))
+        distinct = np.flatnonzero(np.bincount(pairs.ravel()))
+        places = distinct.searchsorted(pairs)
+        times, bins = np.divmod(distinct, len(pseudo))
         terms = _log_gamma(pseudo[bins] + np.maximum(times, 1).astype(np.float32)[:, None])
         terms[: len(pseudo)] -= np.log(pseudo)  # the counts of 0, by Γ(x) = Γ(x + 1)/x
-        sums = terms[places[:, :-1].T].sum(axis=0) - terms[places[:, -1]]
+        sums = terms.take(places[:, :-1].T, axis=0).sum(axis=0) - terms[places[:, -1]]
         return np.asarray(sums[1:] - sums[0] - (counts @ np.log(self.shares))[:, None])
 
 

@@ -27,4 +27,4 @@ def overlap(pool: Pool, own: Floats) -> Floats:
     wins = own.searchsorted(pool.values, "left") + own.searchsorted(pool.values, "right") - m
     apartness = np.bincount(pool.owners, wins, len(n)) / np.maximum(m * n, 1)  # from −1 to 1
     z_squared = apartness**2 * 3 * m * n / (m + n + 1)  # of the rank-sum test
-    return np.asarray(np.exp(-np.logaddexp(0, z_squared * apartness**4 / 2 - 4)))
+    return np.asarray(np.exp(-np.logaddexp(0, z_squared * apartness**4 / 2 - 6)))

@@ -46,13 +46,13 @@ def fit(bins: Bins, counts: Indices, log_alone: Floats, rng: Generator) -> Kinds
     """Sorts peers into kinds, given each one's counts and its log-likelihood as the first of a new kind."""
     smoothed = [counts @ _smoother(bins.shares, bandwidth) / bins.shares for bandwidth in (WIDE, NARROW)]
     sums = np.column_stack([*smoothed, counts.sum(axis=1), np.ones(len(counts))])
-    seats, log_evidence = _seat(counts.astype(np.float64), sums, log_alone, rng)
+    seats, log_evidence = _seat(counts, sums, log_alone, rng)
     seated = seats[:, None, :] == np.arange(MOST_KINDS)[:, None]
     particle, kind = np.nonzero(seated.any(axis=2))
     members = seated[particle, kind]
     held = members @ sums
     sizes, heads = held[:, -2], held[:, -1]
-    joining = _seating_odds(len(counts))[-1, 0, np.bincount(particle)[particle]]
+    joining = np.exp(_log_seat_priors(len(counts))[-1, np.bincount(particle)[particle], 0])
     return Kinds(
         log_evidence=log_evidence + _refund(sizes, sums[:, -2]),
         chances=(heads + EVENNESS) * joining / PARTICLES,
@@ -62,29 +62,35 @@ def fit(bins: Bins, counts: Indices, log_alone: Floats, rng: Generator) -> Kinds
     )
 
 
-def _seat(counts: Floats, sums: Floats, log_alone: Floats, rng: Generator) -> tuple[Indices, float]:
-    """Each particle's kind for each peer, and the log evidence. A kind holds its members' `sums`."""
-    odds, particles = _seating_odds(len(counts)), np.arange(PARTICLES)
-    held = np.zeros((PARTICLES, MOST_KINDS + 1, sums.shape[1]))
-    log_densities = np.full((PARTICLES, MOST_KINDS + 1, counts.shape[1]), -1e3)
+def _seat(counts: Indices, sums: Floats, log_alone: Floats, rng: Generator) -> tuple[Indices, float]:
+    """Each particle's kind for each peer, and the log evidence. A kind holds its members' `sums`.
+
+    The longest series go first, so that no kind is known less well than the peer who is judged against it.
+    """
+    slots, order = MOST_KINDS + 1, np.argsort(-sums[:, -2], kind="stable")
+    places = np.arange(PARTICLES * slots).reshape(PARTICLES, slots)
+    held = np.zeros((places.size, sums.shape[1]))
+    # A kind's scores are its log densities and then its log pull, so one product judges a peer against all.
+    scores = np.zeros((places.size, counts.shape[1] + 1))
+    tallies = np.column_stack([counts, np.ones(len(counts))])
+    log_priors = _log_seat_priors(len(counts))[:-1] + log_alone[order, None, None] * np.eye(slots)
     seats, opened = np.zeros((PARTICLES, len(counts)), np.intp), np.zeros(PARTICLES, np.intp)
-    lots = (particles + 1 - rng.random((len(counts), 1))) / PARTICLES
+    lots = (np.arange(1, PARTICLES + 1) - rng.random((len(counts), 1))) / PARTICLES
     log_evidence = 0.0
-    # Longest series first, so that a kind is never known less well than the peer who is judged against it.
-    for turn, peer in enumerate(np.argsort(-sums[:, -2], kind="stable").tolist()):
-        joining, opening = odds[turn].take(opened, axis=1)
-        logs = log_densities @ counts[peer] + np.log((held[:, :, -1] + EVENNESS) * joining[:, None])
-        logs[particles, opened] = log_alone[peer] + np.log(opening)
-        logs[:, -1] = -np.inf
-        top = logs.max()
+    for turn, peer in enumerate(order.tolist()):
+        logs = scores.dot(tallies[peer]) + log_priors[turn].take(opened, axis=0).ravel()
+        top = logs[logs.argmax()]
         running = np.exp(logs - top).cumsum()
         log_evidence += top + math.log(running[-1] / PARTICLES)
-        parents, seat = np.divmod(running.searchsorted(lots[turn] * running[-1]), MOST_KINDS + 1)
-        held, log_densities, seats = held[parents], log_densities[parents], seats[parents]
-        opened = np.maximum(opened[parents], seat + 1)
-        held[particles, seat] = grown = held[particles, seat] + sums[peer]
-        log_densities[particles, seat] = np.log(_density(grown))
-        seats[:, peer] = seat
+        chosen = running.searchsorted(lots[turn] * running[-1])
+        parents, seat = np.divmod(chosen, slots)
+        grown = held.take(chosen, axis=0) + sums[peer]
+        inherited = places.take(parents, axis=0).ravel()
+        held, scores = held.take(inherited, axis=0), scores.take(inherited, axis=0)
+        seats, opened = seats[parents], np.maximum(opened[parents], seat + 1)
+        place = places[:, 0] + seat
+        held[place], seats[:, peer] = grown, seat
+        scores[place] = np.log(np.concatenate([_density(grown), grown[:, -1:] + EVENNESS], axis=1))
     return seats, log_evidence
 
 
@@ -113,8 +119,8 @@ def _refund(kind_sizes: Floats, peer_sizes: Floats) -> float:
 
 
 @lru_cache(maxsize=8)
-def _seating_odds(peers: int) -> Floats:
-    """By owners seated, then [joining, opening], then kinds opened: the prior chance of the next seat.
+def _log_seat_priors(peers: int) -> Floats:
+    """By owners seated, then kinds opened, then kind: the log prior that the next owner sits there.
 
     That of joining is for each unit of a kind's pull, its members + EVENNESS. This is a finite mixture whose
     number of kinds is unknown.
@@ -125,5 +131,7 @@ def _seating_odds(peers: int) -> Floats:
     totals = kinds * EVENNESS + np.arange(peers + 1)[:, None]
     seatings = np.cumsum(np.log(np.vstack([np.ones(MOST_KINDS), totals])), axis=0)
     logs = log_sum(openings - seatings[:, None] + math.log(FEWER_KINDS) * kinds, axis=2)
-    odds = np.exp(np.stack([logs[1:, :-1], logs[1:, 1:]], axis=1) - logs[:-1, None, :-1])
-    return np.asarray(odds)
+    joining, opening = logs[1:, :-1] - logs[:-1, :-1], logs[1:, 1:] - logs[:-1, :-1]
+    opened, kind = np.indices((MOST_KINDS + 1, MOST_KINDS + 1))
+    seats = [kind < opened, (kind == opened) & (kind < MOST_KINDS)]
+    return np.select(seats, [joining[:, :, None], opening[:, :, None]], -np.inf)

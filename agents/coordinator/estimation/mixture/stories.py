@@ -20,13 +20,14 @@ MOST_BORROWED = 8.0
 """How many observations' worth a kind takes from the pool at large, when owners differ little."""
 AGES = np.unique(np.round(1.25 ** np.arange(3, 80))).astype(np.intp)
 """How many observations ago a change is looked for."""
+AGE_SPANS = np.gradient(AGES)
 
 
 class Stories(NamedTuple):
     """Equally likely answers, one a row."""
 
     starts: Indices
-    """The first own observation that still describes the owner."""
+    """The first own observation that still describes the owner. These ascend."""
     recent: Indices
     """The owner's counts from there on."""
     kin: NDArray[np.bool_]
@@ -74,7 +75,7 @@ def _since_when(
     """
     ages = AGES[: AGES.searchsorted(len(own) - 2)][::-1]
     starts = np.append(0, len(own) - ages)
-    log_hazards = np.log(HAZARD * np.gradient(AGES)[: len(ages)][::-1] / (starts[1:] + SETTLING))
+    log_hazards = np.log(HAZARD * AGE_SPANS[: len(ages)][::-1] / (starts[1:] + SETTLING))
     periods = bins.tally(starts.searchsorted(np.arange(len(own)), "right") - 1, own, len(starts))
     before = periods.cumsum(axis=0) - periods
     since = periods.sum(axis=0) - before
