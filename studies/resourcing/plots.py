@@ -1,0 +1,78 @@
+"""Figures 5 and 6 of the paper, and regret as it falls."""
+
+from collections.abc import Sequence
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sutler.protocols.errors import Failure
+from sutler.studies.resourcing.figures import BLOCK, PUBLISHED_TASKS, Reproduction, Standing
+from sutler.studies.resourcing.trial import OMNISCIENT
+from sutler.studies.runs import Interval
+
+_BLOCK_ENDS = np.arange(BLOCK, PUBLISHED_TASKS + 1, BLOCK)
+_SETTLED = 20
+"""The mean of fewer tasks than this is mostly noise."""
+
+
+def messages(paper: Sequence[Reproduction], path: Path) -> None:
+    figure = Figure((7.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for number, row in enumerate(paper):
+        _band(axes, row.messages, row.strategy, f"C{number}")
+        axes.plot(
+            _BLOCK_ENDS, row.published.messages, "x:", color=f"C{number}", label=f"{row.strategy}, paper"
+        )
+    axes.set(title="Figure 5: messages", xlabel="Tasks", ylabel="Messages per 100 tasks", ylim=(0, None))
+    _save(figure, path)
+
+
+def utility(paper: Sequence[Reproduction], path: Path) -> None:
+    figure = Figure((7.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for number, row in enumerate(paper):
+        _band(axes, row.utility, row.strategy, f"C{number}")
+        axes.plot(
+            PUBLISHED_TASKS, row.published.utility, "x", color=f"C{number}", label=f"{row.strategy}, paper"
+        )
+    axes.set(
+        title="Figure 6: cumulative average utility",
+        xlabel="Tasks",
+        ylabel="Utility per task",
+        ylim=(0, None),
+    )
+    _save(figure, path)
+
+
+def regret(standings: Sequence[Standing], path: Path) -> None:
+    worlds = list(dict.fromkeys(row.world for row in standings))
+    across = min(len(worlds), 3)
+    down = ceil(len(worlds) / across)
+    figure = Figure((3 + 4 * across, 1 + 3 * down), layout="constrained")
+    for number, world in enumerate(worlds):
+        axes = figure.add_subplot(down, across, number + 1)
+        for row in standings:
+            if row.world == world and row.strategy != OMNISCIENT:
+                start = min(_SETTLED, len(row.curve) // 2)
+                axes.plot(np.arange(start, len(row.curve)) + 1, row.curve[start:], label=row.strategy)
+        axes.set(title=f"The {world} world", xlabel="Tasks", ylabel="Regret per task so far", ylim=(0, None))
+    _save(figure, path)
+
+
+def _band(axes: Axes, points: Sequence[Interval], label: str, colour: str) -> None:
+    means, margins = np.array(points).T
+    axes.plot(_BLOCK_ENDS, means, "o-", color=colour, label=label, markersize=4)
+    axes.fill_between(_BLOCK_ENDS, means - margins, means + margins, color=colour, alpha=0.2, linewidth=0)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    for axes in figure.axes:
+        axes.grid(alpha=0.3)
+    try:
+        figure.savefig(path, dpi=130)
+    except OSError as error:
+        raise Failure(f"can't write {path}: {error.strerror}") from error

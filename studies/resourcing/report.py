@@ -1,0 +1,123 @@
+"""The findings as tables for a person, and as CSV files and plots."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sutler.studies.resourcing import plots
+from sutler.studies.resourcing.figures import BLOCK, Reproduction, Standing
+from sutler.studies.resourcing.study import Findings
+from sutler.studies.resourcing.trial import OMNISCIENT
+from sutler.studies.runs import write_csv
+
+_INTERVALS = ("utility", "regret", "ratio", "early_regret", "early_ratio", "disclosure", "messages")
+
+
+class Table(NamedTuple):
+    title: str
+    headers: list[str]
+    """One that starts with ">" heads a column of numbers."""
+    rows: list[list[str]]
+
+
+def tables(findings: Findings) -> Iterator[Table]:
+    if findings.paper:
+        yield _messages(findings.paper)
+        rows = [
+            [row.strategy, f"{row.utility[-1]:.1f}", f"{row.published.utility}"] for row in findings.paper
+        ]
+        yield Table("Figure 6: utility per task after 1,000 tasks", ["strategy", ">ours", ">paper"], rows)
+    for world in dict.fromkeys(row.world for row in findings.standings):
+        yield from _comparison(world, [row for row in findings.standings if row.world == world])
+
+
+def _messages(paper: Sequence[Reproduction]) -> Table:
+    columns = [
+        [f"to {BLOCK * (block + 1)}" for block in range(len(paper[0].messages))] + ["after 100", "gap"]
+    ]
+    for row in paper:
+        gap = row.later_messages.value / row.published_later - 1
+        columns.append([*(f"{block:.0f}" for block in (*row.messages, row.later_messages)), f"{gap:+.0%}"])
+        columns.append([*(f"{block:.0f}" for block in (*row.published.messages, row.published_later)), ""])
+    headers = ["tasks", *(header for row in paper for header in (f">{row.strategy}", ">paper"))]
+    return Table(
+        "Table II: messages per 100 tasks", headers, [list(line) for line in zip(*columns, strict=True)]
+    )
+
+
+def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[Table]:
+    times = f">× {rows[0].strategy}'s"
+    yield Table(
+        f"The {world} world: regret per task",
+        ["strategy", ">all tasks", times, f">first {BLOCK}", times],
+        [
+            [
+                row.strategy,
+                f"{row.regret:.2f}",
+                f"{row.ratio:.2f}",
+                f"{row.early_regret:.1f}",
+                f"{row.early_ratio:.2f}",
+            ]
+            for row in rows
+            if row.strategy != OMNISCIENT
+        ],
+    )
+    yield Table(
+        f"The {world} world: per task",
+        ["strategy", ">utility", ">disclosure", ">later messages", ">calibration", ">CPU ms"],
+        [
+            [
+                row.strategy,
+                f"{row.utility:.1f}",
+                f"{row.disclosure:.2f}",
+                f"{row.messages:.2f}",
+                f"{row.calibration:.3f}",
+                f"{row.milliseconds:.2f}",
+            ]
+            for row in rows
+        ],
+    )
+
+
+def write(findings: Findings, folder: Path) -> None:
+    if findings.paper:
+        write_csv(
+            folder / "paper.csv",
+            [
+                "strategy",
+                "tasks",
+                "published_messages",
+                "messages",
+                "messages_margin",
+                "utility",
+                "utility_margin",
+            ],
+            (
+                [row.strategy, BLOCK * (block + 1), published, *row.messages[block], *row.utility[block]]
+                for row in findings.paper
+                for block, published in enumerate(row.published.messages)
+            ),
+        )
+        plots.messages(findings.paper, folder / "figure-5.png")
+        plots.utility(findings.paper, folder / "figure-6.png")
+    write_csv(
+        folder / "comparison.csv",
+        [
+            "world",
+            "strategy",
+            *(f"{name}{part}" for name in _INTERVALS for part in ("", "_margin")),
+            "calibration",
+            "cpu_ms",
+        ],
+        (
+            [
+                row.world,
+                row.strategy,
+                *(part for name in _INTERVALS for part in getattr(row, name)),
+                row.calibration,
+                row.milliseconds,
+            ]
+            for row in findings.standings
+        ),
+    )
+    plots.regret(findings.standings, folder / "regret.png")
