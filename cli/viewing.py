@@ -26,9 +26,11 @@ def dashboard(
     import signal
 
     from sutler.dashboard.live import serving
+    from sutler.dashboard.markup import prepare
 
     _, state = locate(folder, state)
     with suppress(KeyboardInterrupt), serving(folder, state, port, listen) as address:
+        prepare()
         print(f"The dashboard is at {address} (Ctrl-C stops it)", flush=True)
         while True:
             signal.pause()

@@ -17,6 +17,12 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
+def prepare() -> None:
+    """Compile the templates now, rather than while someone waits for a page."""
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
+
+
 @cache
 def static(name: str) -> str:
     return (files("sutler.dashboard") / "static" / name).read_text(encoding="utf-8")

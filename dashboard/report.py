@@ -27,7 +27,7 @@ from sutler.protocols.tasks import Outcome, Share
 from sutler.server.files import write_private
 
 LATEST = 1000
-"""How many dialogues a private report holds, and how many of each member's bookings or decisions."""
+"""How many dialogues a private report holds, and how many of each coordinator's decisions."""
 _OPENING = b"<!doctype html>"
 
 
@@ -89,10 +89,11 @@ def _text(roster: Roster, private: bool, since: datetime | None) -> str:
         for agent in roster.named("seeker")
         for task in agent.read(partial(tasks.tasks_since, since=since)) or ()
     ]
-    bookings = {
-        agent.name: agent.read(partial(_bookings, roster.coalition, since)) or []
+    bookings = [
+        (agent.name, entry)
         for agent in roster.named("provider")
-    }
+        for entry in agent.read(partial(_bookings, roster.coalition, since)) or ()
+    ]
     plans: dict[str, tasks.Progress] = {}
     for (seeker, outcome), count in Counter((task.seeker, task.outcome) for task in results).items():
         plans.setdefault(seeker, tasks.Progress()).outcomes[outcome] = count
@@ -109,7 +110,7 @@ def _text(roster: Roster, private: bool, since: datetime | None) -> str:
         ]
     else:
         shown["results"] = convert(results, list[Settled], from_attributes=True)
-        shown["bookings"] = convert(bookings, dict[str, list[Booked]], from_attributes=True)
+        shown["bookings"] = convert(bookings, list[tuple[str, Booked]], from_attributes=True)
     style, script = static("style.css"), static("filter.js") if private else ""
     return render(
         "report.html",

@@ -1,24 +1,36 @@
 """Times the dashboard in Chromium while a long journal grows: `python -m tests.dashboard.measure`."""
 
 import itertools
+import os
 import random
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 from sutler.agents.seeker.records import ATTEMPTS
 from sutler.protocols.tasks import Task
 from tests.dashboard.scenes import Scene, chromium
-from tests.network import background
 
 DIALOGUES = int(sys.argv[1]) if sys.argv[1:] else 100_000
 RUNS = 5
 PAGES = ["", "tasks", "dialogues", "dialogues?task=t5", "members/crew", "members/yard", "members/olga"]
+SERVE = """
+import pathlib, sys, time
+from sutler.dashboard.live import serving
+with serving(pathlib.Path(sys.argv[1]), pathlib.Path(sys.argv[1], "state"), 0) as url:
+    print(url, flush=True)
+    for _ in sys.stdin:
+        print(time.process_time(), flush=True)
+"""
 CHANGES = {
+    "members/crew.toml": 'strategy = "tests.dashboard.scenes:InTurn"',
     "members/yard.toml": ("sandbags = 100", "sandbags = 10000000"),
     "members/store.toml": ("sandbags = 50", "sandbags = 10000000"),
 }
@@ -74,6 +86,33 @@ def longest_lag(page, commits):
     return max(lags)
 
 
+@contextmanager
+def fresh_dashboard(folder):
+    """A new process that has loaded nothing yet, as in `sutler up`. Yields its address and its CPU clock."""
+    command = [sys.executable, "-c", SERVE, folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def clock():
+            print(file=process.stdin, flush=True)
+            return float(process.stdout.readline())
+
+        yield process.stdout.readline().strip(), clock
+
+
+def measure(page, path, writer):
+    times = defaultdict(list)
+    for _ in range(RUNS):
+        with fresh_dashboard(writer.folder) as (url, clock):
+            start = clock()
+            times["first"].append(opening(page, url + path))
+            times["its CPU"].append(clock() - start)
+            times["again"].append(opening(page, url + path))
+            if path in ("", "members/crew"):
+                times["change"].append(longest_lag(page, writer.commits))
+            page.goto("about:blank")
+    return [f"{name} {statistics.median(runs):.2f} ({max(runs):.2f})" for name, runs in times.items()]
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         writer = Writer(Path(folder))
@@ -83,21 +122,8 @@ def main():
         with chromium() as browser:
             page = browser.new_page()
             for path in PAGES:
-                times = {"first": [], "again": [], "change": []}
-                for _ in range(RUNS):
-                    with background("dashboard", folder, "--port", 0, log=Path(folder, "log")) as process:
-                        address = re.search(r"http://\S+", process.stdout.readline())[0] + path
-                        times["first"].append(opening(page, address))
-                        times["again"].append(opening(page, address))
-                        if path in ("", "members/crew"):
-                            times["change"].append(longest_lag(page, writer.commits))
-                        page.goto("about:blank")
-                figures = (
-                    f"{name} {statistics.median(all):.2f} ({max(all):.2f})"
-                    for name, all in times.items()
-                    if all
-                )
-                print(f"/{path:20}", *figures, sep="  ", flush=True)
+                figures = measure(page, path, writer)
+                print(f"/{path:20}", *figures, f"load {os.getloadavg()[0]:.1f}", sep="  ", flush=True)
         writer.done.set()
         writer.join()
 

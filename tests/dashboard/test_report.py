@@ -48,6 +48,13 @@ def test_since_keeps_what_is_new_or_pending(scene):
     assert 'data-task="pumping"' not in report(scene, since=since, private=True)
 
 
+def test_a_long_report_folds_its_rows_and_loses_none(scene):
+    scene.work("crew", *(task(f"extra-{number}", "boat", place="farm") for number in range(600)), seconds=5)
+    text = report(scene)
+    assert "108 more tasks" in text
+    assert all(text.count(f">extra-{number}<") == 1 for number in range(600))
+
+
 def test_other_files_are_not_overwritten(scene):
     for path in [scene.coalition.path, scene.folder, scene.folder / "absent" / "report.html"]:
         with pytest.raises(BadInput):
