@@ -13,6 +13,7 @@ from sutler.agents.seeker.strategy import Beliefs
 from sutler.cli.explanations import show_beliefs, show_dialogue, show_line
 from sutler.cli.outcomes import show
 from sutler.cli.terminal import heading, note, say
+from sutler.dashboard.report import write_report
 
 RULES_SHOWN = 2
 
@@ -50,8 +51,11 @@ def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
         show_beliefs({name: Beliefs(tuple(rules[:RULES_SHOWN])) for name, rules in surest.items()})
         heading("The plans")
     show(read_results(coalition, state), as_json)
+    report = coalition.folder.absolute() / "report.html"
+    write_report(coalition, state, report, private=True)
     if not as_json:
         say(f"Try next: sutler why {coalition.folder} {demo.SEEKER} m1", "dim")
+    (note if as_json else say)(f"The full report: {report}")
 
 
 async def _typed() -> str:

@@ -13,8 +13,6 @@ from sutler.agents.coordinator.records import PROFILE, WINDOWS, OwnerResult, Pro
 from sutler.protocols.sharing import SERIES, Series
 
 BINS = 20
-PAUSE_PER_WINDOW = 0.25
-"""Seconds between profiles, for each series held: a bigger pool is summed up less often."""
 
 
 class Knowledge:
@@ -93,5 +91,10 @@ class Knowledge:
         }
 
     def _publish_soon(self) -> None:
+        """A bigger pool is summed up less often: each second or two for one peer, and 100 s for twenty.
+
+        Decisions don't wait for this. They estimate afresh.
+        """
         if "profile" not in self._context.timers:
-            self._context.after(max(1.0, PAUSE_PER_WINDOW * len(self.windows)), "profile", self.publish)
+            values = sum(len(window.values) for window in self.windows.values())
+            self._context.after(max(1.0, len(self.windows) * (0.25 + values / 4000)), "profile", self.publish)

@@ -12,7 +12,8 @@ from sutler.agents.coordinator.records import Window
 from sutler.protocols.codec import Malformed, Message, decode
 from sutler.protocols.sharing import SERIES, SHARING, CatchUp, Observations, Series
 
-PUSH_PAUSE_PER_FOLLOWER = 0.2
+PUSH_PAUSE = 1 / 80
+"""Seconds, times the square of the messages in the last push: 0.05 s after 2, and 20 s after 40."""
 RENEWAL_PAUSE_PER_PEER = 3.0
 FIRST_RETRY = 1.0
 TRIES_PER_CANDIDATE = 6
@@ -71,14 +72,15 @@ class Source:
             self._context.timers.set(self, max(self._next_push, self._context.clock()), self._push)
 
     def _push(self) -> None:
-        now = self._context.clock()
+        now, sent = self._context.clock(), 0
         for (name, series), follower in list(self._followers.items()):
             window = self._knowledge.own[series]
             if follower.until < now or not self._shares_with(name):
                 del self._followers[name, series]
             elif follower.sent < window.end:
                 self._give(follower, window)
-        self._next_push = now + PUSH_PAUSE_PER_FOLLOWER * len(self._followers)
+                sent += 1
+        self._next_push = now + PUSH_PAUSE * sent**2
 
     def _give(self, follower: _Follower, window: Window) -> None:
         start = min(max(follower.sent, window.first), window.end)
@@ -128,7 +130,7 @@ class Following:
         self._unanswered.clear()
         for place, name in enumerate(self.followed):
             for series in SERIES:
-                self._renew_after(0.1 * place, name, series)
+                self._renew_after(0.2 * place, name, series)
 
     def take(self, name: str, move: Observations) -> None:
         if name not in self.followed or move.start < move.first:

@@ -52,6 +52,7 @@ def test_the_demo_tells_its_story_on_prosody(tmp_path):
         "believed rule",
     ):
         assert part in shown
+    assert Path(shown.split("The full report: ")[1].strip()).stat().st_size
     results = json.loads(sutler("results", tmp_path, "--json").stdout)
     assert {task["id"]: task["outcome"] for task in results["tasks"]}["m10"] == "granted"
     for journal, owner in zip(list(owners_windows(tmp_path)), results["owners"], strict=True):

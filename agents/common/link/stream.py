@@ -4,6 +4,7 @@ Chat messages bypass slixmpp's stanza objects and handlers, which would cost sev
 """
 
 import asyncio
+import hashlib
 import ssl
 from collections import Counter
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from slixmpp import JID, ClientXMPP
 from slixmpp.exceptions import IqError, IqTimeout
+from slixmpp.util.sasl.mechanisms import SCRAM
 
 from sutler.agents.common.core import ENCRYPTED
 from sutler.protocols.errors import Failure
@@ -249,3 +251,11 @@ def _trusting(ca: str | None) -> ssl.SSLContext:
 
 
 _system_trust = cache(ssl.create_default_context)
+
+
+def _salted_password(scram: Any, password: bytes, salt: bytes, iterations: int) -> bytes:
+    """SCRAM's Hi is PBKDF2 (RFC 5802, section 2.2). slixmpp's own loop costs 60 ms a login."""
+    return hashlib.pbkdf2_hmac(scram.hash().name, password, salt, iterations)
+
+
+SCRAM.Hi = _salted_password  # type: ignore[assignment]
