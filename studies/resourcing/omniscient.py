@@ -9,7 +9,7 @@ from itertools import combinations
 from random import Random
 
 from sutler.agents.provider.policy import Verdict
-from sutler.agents.seeker.strategies.bayes.planning import Prospect, best_sequence
+from sutler.agents.seeker.strategies.sequence import Prospect, best_sequence
 from sutler.agents.seeker.strategy import Choice, Encounter, Need, Option, Setting, Strategy
 from sutler.protocols.tasks import Facts
 from sutler.studies.resourcing.worlds import SEEKER, Era, World
@@ -28,9 +28,7 @@ class Omniscient(Strategy):
         return Choice(None if first is None else options[first], options)
 
     def _prospects(self, options: Collection[Option]) -> list[Prospect]:
-        return [
-            Prospect(option.utility, max(option.chance, 1e-9), index) for index, option in enumerate(options)
-        ]
+        return [Prospect(option.utility, option.chance, index) for index, option in enumerate(options)]
 
     def _best(self, need: Need, provider: str) -> tuple[Option, bool]:
         return max(self._plans(need, provider), key=lambda plan: plan[0].utility)

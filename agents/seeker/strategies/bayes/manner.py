@@ -13,7 +13,8 @@ _HABITS = np.array([0.005, 0.2, 0.97])
 _FIRST_HABITS = np.array([0.9, 0.05, 0.05])
 _STRAY_QUESTION = 0.005
 _CERTAIN = 1e4
-HABIT_POWER = 16
+_BEYOND_DOUBT = 16
+"""Questions teach about rules until a habit is all but certain, or the rules could never account for them."""
 
 
 class Manner:
@@ -31,7 +32,7 @@ class Manner:
         return log((1 - self.slip) / self.slip)
 
     def question_weight(self, provider: int, column: int) -> float:
-        return -log(min(_STRAY_QUESTION + self.habits[provider, column] ** HABIT_POWER, 1))
+        return -log(min(_STRAY_QUESTION + self.habits[provider, column] ** _BEYOND_DOUBT, 1))
 
     def see_decision(self, chance: float) -> None:
         """Take in a decision to which the rules gave this chance."""
@@ -44,7 +45,7 @@ class Manner:
         odds = self._odds[provider]
         before = odds.tolist()
         for column, chance in chances.items():
-            odds[column] = min(odds[column] / max(chance, 0.05), _CERTAIN)
+            odds[column] = min(odds[column] / max(chance, 0.02), _CERTAIN)
         for column in skipped:
             odds[column] = max(min(odds[column] * 0.01, 1), 1 / _CERTAIN)
         if odds.tolist() != before:

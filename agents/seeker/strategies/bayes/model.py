@@ -1,7 +1,7 @@
 """Turns dialogues into beliefs about every provider's policy, stock and manner."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from math import log
 
 import numpy as np
@@ -10,20 +10,25 @@ from sutler.agents.seeker.strategies.bayes import clauses
 from sutler.agents.seeker.strategies.bayes.dialogue import Dialogue
 from sutler.agents.seeker.strategies.bayes.layout import RECENT_VALUES, UNKNOWN, Array, Layout, Point
 from sutler.agents.seeker.strategies.bayes.manner import Manner
-from sutler.agents.seeker.strategies.bayes.partner import Lesson, Partner, Priors
+from sutler.agents.seeker.strategies.bayes.partner import GENTLE_GROWTH, Lesson, Partner, Priors
 from sutler.agents.seeker.strategies.bayes.planning import Outlook
 from sutler.agents.seeker.strategies.bayes.prior import Prior
+from sutler.agents.seeker.strategies.bayes.salvage import Salvage
 from sutler.agents.seeker.strategies.bayes.stock import Stock
 from sutler.agents.seeker.strategy import Encounter, Setting
 
 TYPICAL_TASKS = 32
-RECALLED_PER_PAIR = 128
-RECALLED_FOR_STOCK = 12
+RECALLED_ALIKE = 24
+"""In catching up: the latest dialogues kept for each provider, resource, ending and set of revealed facts."""
+RECALLED_FOR_STOCK = 10
+FIRST_CHANGES = 0.1
+"""The changes of policy expected in a coalition's first thousand dialogues."""
+ORDER_WEIGHT = 4.0
+"""What it costs a hypothesis that a provider skips an attribute which matters, and asks a later one."""
+_REFUSED_AT_ONCE = 0.8
+"""The share of refusals by policy that come with no question."""
 _USUAL_QUESTION = 0.6
 """The chance that rules call for a question, for want of a forecast."""
-FIRST_CHANGES = 0.1
-SILENT_REFUSAL = 0.8
-ORDER_WEIGHT = 4.0
 
 
 class Model:
@@ -36,6 +41,7 @@ class Model:
         self.partners = [Partner(self.priors, len(self.resources)) for _ in self.providers]
         self.stock = Stock(len(self.providers), len(self.resources))
         self.manner = Manner(len(self.providers), len(self.layout.attributes))
+        self.salvage = Salvage(setting)
         self.recent: deque[Point] = deque(maxlen=TYPICAL_TASKS)
         self.clock = 0
         self.last_asked = np.zeros((len(self.resources), len(self.providers)))
@@ -70,11 +76,13 @@ class Model:
             self.layout.see(encounter.quantity, encounter.facts)
         self._follow_scales()
         to_come = Counter((encounter.provider, encounter.resource) for encounter in encounters)
+        alike_to_come = Counter(map(_kind, encounters))
         histories = defaultdict(list)
         for encounter in encounters:
-            pair = encounter.provider, encounter.resource
+            pair, kind = (encounter.provider, encounter.resource), _kind(encounter)
             to_come[pair] -= 1
-            if to_come[pair] >= RECALLED_PER_PAIR:
+            alike_to_come[kind] -= 1
+            if alike_to_come[kind] >= RECALLED_ALIKE:
                 self._tick()
                 continue
             dialogue = self._read(encounter)
@@ -82,15 +90,18 @@ class Model:
             if to_come[pair] < RECALLED_FOR_STOCK:
                 self._count_stock(dialogue, permitted=0.5)
         for provider, history in histories.items():
-            asked = {(dialogue.resource, column) for dialogue in history for column in dialogue.asked}
-            resources = Counter(column for _, column in sorted(asked))
-            skipped = sorted({column for dialogue in history for column in dialogue.skipped})
-            self.manner.see_questions(
-                provider, {column: _USUAL_QUESTION**count for column, count in resources.items()}, skipped
-            )
+            self._guess_habits(provider, history)
+        growth = GENTLE_GROWTH + len(to_come) / 150  # the more there is to catch up on, the more hurried
         for provider, history in histories.items():
             lessons = [lesson for dialogue in history for lesson in self._evidence(dialogue, available=0.5)]
-            self.partners[provider].catch_up(lessons, self.rng)
+            self.partners[provider].catch_up(lessons, growth, self.rng)
+
+    def _guess_habits(self, provider: int, history: Sequence[Dialogue]) -> None:
+        asked = {(column, dialogue.resource) for dialogue in history for column in dialogue.asked}
+        resources = Counter(column for column, _ in sorted(asked))
+        chances = {column: _USUAL_QUESTION**count for column, count in resources.items()}
+        skipped = sorted({column for dialogue in history for column in dialogue.skipped})
+        self.manner.see_questions(provider, chances, skipped)
 
     def _tick(self) -> None:
         self.clock += 1
@@ -123,6 +134,8 @@ class Model:
         dialogue = Dialogue(self.layout, encounter, self.providers[encounter.provider], self.resources)
         self.recent.append(dialogue.point)
         self.last_asked[dialogue.resource, dialogue.provider] = self.clock
+        if encounter.ending in ("refuse", "alternative") and not dialogue.short:
+            self.salvage.observe(dialogue.resource, dialogue.provider, encounter.offered)
         if dialogue.asked != sorted(dialogue.asked):
             self.manner.orderly[dialogue.provider] = False
         return dialogue
@@ -147,7 +160,7 @@ class Model:
         provider, resource, available = dialogue.provider, dialogue.resource, 1.0
         if dialogue.present is None:
             available = float(self.stock.available(resource, provider)[0])
-            self.stock.observe(resource, provider, max(1 - permitted, self.manner.slip) * SILENT_REFUSAL, 1)
+            self.stock.observe(resource, provider, max(1 - permitted, self.manner.slip) * _REFUSED_AT_ONCE, 1)
         else:
             self.stock.observe(resource, provider, dialogue.present, not dialogue.present)
         if dialogue.permitted:
@@ -176,3 +189,8 @@ class Model:
             offered = (*final[:-1], float(dialogue.substitute))
             found.append((dialogue.substitute, clauses.decided(offered, True, manner.decision_weight())))
         return found
+
+
+def _kind(encounter: Encounter) -> Hashable:
+    told = frozenset(encounter.volunteered + encounter.questions)
+    return encounter.provider, encounter.resource, encounter.ending, told

@@ -23,6 +23,9 @@ MOST_PER_DIALOGUE = 3.5
 HOPELESS = 6.0
 """The log-odds against the spanning account at which it is given up."""
 RESOURCE_ALARM, PROVIDER_ALARM = 5.5, 7.5
+"""The log-odds of a change at which what was learned of one resource, or of all, is dropped."""
+GENTLE_GROWTH = 1.3
+"""Catching up in batches that grow by this factor is about as good as learning one dialogue at a time."""
 _RUN_KEPT = 40
 
 Lesson = tuple[int, Weighted]
@@ -72,16 +75,16 @@ class Partner:
             return [(separate, 1.0)]
         return [(separate, 1 - self.spanning_share), (self.spanning.hypotheses, self.spanning_share)]
 
-    def catch_up(self, dialogues: Sequence[Lesson], rng: np.random.Generator) -> None:
+    def catch_up(self, dialogues: Sequence[Lesson], growth: float, rng: np.random.Generator) -> None:
         """Take in many dialogues at once, oldest first."""
         by_resource = defaultdict(list)
         for resource, clauses in dialogues:
             by_resource[resource].append(clauses)
         for resource, history in by_resource.items():
             self.dialogues[resource] += len(history)
-            self.separate[resource].catch_up(history, rng)
+            self.separate[resource].catch_up(history, growth, rng)
         if self.spanning:
-            self.spanning.catch_up([clauses for _, clauses in dialogues[-2 * CLAUSES_KEPT :]], rng)
+            self.spanning.catch_up([clauses for _, clauses in dialogues], growth, rng)
 
     def learn(self, resource: int, fresh: Weighted, rng: np.random.Generator) -> bool:
         """Take in a dialogue. The result is whether the provider's whole policy seems to have changed."""
@@ -114,10 +117,10 @@ class Partner:
         if self.watch.level > PROVIDER_ALARM:
             run = list(self.watch.run)
             self.start_afresh()
-            self.catch_up(run, rng)
+            self.catch_up(run, GENTLE_GROWTH, rng)
             return True
         if watch.level > RESOURCE_ALARM:
-            newcomer.catch_up([dialogue for _, dialogue in watch.run], rng)
+            newcomer.catch_up([dialogue for _, dialogue in watch.run], GENTLE_GROWTH, rng)
             self.separate[resource] = newcomer
             self.dialogues[resource] = len(watch.run)
             self._watches[resource] = Watch()

@@ -11,8 +11,6 @@ from sutler.agents.seeker.strategies.bayes.layout import Array, Layout
 
 WEIGHED_FULLY = 4
 """Every subset of this many attributes is tried, so planning stays linear in their number."""
-LOOKAHEAD = 4
-"""Further attempts beyond this many are not counted on."""
 
 
 class Forecast(NamedTuple):
@@ -83,7 +81,7 @@ class Outlook:
 
 
 def plans_to_try(outlook: Outlook, costs: Array, answerable: Array, question_cost: float) -> Array:
-    """For each provider, sets of facts to volunteer. The first of few attributes is to volunteer nothing."""
+    """For each provider, sets of facts to volunteer."""
     providers, attributes = costs.shape
     at_hand = (answerable == 1)[:, None]
     if attributes <= WEIGHED_FULLY:
@@ -101,26 +99,3 @@ def plans_to_try(outlook: Outlook, costs: Array, answerable: Array, question_cos
 @cache
 def _subsets(size: int) -> Array:
     return (np.arange(2**size)[:, None] >> np.arange(size) & 1).astype(bool)
-
-
-class Prospect(NamedTuple):
-    """One attempt, in the terms that decide its place in a sequence."""
-
-    value: float
-    """Its expected utility if it were the only one."""
-    chance: float
-    number: int
-
-
-def best_sequence(prospects: Sequence[Prospect], attempts: int) -> tuple[float, int | None]:
-    """The expected utility of the best series of attempts, and the first of them, if any is worth making.
-
-    Whichever are made, it is best to make them in descending order of value over chance of success.
-    """
-    best: list[tuple[float, int | None]] = [(0.0, None)] * (min(attempts, LOOKAHEAD) + 1)
-    for value, chance, index in sorted(prospects, key=lambda prospect: prospect.value / prospect.chance):
-        for allowed in range(len(best) - 1, 0, -1):
-            total = value + (1 - chance) * best[allowed - 1][0]
-            if total > best[allowed][0]:
-                best[allowed] = total, index
-    return best[-1]

@@ -13,12 +13,16 @@ from sutler.agents.seeker.strategies.bayes.sampler import Sampler
 
 SURVIVAL = 0.7
 """Hypotheses are renewed once the evidence since the last renewal leaves fewer than this share standing."""
-ROUNDS = 2
+MIN_ROUNDS, MAX_ROUNDS = 2, 8
+STILL_IMPROVING = 0.4
+"""Rounds of Gibbs moves go on while each adds this much to the mean log-likelihood."""
+REPLACEMENTS = 3
+RESHAPES = 3
+"""In a round. It also reshapes conditions, the more so the more common sets of values are."""
 MINORITY = 0.3
 """Each default keeps hypotheses by this power of its probability, so that the less likely lives on."""
 _UNHEARD_OF = log(0.025)
-RESHAPES = 1
-REPLACEMENTS = 3
+_SAMPLED = 6
 
 
 class Posterior:
@@ -44,25 +48,26 @@ class Posterior:
         self.evidence.add(fresh)
         return log_chance
 
-    def catch_up(self, dialogues: Sequence[Weighted], rng: np.random.Generator) -> None:
-        """Take in many dialogues quickly: newest first, in growing batches, as far back as they agree."""
-        layout, left = self.prior.layout, list(dialogues)
-        size = 2
+    def catch_up(self, dialogues: Sequence[Weighted], growth: float, rng: np.random.Generator) -> None:
+        """Take in many dialogues, oldest first, in batches that grow by a factor as less is left to learn."""
+        left, size = list(dialogues), growth
         while left:
-            left, batch = left[:-size], left[-size:]
-            if size > 4 and self._contradicts(batch):
-                return
+            batch, left = left[: int(size)], left[int(size) :]
+            if len(batch) > _SAMPLED and self._contradicts(batch):
+                self.evidence, self.own, self._standing = Evidence(self.evidence.capacity), None, 1.0
+                left, size = batch[len(batch) // 2 :] + left, growth
+                continue
             merged = Evidence(self.evidence.capacity)
             merged.add(clause for dialogue in batch for clause in dialogue)
             fresh = merged.clauses()
-            self.absorb(fresh, Clauses(layout, fresh), rng)
-            size *= 2
+            self.absorb(fresh, Clauses(self.prior.layout, fresh), rng)
+            size *= growth
 
     def _contradicts(self, dialogues: Sequence[Weighted]) -> bool:
-        """Whether a third of a sample of them seem to have come from some other policy."""
-        sample = [dialogues[index] for index in spread(np.ones(len(dialogues)), min(len(dialogues), 6))]
+        """Whether half of a sample of them seem to have come from some other policy."""
+        sample = [dialogues[index] for index in spread(np.ones(len(dialogues)), _SAMPLED)]
         chances = [self.log_chance(Clauses(self.prior.layout, dialogue)) for dialogue in sample]
-        return sum(chance < _UNHEARD_OF for chance in chances) > len(sample) / 3
+        return sum(chance < _UNHEARD_OF for chance in chances) >= _SAMPLED / 2
 
     def log_chance(self, clauses: Clauses) -> float:
         table, lenient, weights = self.hypotheses
@@ -87,15 +92,19 @@ class Posterior:
         return log_chance
 
     def _stir(self, sampler: Sampler, rng: np.random.Generator) -> None:
-        prior, rows = self.prior, sampler.clauses.rows
-        columns = iter(rng.permutation(spread(prior.mention, ROUNDS * RESHAPES, rng.random())))
-        for turn in range(ROUNDS):
-            if turn:
-                sampler.propose(rows[rng.integers(len(rows))])
+        reshapes = 1 + int(RESHAPES * self.prior.set_share)
+        misfit = np.inf
+        for finished in range(1, MAX_ROUNDS + 1):
             for _ in range(REPLACEMENTS):
                 sampler.replace()
-            for _ in range(RESHAPES):
-                sampler.reshape(int(next(columns)))
+            for column in spread(self.prior.mention, reshapes, rng.random()):
+                sampler.reshape(int(column))
+            losses = sampler.losses()
+            before, misfit = misfit, losses.sum()
+            if finished >= MIN_ROUNDS and before - misfit < STILL_IMPROVING:
+                return
+            worst = spread(losses + 0.1 / len(losses), 1, rng.random())[0]
+            sampler.propose(sampler.clauses.rows[worst])
 
 
 def reweigh(weights: Array, log_likelihood: Array) -> tuple[Array, float]:

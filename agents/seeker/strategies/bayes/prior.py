@@ -15,11 +15,11 @@ ANCHORING = 0.6
 """The chance that a proposed condition is made to hold for the facts that need explaining."""
 MEMORY = 0.98
 """How much of the shapes seen so far is kept at each report."""
+FIRST_SET_SHARE, FIRST_MEAN_COUNT = 0.3, 3.0
+"""Before any report: the share of conditions that hold a set of values, and the mean number of exceptions."""
+SHAPE_STRENGTH, COUNT_STRENGTH = 15, 10
+"""The first guesses count as this many exceptions, and this many policies."""
 _SAMPLED = 6
-FIRST_SET_SHARE = 0.3
-FIRST_MEAN_COUNT = 3.0
-SHAPE_STRENGTH = 15
-COUNT_STRENGTH = 10
 
 
 class Prior:

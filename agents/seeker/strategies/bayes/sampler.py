@@ -68,6 +68,12 @@ class Sampler:
         self._weights = self._weights.take(chosen, axis=1)
         self._fill(slot[chosen], scores[chosen])
 
+    def losses(self) -> Array:
+        """How much log-likelihood each clause costs the average hypothesis."""
+        gained = self._weights * (self.clauses.covering(self.table) != 0)
+        losses: Array = (np.maximum(self._weights, 0) - gained).mean(axis=1)
+        return losses
+
     def reshape(self, column: int) -> None:
         """Redraw one exception's condition on a column, from among all values, sets or ranges."""
         layout, prior = self.layout, self.prior

@@ -15,7 +15,8 @@ _JUMP, _RUN_OUT = np.array([(5e-5, 0.001), (1e-4, 0.06), (1e-3, 0.01), (3e-3, 0.
 _FIRST_REGIMES = np.array([0.4, 0.25, 0.15, 0.15, 0.05])
 _LAST_UNITS = 0.9
 """The chance that nothing is left after an offer of less than was asked for."""
-PRIOR_STRENGTH = 8
+_PRIOR_STRENGTH = 8
+"""The first guess counts as this many providers' resources."""
 
 
 class Stock:
@@ -70,8 +71,7 @@ class Stock:
 
     def _fit_prior(self) -> None:
         likelihoods = self._regimes @ self._likelihood[self._seen > 0]
-        strength = PRIOR_STRENGTH
         for _ in range(4):
             posteriors = likelihoods * self._prior
             found = (posteriors / posteriors.sum(axis=1, keepdims=True)).sum(axis=0)
-            self._prior = (found + strength * _FIRST_GUESS) / (len(likelihoods) + strength)
+            self._prior = (found + _PRIOR_STRENGTH * _FIRST_GUESS) / (len(likelihoods) + _PRIOR_STRENGTH)
