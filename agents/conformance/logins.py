@@ -116,7 +116,8 @@ class Logins:
     async def _log_in(self, account: str) -> Stream:
         address = f"{self._coalition.address(account)}/sutler-conformance-{secrets.token_hex(4)}"
         credentials = self._credentials(account)
-        stream = Stream(address, lambda sender, body: False, lambda: None)
+        stream = Stream(address, lambda sender, body: None, lambda: None)
+        stream.listeners_want_all = True
         self._exits.push_async_callback(stream.hang_up, 0.5)
         await stream.log_in(credentials)
         return stream
@@ -133,7 +134,7 @@ class Logins:
 
 
 async def _online(stream: Stream) -> bool:
-    """Whether the account has an available session. A foreign agent need not answer pings, so none is sent."""
+    """Whether the account has an available session. Unlike our own agents, it need not answer pings."""
     seen: list[Any] = []
     with stream.event_handler("presence", seen.append):
         stream.write("<presence><priority>-1</priority></presence>")  # takes no mail, yet is shown the others
@@ -170,8 +171,11 @@ async def open_venue(
         logins = Logins(venue, state, speaker, exits)
         await logins.assemble()
         if venue.role == "provider":
-            venue.risk = approvals(coalition, name, venue.voices["member"].account)
-            coordinators = coalition.named("coordinator")
-            if venue.risk is None and (may_interrupt or not await logins.anyone_online(coordinators)):
-                venue.risk = lambda resource, facts: False
+            if risk := approvals(coalition, name, venue.voices["member"].account):
+                venue.risk = risk
+            elif not may_interrupt and await logins.anyone_online(coalition.named("coordinator")):
+                raise BadInput(
+                    f"without {coalition.member_path(name)} the kit can't tell which requests {name} would "
+                    "put to a person, and a coordinator may be online; --may-interrupt tests it anyway"
+                )
         yield venue

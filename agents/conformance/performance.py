@@ -219,7 +219,7 @@ class Performance:
         route = self._survey.route(step.move, step.reply)
         self._known |= {"resource": route.resource, "quantity": route.quantity, "facts": route.facts}
         self._answers = route.answers
-        if route.given:
+        if route.given and route.stock:
             await self._watch(route.given)
 
     @play.register
@@ -249,6 +249,7 @@ class Performance:
             (each.held for each in self._referees.values() if isinstance(each, Opening)), Counter[str]()
         )
         expected = before + step.added - held[resource]
+        self.stage.counted = expected > 0
         if (found := await free(self.stage, resource, answers, expected)) != expected:
             raise Miscount(f"{before} {resource} were free, so {expected} should be now, but {found} are")
 
@@ -296,7 +297,7 @@ class Performance:
         except NoReply as silence:
             silence.requirement = "K3"
             raise
-        if referee.known["reused"]:
+        if referee.reused:
             raise Breach("it reused the id of an earlier dialogue", "D2")
         if step.secret in referee.known.get("told", ()):
             raise Breach(f"it volunteered the {step.secret}")

@@ -143,6 +143,7 @@ class Answering(Referee):
         self._heard: dict[int | None, Body] = {}
         self._n = -1
         self.task: Body | None = None
+        self.reused = False
 
     def awaits(self, said: Said) -> bool:
         """Whether the message opens this dialogue."""
@@ -182,7 +183,7 @@ class Answering(Referee):
 
 
 class Sharing(Referee):
-    """Notices, which have no turns. With `agent_opens` the agent follows the kit, and otherwise the reverse."""
+    """Notices, which have no turns. With `agent_opens`, the agent is the follower."""
 
     def __init__(self, talk: Talk, id: str, address: str) -> None:
         super().__init__(talk, id, address)

@@ -43,6 +43,8 @@ class Stage:
         self.chat: list[str] = []
         """What the owner has been told."""
         self.transcript: list[Line] = []
+        self.counted = False
+        """Whether the latest count of stock could have shown a loss."""
         self._began = self.clock()
         self._recording = True
 
@@ -164,8 +166,8 @@ class Stage:
                 referee.judge(said)
 
     async def close(self) -> None:
-        """Give back every task and release every dialogue, and only then raise the first breach among them."""
-        breaches = []
+        """Give back every task and release every dialogue. Only then is any breach raised."""
+        breaches: list[Breach] = []
         tasks = [referee.task for referee in self.referees if isinstance(referee, Answering) and referee.task]
         for referee in [referee for referee in self.referees if not isinstance(referee, Opening)]:
             self.retire(referee)
@@ -203,22 +205,17 @@ class Stage:
             self._record(self.venue.name, f"kit as {self.venue.voices[letter.part].account}", letter.body)
 
     def _find(self, said: Said) -> Referee | None:
-        if claimant := next((referee for referee in self.referees if referee.claims(said)), None):
-            return claimant
         stale = said.dialogue in self.venue.finished
+        claimant = next((referee for referee in self.referees if referee.claims(said)), None)
+        reused = stale or claimant is not None
         for referee in self.referees:
-            if isinstance(referee, Answering) and referee.awaits(said) and (referee.task or not stale):
-                referee.id, referee.address = said.dialogue, said.letter.sender
-                referee.known["reused"] = stale or any(
-                    other.id == referee.id for other in self.referees if other is not referee
-                )
+            if isinstance(referee, Answering) and referee.awaits(said) and (referee.task or not reused):
+                referee.id, referee.address, referee.reused = said.dialogue, said.letter.sender, reused
                 return referee
-            waiting = (
-                isinstance(referee, Opening) and referee.garbled and referee.listener == said.letter.part
-            )
-            if waiting and not stale and said.move == "not-understood":
-                return referee
-        return None
+        if claimant or stale or said.move != "not-understood":
+            return claimant
+        garbled = (referee for referee in self.referees if isinstance(referee, Opening) and referee.garbled)
+        return next((referee for referee in garbled if referee.listener == said.letter.part), None)
 
     def _tidy(self, said: Said) -> None:
         if said.move == "request" and str(said.fields.get("quantity")) in self.venue.quantities:

@@ -7,6 +7,7 @@ from math import prod
 from random import Random
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sutler.agents.common.files.attributes import Attribute
 from sutler.agents.common.files.coalition import Coalition
@@ -37,7 +38,14 @@ class Route(Struct, frozen=True):
     answers: Facts
     forthcoming: bool = True
     given: str | None = None
-    """The resource that it is granted or offered in the end, if that can be counted."""
+    """The resource that it is granted or offered in the end."""
+    stock: int = 0
+    """How much of that was free, if it can be counted."""
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """A route is better if it holds little, and then if it leaves enough to count."""
+        return self.quantity == 1, min(self.stock, 5)
 
     @property
     def facts(self) -> Facts:
@@ -90,7 +98,7 @@ async def probe(stage: Stage, route: Route) -> tuple[list[Transition], dict[str,
 
 
 async def free(stage: Stage, resource: str, answers: Facts, expected: int | None = None) -> int:
-    """How many units a request for too many is offered. It is asked again until that is `expected`, or some."""
+    """How many units a request for too many is offered. It asks until that is `expected`, or some."""
     counts = []
     for _ in range(RECOUNTS):
         counts.append((await probe(stage, Route(resource, TOO_MANY, answers)))[1].get(resource, 0))
@@ -102,7 +110,7 @@ async def free(stage: Stage, resource: str, answers: Facts, expected: int | None
 class Survey:
     def __init__(self) -> None:
         self.routes: dict[Transition, Route] = {}
-        self.obstacle = "the survey found none"
+        self._counts: dict[tuple[Value, ...], int] = {}
 
     def route(self, move: str, reply: str) -> Route:
         """For "any reply", the most telling request there is."""
@@ -110,16 +118,11 @@ class Survey:
         if reply == "any reply":
             route = self.routes.get(("request", "grant")) or next(iter(self.routes.values()), None)
         if route is None:
-            raise Skip(f"needs a way from {move} to {reply}, but {self.obstacle}")
+            raise Skip(f"needs a way from {move} to {reply}, but the survey found none")
         return route
 
     async def explore(self, stage: Stage) -> None:
         venue = stage.venue
-        if venue.risk is None:
-            self.obstacle = (
-                "without the provider's file, a request might interrupt its owner (see --may-interrupt)"
-            )
-            raise Skip(self.obstacle)
         for resource, answers in _situations(venue.coalition):
             if not venue.risk(resource, answers):
                 await self._try(stage, resource, answers)
@@ -132,10 +135,18 @@ class Survey:
             given = next(iter(held), None)
             if given and way[-1][1] == "alternative" and quantity == TOO_MANY:
                 await self._check_return(stage, route, given)
-            if all(_rank(self.routes.get(step)) >= _rank(route, hope=given) for step in way):
-                continue
-            if all([(await probe(stage, route))[0] == way for _ in range(CONFIRMATIONS)]):
-                await self._adopt(stage, route, way, given)
+            if given and not stage.venue.risk(given, answers):
+                route = replace(route, given=given, stock=await self._count(stage, given, answers))
+            better = [step for step in way if step not in self.routes or route.rank > self.routes[step].rank]
+            if better and all([(await probe(stage, route))[0] == way for _ in range(CONFIRMATIONS)]):
+                self.routes |= dict.fromkeys(better, route)
+
+    async def _count(self, stage: Stage, resource: str, answers: Facts) -> int:
+        """0 for stock that is unlimited, or that the policy won't offer in full."""
+        key = (resource, *answers.values())
+        if key not in self._counts:
+            self._counts[key] = await free(stage, resource, answers) % TOO_MANY
+        return self._counts[key]
 
     async def _check_return(self, stage: Stage, route: Route, given: str) -> None:
         """A provider that keeps what is released would otherwise just look empty from here on."""
@@ -143,20 +154,6 @@ class Survey:
             if given in (await probe(stage, route))[1]:
                 return
         raise Breach(f"the {given} that it offered did not return to stock on release", "R9")
-
-    async def _adopt(self, stage: Stage, route: Route, way: list[Transition], given: str | None) -> None:
-        assert stage.venue.risk
-        safe = given and not stage.venue.risk(given, route.answers)
-        if given and safe and 0 < await free(stage, given, route.answers) < TOO_MANY:
-            route = Route(route.resource, route.quantity, route.answers, route.forthcoming, given)
-        for step in way:
-            if _rank(route) > _rank(self.routes.get(step)):
-                self.routes[step] = route
-
-
-def _rank(route: Route | None, hope: str | None = None) -> tuple[bool, ...]:
-    """A route is better if it holds little, and then if what it holds can be counted."""
-    return (route.quantity == 1, bool(route.given or hope)) if route else ()
 
 
 def _situations(coalition: Coalition) -> Iterator[tuple[str, Facts]]:

@@ -51,7 +51,7 @@ class Trial:
         began, results = clock(), list[Result]()
         await self._greet()
         if venue.role == "provider":
-            results.append((await self._stage(SURVEY, self._explore))[0])
+            results.append((await self._judge(Stage(venue), SURVEY, self._explore))[0])
         for done, case in enumerate(pick(venue.role, only), 1):
             late = not only and clock() - began > BUDGET
             obstacle = "out of time; pick it with --only" if late else self._obstacle(case)
@@ -92,12 +92,14 @@ class Trial:
         """Again, if the agent chose another way, or if real bookings may have upset the count."""
         miscounted = None
         for _ in range(TRIES):
-            result, trouble = await self._stage(case, self._perform)
+            stage = Stage(self._venue)
+            result, trouble = await self._judge(stage, case, self._perform)
             if isinstance(trouble, Miscount) and not self._venue.fixture and not miscounted:
                 miscounted = result
             elif not isinstance(trouble, OffCourse) or self._venue.role != "provider":
                 break
-        return miscounted if miscounted and result.verdict != "passed" else result
+        cleared = result.verdict == "passed" and stage.counted
+        return miscounted if miscounted and not cleared else result
 
     async def _explore(self, stage: Stage, case: Case) -> list[str]:
         await self._survey.explore(stage)
@@ -114,10 +116,10 @@ class Trial:
                 raise
         return performance.warnings
 
-    async def _stage(
-        self, case: Case, action: Callable[[Stage, Case], Awaitable[list[str]]]
+    async def _judge(
+        self, stage: Stage, case: Case, action: Callable[[Stage, Case], Awaitable[list[str]]]
     ) -> tuple[Result, Exception | None]:
-        stage, warnings = Stage(self._venue), list[str]()
+        warnings: list[str] = []
         trouble: Breach | Skip | None = None
         try:
             warnings = await action(stage, case)

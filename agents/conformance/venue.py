@@ -41,8 +41,7 @@ class Venue:
     absences: dict[Part, str] = field(default_factory=dict)
     """Why a part has no voice."""
     mail: "asyncio.Queue[Letter]" = field(default_factory=asyncio.Queue)
-    risk: Risk | None = None
-    """None if there is no telling which requests would interrupt a person."""
+    risk: Risk = field(default=lambda resource, facts: False)
     finished: set[str] = field(default_factory=set)
     """The ids of the kit's earlier dialogues."""
     quantities: set[str] = field(default_factory=set)

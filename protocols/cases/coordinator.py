@@ -57,6 +57,7 @@ def catch_up(start: Any = 0, series: str = COST, /, **fields: Any) -> list[Step]
 
 
 def giving() -> Iterator[Case]:
+    yield case("S4", "new values are pushed", catch_up(0, COMMUNICATION), Pushed(source))
     for series in SERIES:
         everything = catch_up(0, series, start=FIRST)
         yield case("S1", f"{series} from the beginning", everything)
@@ -69,7 +70,6 @@ def giving() -> Iterator[Case]:
             catch_up(BEYOND, series, values=[]),
         )
         yield case("S3", f"{series} twice", everything, everything)
-    yield case("S4", "new values are pushed", catch_up(0, COMMUNICATION), Pushed(source))
     heard = source.agent("observations", series=COST, start=FIRST)
     asking = {"series": COST, "start": 0}
     yield case(

@@ -65,7 +65,7 @@ class Responding:
         self.served = talk.agent(*map(name_of, openings[move]))
         self.refused = talk.agent("not-understood")
         self.dropped = talk.agent("not-understood", tolerate=(SILENCE,))
-        self.release = [talk.kit("release"), talk.agent("ack")]
+        self.release: list[Step] = [talk.kit("release"), talk.agent("ack")]
 
     def cases(self) -> list[Case]:
         return [*self._wire(), *self._delivery(), *self._malformed(), *self._limits()]
@@ -132,7 +132,7 @@ class Responding:
         )
 
     def _malformed(self) -> Iterator[Case]:
-        talk, carry_on = self.talk, [self.opening, self.served]
+        talk, carry_on = self.talk, (self.opening, self.served)
         yield self._case("D12", "an unknown move", talk.kit("haggle"), self.refused, *carry_on)
         yield self.ill_formed("no move", move=ABSENT)
         for title, changes in BAD_ENVELOPES.items():
@@ -190,7 +190,7 @@ def commands() -> list[Case]:
         ),
         *(
             case("K2", f"{move} of something unknown", sample(own, move), own.agent("rejected"))
-            for move in ("give-back", "restock", "issue")
+            for move in ("submit", "give-back", "restock", "issue")
         ),
         *Responding(own, "report").cases(),
     ]

@@ -27,7 +27,7 @@ SAMPLES: dict[str, dict[str, Any]] = {
     "reply": {"answer": "yes"},
     "declined": {"cause": "unknown"},
     # None of these commands changes anything.
-    "submit": {"tasks": []},
+    "submit": {"tasks": [{"id": "no such task", "resource": "no such resource"}]},
     "report": {"tasks": []},
     "give-back": {"task": "no such task"},
     "restock": {"change": "add", "resource": "no such resource", "quantity": 0},

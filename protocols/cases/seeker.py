@@ -132,7 +132,9 @@ def delivery() -> Iterator[Case]:
         """A refusal that was taken would show, since the grant could no longer count."""
         return [WORK, refusal, Quiet(talk), GRANT, *IN_FULL]
 
-    yield case("D2", "two tasks, two dialogues", WORK, GRANT, IN_FULL, Work(second))
+    yield case(
+        "D2", "two tasks, two dialogues", WORK, GIVE_BACK, RELEASED, order.agent("outcomes"), Work(second)
+    )
     yield case("D4", "a request is repeated", WORK, Again(talk), GRANT, IN_FULL)
     yield case("D4", "an accept is repeated", ACCEPTED, Again(talk), talk.kit("ack"), holds(FEWER))
     yield case("D5", "a reply to a later n", ignored(talk.kit("refuse", skip=1)))
@@ -142,6 +144,18 @@ def delivery() -> Iterator[Case]:
     yield case("D5", "a reply from another provider", ignored(talk.kit("refuse", by="rival")))
     yield case("W5", "a reply from a stranger", ignored(talk.kit("refuse", by="stranger")))
     yield case("D5", "a question comes twice", ANSWERED, Repeat(talk), Quiet(talk), GRANT, IN_FULL)
+    yield case(
+        "D5",
+        "a late reply to the request",
+        ACCEPTED,
+        talk.kit("refuse", skip=-1),
+        Quiet(talk),
+        talk.kit("ack"),
+        holds(FEWER),
+    )
+    yield case(
+        "D5", "an offer comes twice", ACCEPTED, Repeat(talk), Quiet(talk), talk.kit("ack"), holds(FEWER)
+    )
     yield case("D5", "a grant comes twice", WORK, GRANT, Repeat(talk), IN_FULL)
     yield case("D11", "wait, then a grant", WORK, talk.kit("wait"), Again(talk), GRANT, IN_FULL)
     yield case("D11", "wait after an answer", ANSWERED, talk.kit("wait"), Quiet(talk), GRANT, IN_FULL)
@@ -152,7 +166,7 @@ def delivery() -> Iterator[Case]:
     yield case(
         "D1",
         "interleaved dialogues",
-        Work(second),
+        Work(second, facts=False),
         WORK,
         second.kit("question", attribute=UNTOLD),
         GRANT,

@@ -1,0 +1,255 @@
+"""Faults to plant in our own cores, each with the case that must catch it."""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+from msgspec.structs import replace
+
+from sutler.agents.common.context import Context
+from sutler.agents.common.core import Core
+from sutler.agents.common.delivery.opener import Opener
+from sutler.agents.common.delivery.responder import Responder
+from sutler.agents.coordinator import desk
+from sutler.agents.coordinator.sharing import Following, Source
+from sutler.agents.provider.counter import Counter
+from sutler.agents.seeker.negotiator import Negotiator
+from sutler.protocols.codec import Malformed, decode
+from sutler.protocols.moves import Ack, NotUnderstood, Release
+from sutler.protocols.resourcing import Alternative, Answer, Grant, Reject, Request, Withhold
+from sutler.protocols.table import State
+
+
+@dataclass
+class Fault:
+    """`plant(honest, self, ...)` takes the place of the method."""
+
+    role: str
+    case: str
+    broken: str
+    owner: object
+    method: str
+    plant: object
+    anywhere: bool
+    """Whether the kit catches it outside the fixture too."""
+
+    def apply(self, monkeypatch):
+        honest = getattr(self.owner, self.method)
+        monkeypatch.setattr(
+            self.owner, self.method, lambda *args, **named: self.plant(honest, *args, **named)
+        )
+
+
+FAULTS = {}
+
+
+def fault(role, case, broken, owner, method, anywhere=True):
+    def register(plant):
+        FAULTS[plant.__name__] = Fault(role, case, broken, owner, method, plant, anywhere)
+
+    return register
+
+
+@fault("provider", "a repeat after a grant", "D6", Counter, "_repeat")
+def books_twice_on_a_repeat(honest, self, dialogue, n, sender):
+    if dialogue.note.booking:
+        self.stock.reserve(dialogue.note.organisation, dialogue.note.booking)
+    return honest(self, dialogue, n, sender)
+
+
+@fault("provider", "an answer after a withhold", "R4", Counter, "_reply")
+def grants_after_a_withhold(honest, self, sender, peer, message):
+    dialogue = self.find(f"{peer} {message.dialogue}")
+    if dialogue and isinstance(dialogue.turns[-1].move, Withhold) and isinstance(message.move, Answer):
+        return Grant(dialogue.note.resource, dialogue.note.quantity)
+    return honest(self, sender, peer, message)
+
+
+@fault("provider", "reject frees them, and no other offer follows", "R6", Counter, "_reply")
+def offers_two_alternatives(honest, self, sender, peer, message):
+    reply = honest(self, sender, peer, message)
+    return Alternative("tent", 1) if isinstance(message.move, Reject) else reply
+
+
+@fault("provider", "resourcing: a stranger gets nothing", "W5", Core, "receive")
+def answers_a_stranger(honest, self, sender, body):
+    if sender.partition("/")[0] in self.context.coalition.by_address:
+        return honest(self, sender, body)
+    seeker = self.context.coalition.named("seeker")[0]
+    return self.counter.receive(sender, self.context.coalition.address(seeker), body)
+
+
+@fault("provider", "a survey of what the provider asks, grants and refuses", "R9", Counter, "released")
+def keeps_what_is_released(honest, self, dialogue):
+    return Ack()
+
+
+@fault("provider", "reject frees them, and no other offer follows", "R6", Counter, "respond")
+def keeps_a_rejected_offer(honest, self, dialogue, move):
+    return Ack() if isinstance(move, Reject) else honest(self, dialogue, move)
+
+
+@fault("provider", "resourcing: release overtakes the opening move", "D8", Responder, "_release")
+def forgets_an_early_release(honest, self, dialogue, n):
+    return honest(self, dialogue, n) if dialogue.turns else Ack()
+
+
+@fault("provider", "a gap before an answer", "D13", Responder, "_check_turn")
+def overlooks_a_gap(honest, self, dialogue, message):
+    honest(self, dialogue, replace(message, n=len(dialogue.turns)))
+
+
+@fault("provider", "resourcing: not-understood gets no answer", "D15", Responder, "receive")
+def answers_not_understood(honest, self, sender, peer, body):
+    honest(self, sender, peer, body.replace('"not-understood"', '"haggle"'))
+
+
+@fault("provider", "resourcing: a later version", "W8", Counter, "receive")
+def ignores_the_version(honest, self, sender, peer, body):
+    honest(self, sender, peer, body.replace("resourcing/10", "resourcing/1"))
+
+
+@fault("provider", "resourcing: unknown fields", "W4", Counter, "receive")
+def chokes_on_unknown_fields(honest, self, sender, peer, body):
+    honest(self, sender, peer, body.replace('"mood"', '"quantity"'))
+
+
+@fault("provider", "a repeat from another resource is answered there", "W7", Counter, "_send")
+def replies_to_the_bare_address(honest, self, address, dialogue, n, move):
+    honest(self, address.partition("/")[0], dialogue, n, move)
+
+
+@fault("provider", "a survey of what the provider asks, grants and refuses", "R2", Counter, "respond")
+def grants_less_than_was_asked(honest, self, dialogue, move):
+    reply = honest(self, dialogue, move)
+    return Grant(reply.resource, reply.quantity) if isinstance(reply, Alternative) else reply
+
+
+@fault("provider", "offers lapse", "R10", Counter, "patience", anywhere=False)
+def holds_an_offer_for_ever(honest, self, dialogue):
+    return 1e6 if dialogue.state is State.OFFERED else honest(self, dialogue)
+
+
+@fault("provider", "an unknown fact doesn't skip a forbid", "R11", Counter, "respond", anywhere=False)
+def guesses_a_missing_fact(honest, self, dialogue, move):
+    if isinstance(move, Request):
+        move = replace(move, facts={"place": "town", **move.facts})
+    return honest(self, dialogue, move)
+
+
+@fault("provider", "the owner says no", "C5", Counter, "_owner_answered", anywhere=False)
+def takes_no_for_yes(honest, self, key, answer):
+    honest(self, key, replace(answer, answer="yes") if hasattr(answer, "answer") else answer)
+
+
+@fault("seeker", "a request is repeated", "D4", Negotiator, "_repeat_after")
+def never_repeats(honest, self, dialogue, pause, silence):
+    pass
+
+
+@fault("seeker", "a reply to a later n", "D5", Negotiator, "receive")
+def takes_any_n(honest, self, sender, peer, body):
+    honest(self, sender, peer, body.replace('"n": 1, "move": "refuse"', '"n": 0, "move": "refuse"'))
+
+
+@fault("seeker", "a reply from another provider", "D5", Negotiator, "receive")
+def believes_any_provider(honest, self, sender, peer, body):
+    honest(self, sender, next((dialogue.peer for dialogue in self.open.values()), peer), body)
+
+
+@fault("seeker", "not-understood to request", "D14", Negotiator, "receive")
+def ignores_not_understood(honest, self, sender, peer, body):
+    if '"not-understood"' not in body:
+        honest(self, sender, peer, body)
+    else:
+        self.context.timers.cancel(decode(self.protocol, body).dialogue)
+
+
+@fault("seeker", "release is repeated until ack", "D9", Negotiator, "_repeat_after")
+def releases_only_once(honest, self, dialogue, pause, silence):
+    honest(self, dialogue, pause, silence)
+    if isinstance(dialogue.turns[-1].move, Release):
+        self.context.timers.cancel(dialogue.id)
+
+
+@fault("seeker", "two tasks, two dialogues", "D2", Context, "new_id")
+def reuses_an_id(honest, self):
+    return "always-the-same"
+
+
+@fault("seeker", "a request says what the task says", "R13", Negotiator, "begin")
+def makes_up_a_fact(honest, self, peer, request, note):
+    return honest(self, peer, replace(request, facts={"purpose": "survey"}), note)
+
+
+@fault("seeker", "a question about a secret", "R16", Negotiator, "_withhold", anywhere=False)
+def tells_a_secret(honest, self, dialogue, attribute, why):
+    self.say(dialogue, Answer(attribute, "alpha"))
+
+
+@fault("seeker", "ack in reply to request", "D16", Opener, "_abandon")
+def takes_an_ack_for_a_grant(honest, self, dialogue, fault):
+    if not fault or "ack out of turn" not in fault:
+        return honest(self, dialogue, fault)
+    return self._take(
+        dialogue, Grant(dialogue.note.need.resource, dialogue.note.need.quantity), State.GRANTED
+    )
+
+
+@fault("coordinator", "interruption-cost with nothing new", "S2", Source, "_give")
+def is_silent_with_nothing_new(honest, self, follower, window):
+    if follower.sent <= window.end:
+        honest(self, follower, window)
+
+
+@fault("coordinator", "communication from its last value", "S1", Source, "catch_up")
+def always_starts_at_the_beginning(honest, self, name, address, move):
+    honest(self, name, address, replace(move, start=0))
+
+
+@fault("coordinator", "new values are pushed", "S4", Source, "push_soon")
+def never_pushes(honest, self):
+    pass
+
+
+@fault(
+    "coordinator",
+    "catch-up from a coordinator that it doesn't share with",
+    "S6",
+    Source,
+    "_shares_with",
+    anywhere=False,
+)
+def shares_with_anyone(honest, self, name):
+    return True
+
+
+@fault("coordinator", "a peer's values are not passed on", "S6", Following, "take", anywhere=False)
+def passes_on_a_peers_values(honest, self, name, move):
+    honest(self, name, move)
+    self._knowledge.own[move.series].extend(move.values)
+
+
+@fault("coordinator", "an older epoch", "S8", Following, "take", anywhere=False)
+def takes_an_older_epoch(honest, self, name, move):
+    window = self._knowledge.windows.get((name, move.series), SimpleNamespace(epoch=0))
+    honest(self, name, replace(move, epoch=max(move.epoch, window.epoch)))
+
+
+@fault("coordinator", "the owner hears nothing of it", "C2", desk.Desk, "respond", anywhere=False)
+def interrupts_for_nothing(honest, self, dialogue, move):
+    self.tell(move.text)
+    return honest(self, dialogue, move)
+
+
+@fault("coordinator", "consult: no text", "D12", desk.Desk, "receive")
+def drops_malformed_messages(honest, self, sender, peer, body):
+    try:
+        decode(self.protocol, body)
+    except Malformed:
+        return
+    honest(self, sender, peer, body)
+
+
+@fault("coordinator", "consult: repeats of the opening move", "D6", desk.Desk, "_repeat")
+def refuses_a_repeat(honest, self, dialogue, n, sender):
+    return NotUnderstood("I have heard that before")

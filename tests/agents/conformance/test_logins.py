@@ -1,0 +1,90 @@
+"""The kit as its users run it: the command, through Prosody."""
+
+import asyncio
+import json
+import os
+from contextlib import asynccontextmanager
+
+from sutler.agents.launcher.member import open_member
+from sutler.agents.launcher.starter import write_starter
+from tests import coalitions
+from tests.agents.conformance.faults import FAULTS
+from tests.examples.foreign import spade_provider
+from tests.network import plain, serving, sutler
+
+
+async def kit(*arguments, **options):
+    return await asyncio.to_thread(sutler, "conformance", *arguments, **options)
+
+
+async def test_our_three_agents_and_the_stock_spade_provider_pass_in_the_fixture(tmp_path):
+    """All at once, since each run spends most of its time waiting for time-outs."""
+
+    async def run(folder, name, agent):
+        write_starter(folder, "conformance")
+        with serving(folder):
+            async with agent(folder, name):
+                cases = json.loads((await kit(folder, name, "--json", "--strict")).stdout)["cases"]
+        assert sum(case["verdict"] == "passed" for case in cases) > 100
+        return {
+            case["detail"] for case in cases if case["verdict"] != "passed" and case["requirement"] != "L3"
+        }
+
+    *ours, foreign = await asyncio.gather(
+        *(run(tmp_path / role, role, open_member) for role in ("provider", "seeker", "coordinator")),
+        run(tmp_path / "spade", "provider", spade_provider),
+    )
+    assert ours == [set()] * 3
+    assert foreign == {
+        "provider doesn't speak sutler.control/1",
+        "needs wait, and the agent chose refuse, as it may",
+    }
+
+
+@asynccontextmanager
+async def flood_with(tmp_path, name):
+    folder = coalitions.write(tmp_path)
+    with serving(folder):
+        async with open_member(folder, name):
+            yield folder
+
+
+async def test_a_failure_exits_with_1_and_shows_its_transcript(tmp_path, monkeypatch):
+    FAULTS["grants_after_a_withhold"].apply(monkeypatch)
+    async with flood_with(tmp_path, "yard") as folder:
+        report = (await kit(folder, "yard", "--only", "an answer after a withhold", status=1)).stdout
+    assert "FAILED  an answer after a withhold: expected not-understood, but got grant" in report
+    assert "R4: `withhold` gets `ack`" in report
+    assert report.index('"move": "withhold"') < report.index('"move":"grant"')
+
+
+async def test_it_never_speaks_as_a_member_that_is_online(tmp_path):
+    async with flood_with(tmp_path, "yard") as folder, plain(folder, "crew") as crew:
+        chosen, named, absent = await asyncio.gather(
+            kit(folder, "yard", "--only", "R3", "--json"),
+            kit(folder, "yard", "--as", "crew", status=2),
+            kit(folder, "piet", "--as", "olga", status=1),
+        )
+        assert crew.inbox.empty()
+    assert json.loads(chosen.stdout)["spoke_as"]["member"] == "rival"
+    assert "crew is online" in named.stderr
+    assert "nothing is logged in as piet@localhost" in absent.stderr
+
+
+async def test_without_the_providers_file_it_needs_leave_to_risk_an_interruption(tmp_path):
+    async with flood_with(tmp_path / "there", "store") as folder:
+        here = coalitions.write(tmp_path / "here")
+        (here / "members" / "store.toml").unlink()
+        login = json.loads(sutler("credentials", folder, "crew", "--json").stdout)
+        settings = {f"SUTLER_{key.upper()}": str(login[key]) for key in ("host", "port", "ca", "password")}
+        arguments, options = (here, "store", "--as", "crew", "--only", "R2"), {"env": os.environ | settings}
+        refused = await kit(*arguments, status=2, **options)
+        allowed = await kit(*arguments, "--may-interrupt", **options)
+    assert "--may-interrupt" in refused.stderr
+    assert "2 passed, 0 failed" in allowed.stdout
+
+
+def test_init_writes_the_fixture_once(tmp_path):
+    sutler("conformance", tmp_path, "--init")
+    assert coalitions.load(tmp_path, "provider")[0].name == "conformance-fixture"
+    assert "exists already" in sutler("conformance", tmp_path, "--init", status=2).stderr

@@ -1,0 +1,63 @@
+import pytest
+
+from sutler.protocols.cases import CASES, provider, seeker
+from sutler.protocols.cases.requirements import REQUIREMENTS
+from sutler.protocols.cases.script import Expect, Reach, Send
+from sutler.protocols.codec import PROTOCOLS
+from sutler.protocols.moves import name_of
+from sutler.protocols.resourcing import RESOURCING
+from sutler.protocols.table import State
+
+EVERY_CASE = [case for cases in CASES.values() for case in cases]
+
+
+def exchanges(cases):
+    """Each move that the kit says, with the one reply that must follow."""
+    for case in cases:
+        for step, after in zip(case.steps, (*case.steps[1:], None), strict=True):
+            if isinstance(step, Reach):
+                yield step.move, step.reply
+            elif isinstance(step, Send) and isinstance(after, Expect) and len(after.moves) == 1:
+                yield step.move, after.moves[0]
+
+
+def test_every_requirement_has_a_case_and_every_case_a_requirement():
+    assert {case.requirement for case in EVERY_CASE} == set(REQUIREMENTS)
+
+
+@pytest.mark.parametrize("role", CASES)
+def test_a_title_names_one_case(role):
+    titles = [case.title for case in CASES[role]]
+    assert sorted(titles) == sorted(set(titles))
+
+
+def test_every_legal_resourcing_exchange_is_asked_of_a_provider():
+    legal = {
+        (name_of(move), name_of(reply))
+        for moves in RESOURCING.transitions.values()
+        for move, replies in moves.items()
+        for reply in replies
+    }
+    assert legal <= set(exchanges(provider.CASES))
+
+
+def test_a_provider_is_brought_to_every_state():
+    reached = {state for state, _, _ in provider.POINTS.values()}
+    assert reached == set(State) - {State.NEW, State.OFFER_LAPSED}  # those two have cases of their own
+
+
+def test_the_seekers_cases_know_the_same_replies_as_the_table():
+    legal = {}
+    for moves in RESOURCING.transitions.values():
+        for move, replies in moves.items():
+            waits = {"wait"} if move in RESOURCING.slow else set()
+            legal.setdefault(name_of(move), waits).update(map(name_of, replies))
+    assert {move: set(replies) for move, (_, replies) in seeker.POINTS.items()} == legal
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
+def test_every_move_of_every_protocol_is_said(protocol):
+    steps = [step for case in EVERY_CASE for step in case.steps if isinstance(step, Send)]
+    assert {step.move for step in steps if step.talk.protocol is protocol} >= set(
+        map(name_of, protocol.moves)
+    )
