@@ -15,6 +15,8 @@ from sutler.protocols.tasks import Value
 
 RECENT = 2000
 """How many of the latest dialogues stand beside the beliefs as their evidence."""
+LONG = 30_000
+"""How many dialogues take long enough to count that a page should open without waiting."""
 
 
 class Cell(Struct):
@@ -108,12 +110,14 @@ class Disclosure:
     cost: float = 0.0
 
 
-def disclosures(agent: Agent) -> dict[tuple[str, str], Disclosure]:
-    """By provider and attribute."""
+def disclosures(agent: Agent, hurry: bool = False) -> dict[tuple[str, str], Disclosure] | None:
+    """By provider and attribute. In a `hurry`, a long journal's first count waits for the next call."""
     created = agent.status.created if agent.status else 0.0
     tally: _Tally | None = agent.memory.tallies.get(agent.path)
     if tally is None or tally.created != created:
         tally = agent.memory.tallies[agent.path] = _Tally(created)
+        if hurry and (agent.read(lambda journal: blocks(journal, ATTEMPTS).stop) or 0) > LONG:
+            return None
     found: dict[tuple[str, str], Disclosure] = defaultdict(Disclosure)
     for (provider, attribute, value, cost), times in (agent.read(tally.total) or {}).items():
         found[provider, attribute].values[value] += times

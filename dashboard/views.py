@@ -44,12 +44,12 @@ def dialogue_list(roster: Roster, search: Search, size: int = PAGE, since: datet
     return View("Dialogues", "dialogues.html", {"search": search, "page": page})
 
 
-def member(roster: Roster, agent: Agent, search: Search, size: int = PAGE) -> View:
+def member(roster: Roster, agent: Agent, search: Search, size: int = PAGE, hurry: bool = False) -> View:
     shown: dict[str, Any] = {"agent": agent, "search": search}
     if agent.role == "seeker":
         shown["progress"] = agent.recall(tasks.progress) or tasks.Progress()
         shown["learned"] = agent.recall(learning.learned) or learning.Learned()
-        shown["disclosures"] = learning.disclosures(agent)
+        shown["disclosures"] = learning.disclosures(agent, hurry)
     elif agent.role == "provider":
         booked = Query(agent, PETITIONS, "$.opened")
         booked.where("json_type(body, '$.note.booking') = 'object'")

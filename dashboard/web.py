@@ -85,7 +85,7 @@ def _route(roster: Roster, path: str, search: Search) -> views.View | None:
         case ["", "dialogues"]:
             return views.dialogue_list(roster, search)
         case ["", "members", name] if name in roster.agents:
-            return views.member(roster, roster.agents[name], search)
+            return views.member(roster, roster.agents[name], search, hurry=True)
     return None
 
 

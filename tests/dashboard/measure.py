@@ -106,6 +106,7 @@ def measure(page, path, writer):
             start = clock()
             times["first"].append(opening(page, url + path))
             times["its CPU"].append(clock() - start)
+            page.wait_for_selector("text=Counting…", state="detached")
             times["again"].append(opening(page, url + path))
             if path in ("", "members/crew"):
                 times["change"].append(longest_lag(page, writer.commits))

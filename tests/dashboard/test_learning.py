@@ -47,3 +47,9 @@ def test_beliefs_are_shown_beside_their_evidence(scene, url):
     page = words(fetch(url, "/members/crew").text)
     assert "yard pump refuses when place is farm 83%" in page
     assert "yard 61% 2 of 3" in page
+
+
+def test_a_long_journal_is_counted_after_its_page_has_opened(url, monkeypatch):
+    monkeypatch.setattr(learning, "LONG", 3)
+    assert "Counting…" in fetch(url, "/members/crew").text
+    assert "yard place dike ×3 farm ×2 town 6 25.5" in words(fetch(url, "/members/crew").text)
