@@ -1,13 +1,17 @@
 """Commands that start servers and agents."""
 
 import logging
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Annotated
 
 import typer
 
 from sutler.cli.options import Folder, Json, Listen, Once, Port, State, locate
-from sutler.protocols.errors import BadInput
+
+Site = Annotated[
+    str | None,
+    typer.Option(metavar="DOMAIN", help="Which of the coalition's [sites] this is. Needed only once."),
+]
 
 
 def up(
@@ -23,23 +27,29 @@ def up(
     ] = None,
     port: Port = None,
     listen: Listen = "127.0.0.1",
+    site: Site = None,
     state: State = None,
 ) -> None:
-    """Run the server and all members."""
+    """Run the server and all members that belong on this machine."""
     from sutler.agents.common.logs import log_to_terminal
-    from sutler.agents.launcher.running import running
+    from sutler.agents.launcher.running import members_here, running, server_address
 
     coalition, state = locate(folder, state)
-    chosen = [coalition.find(name) for names in only or () for name in names.split(",")]
-    names = list(dict.fromkeys(chosen or coalition.members))
     log_to_terminal(logging.INFO)
+    log = logging.getLogger("sutler")
+    chosen = [name for names in only or () for name in names.split(",")]
+    names = members_here(coalition, state, chosen, listen, site)
     with (
         nullcontext() if once else suppress(KeyboardInterrupt),
-        running(coalition, state, names, port, listen, processes) as members,
+        running(coalition, state, names, port, listen, processes, site) as members,
+        ExitStack() as extras,
     ):
-        logging.getLogger("sutler").info(
-            "members ready: %d.%s", len(names), "" if once else " Ctrl-C stops them."
-        )
+        log.info("server: %s", server_address(state))
+        if not once:
+            from sutler.dashboard.live import serving
+
+            log.info("dashboard: %s", extras.enter_context(serving(folder, state)))
+        log.info("members ready: %d.%s", len(names), "" if once else " Ctrl-C stops them.")
         members.run_until(members.plans_finished if once else lambda: False)
 
     from sutler.agents.launcher.results import read_results
@@ -48,7 +58,9 @@ def up(
     show(read_results(coalition, state), as_json)
 
 
-def server(folder: Folder, port: Port = None, listen: Listen = "127.0.0.1", state: State = None) -> None:
+def server(
+    folder: Folder, port: Port = None, listen: Listen = "127.0.0.1", site: Site = None, state: State = None
+) -> None:
     """Run the server alone, with a login for each member and account."""
     import time
 
@@ -58,8 +70,9 @@ def server(folder: Folder, port: Port = None, listen: Listen = "127.0.0.1", stat
 
     coalition, state = locate(folder, state)
     log_to_terminal(logging.INFO)
-    with suppress(KeyboardInterrupt), Host(coalition, state, port, listen) as host:
-        print(f"Serving {coalition.domain} on {listen}:{host.server.port}. Ctrl-C stops it.", flush=True)
+    with suppress(KeyboardInterrupt), Host(coalition, state, port, listen, site=site) as host:
+        domain = host.server.site.domain
+        print(f"Serving {domain} on {listen}:{host.server.port}. Ctrl-C stops it.", flush=True)
         while True:
             time.sleep(POLL_SECONDS)
             host.tend()
@@ -104,18 +117,15 @@ def credentials(
     state: State = None,
 ) -> None:
     """Show how a chat client or a foreign agent logs in."""
-    from sutler.agents.common.files.spelling import match
     from sutler.agents.common.link.login import find_credentials
     from sutler.cli.terminal import print_json, say
-    from sutler.server.access import Access
 
     coalition, state = locate(folder, state)
-    try:
-        account = match(account, [*coalition.members, *coalition.accounts])
-    except ValueError as error:
-        raise BadInput(f"{coalition.path}: the account {error}") from None
+    account = coalition.find_account(account)
     if change:
-        Access(state).change_password(account)
+        from sutler.agents.launcher.hosting import change_password
+
+        change_password(coalition, state, account)
     found = find_credentials(coalition, state, account)
     if as_json:
         print_json(found)

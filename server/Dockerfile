@@ -1,5 +1,4 @@
-# One image for the server and for every agent. Build it from the repository's root:
-#   docker build -f server/Dockerfile -t sutler .
+# One image for the server, the dashboard and every agent. `docker compose up` builds it.
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
@@ -9,11 +8,17 @@ RUN apt-get update \
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/requirements.lock /source
 
-# A new named volume takes its owner from the folder that it is mounted on.
-RUN useradd --uid 1000 --create-home sutler \
-    && install -d -o sutler -g sutler -m 700 /state /state/public /state/secrets /state/server
+# A new named volume takes its owner and mode from the folder that it is mounted on, and belongs to root if
+# the image has no such folder. So the folders of every member's volumes are made here.
+ARG USER_ID=1000
+ARG MEMBERS=""
+RUN useradd --uid "$USER_ID" --non-unique --no-log-init --create-home sutler
+WORKDIR /coalition
+RUN umask 077 \
+    && mkdir -p state/public state/secrets state/journals \
+    && for name in $MEMBERS; do mkdir "state/secrets/$name" "state/journals/$name"; done \
+    && chown -R "$USER_ID" .
 
 USER sutler
-WORKDIR /home/sutler
-ENV PYTHONUNBUFFERED=1
+ENV PYTHONUNBUFFERED=1 OPENBLAS_NUM_THREADS=1
 ENTRYPOINT ["sutler"]

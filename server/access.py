@@ -3,6 +3,7 @@
 secrets/ACCOUNT/password   a folder for each account, so that a container can mount only its own
 public/                    the CA's certificate and the server's address, for every client
 server/                    keys, configuration, stored messages and the log, for the server alone
+guest                      present if the folder came in an invitation, and so its server is elsewhere
 """
 
 import fcntl
@@ -19,6 +20,9 @@ from sutler.server.files import explained, write_private
 
 # Safe both as a folder's name and as the local part of a JID (RFC 7622, section 3.3).
 ACCOUNT = re.compile(r"\w[\w.+-]{0,62}")
+
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+"""Addresses to listen on that can't be dialled, and the loopback address that each includes."""
 
 
 class Credentials(msgspec.Struct, frozen=True):
@@ -58,6 +62,10 @@ class Access:
     @property
     def log(self) -> Path:
         return self.server_folder / "server.log"
+
+    @property
+    def guest_mark(self) -> Path:
+        return self.state / "guest"
 
     @property
     def _address_file(self) -> Path:
@@ -108,6 +116,11 @@ class Access:
             return msgspec.json.decode(self._address_file.read_bytes(), type=tuple[str, int])
         except (OSError, msgspec.DecodeError):
             return None
+
+    def local_address(self) -> tuple[str, int] | None:
+        """The host and port at which this machine reaches the server."""
+        found = self.address()
+        return (EVERY_ADDRESS.get(found[0], found[0]), found[1]) if found else None
 
     def record_address(self, host: str, port: int) -> None:
         self.make_folder("public")

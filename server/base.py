@@ -107,6 +107,16 @@ class Server(ABC):
             self._process.kill()
             self._process.wait()
 
+    def restart_as(self, site: Site) -> None:
+        """Serve another site on the same port. If that fails, the next `start` serves the old one."""
+        self.stop()
+        before, self.site = self.site, site
+        try:
+            self.start()
+        except BaseException:
+            self.site = before
+            raise
+
     def sync(self, accounts: Iterable[str] | None = None) -> None:
         """Serve just these accounts (by default, the same ones) with the passwords now in their files.
 

@@ -3,6 +3,7 @@
 import errno
 import socket
 from contextlib import suppress
+from ipaddress import ip_address
 
 from sutler.protocols.errors import BadInput, Failure
 
@@ -13,6 +14,14 @@ def resolve(listen: str) -> str:
         return str(min(socket.getaddrinfo(listen, None, type=socket.SOCK_STREAM))[4][0])
     except (OSError, UnicodeError) as error:
         raise BadInput(f"Can't listen on {listen!r}: it is neither an address nor a known name.") from error
+
+
+def is_loopback(host: str) -> bool:
+    """Whether it plainly means this machine alone. No name is looked up."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def require(address: str, port: int) -> int:

@@ -4,14 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
-
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server import limits, ports
 from sutler.server.base import Server
 from sutler.server.files import write_private
-from sutler.server.site import Peer
 
 PLUGINS = Path(__file__).resolve().parent / "lua"
 MODULES = ["tls", "saslauth", "roster", "disco", "ping", "vcard", "sutler_limits"]
@@ -78,7 +74,7 @@ class Prosody(Server):
         peers = self.site.peers
         if self.site.s2s_port == client_port:
             raise BadInput(f"Clients and other servers can't share port {client_port}: give each its own.")
-        authorities = {peer: _authority(peer) for peer in peers}
+        authorities = {peer: peer.authority() for peer in peers}
         bundle = self.access.server_folder / "peers.pem"
         write_private(bundle, "".join(authorities.values()).encode())
         return {
@@ -95,15 +91,6 @@ class Prosody(Server):
                 for peer in peers
             },
         }
-
-
-def _authority(peer: Peer) -> str:
-    try:
-        return x509.load_pem_x509_certificate(peer.ca.read_bytes()).public_bytes(Encoding.PEM).decode()
-    except OSError as error:
-        raise BadInput(f"Can't read {peer.ca}, the CA of {peer.domain}: {error.strerror}.") from error
-    except ValueError as error:
-        raise BadInput(f"{peer.ca}, the CA of {peer.domain}, is not a PEM certificate.") from error
 
 
 def _lua(value: object) -> str:

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from sutler.protocols.errors import BadInput
+
 
 @dataclass(frozen=True)
 class Peer:
@@ -12,6 +17,15 @@ class Peer:
     host: str
     port: int
     ca: Path
+
+    def authority(self) -> str:
+        """The CA's certificate, as PEM."""
+        try:
+            return x509.load_pem_x509_certificate(self.ca.read_bytes()).public_bytes(Encoding.PEM).decode()
+        except OSError as error:
+            raise BadInput(f"Can't read {self.ca}, the CA of {self.domain}: {error.strerror}.") from error
+        except ValueError as error:
+            raise BadInput(f"{self.ca}, the CA of {self.domain}, is not a PEM certificate.") from error
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -53,6 +54,15 @@ class Member(Struct, frozen=True, forbid_unknown_fields=True):
     jid: str = ""
 
 
+class Site(Struct, frozen=True, forbid_unknown_fields=True):
+    """One of several federated servers: where the others reach it, and who has an address on it."""
+
+    host: str
+    port: Annotated[int, Meta(ge=1, le=65535)] = 5269
+    organisations: tuple[str, ...] = ()
+    accounts: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Coalition:
     name: str
@@ -66,6 +76,8 @@ class Coalition:
     timeouts: Timeouts = field(default_factory=Timeouts)
     limits: Limits = field(default_factory=Limits)
     folder: Path = Path()
+    sites: Mapping[str, Site] = field(default_factory=dict)
+    """By domain. Empty when one server serves everyone."""
 
     @property
     def path(self) -> Path:
@@ -73,6 +85,9 @@ class Coalition:
 
     def member_path(self, name: str) -> Path:
         return self.folder / "members" / f"{name}.toml"
+
+    def authority_path(self, site: str) -> Path:
+        return self.folder / "sites" / f"{site}.pem"
 
     def named(self, role: Role) -> tuple[str, ...]:
         return tuple(name for name, member in self.members.items() if member.role == role)
@@ -89,7 +104,21 @@ class Coalition:
 
     def address(self, account: str) -> str:
         """The bare JID of a member or of a further account."""
-        return self.members[account].jid if account in self.members else f"{account}@{self.domain}"
+        if account in self.members:
+            return self.members[account].jid
+        homes = (domain for domain, site in self.sites.items() if account in site.accounts)
+        return f"{account}@{next(homes, self.domain)}"
+
+    def home(self, account: str) -> str:
+        """The domain of the server that an account logs in to."""
+        return self.address(account).partition("@")[2]
+
+    def find_account(self, text: str) -> str:
+        """The name of the member or further account that a user means."""
+        try:
+            return match(text, [*self.members, *self.accounts])
+        except ValueError as error:
+            raise BadInput(f"{self.path}: the account {error}") from None
 
     @cached_property
     def by_address(self) -> dict[str, str]:
@@ -115,6 +144,7 @@ class _File(Struct, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0)] = 0
     timeouts: Timeouts = Timeouts()
     limits: Limits = Limits()
+    sites: dict[str, Site] = {}
 
 
 def load_coalition(folder: Path) -> Coalition:
@@ -123,8 +153,13 @@ def load_coalition(folder: Path) -> Coalition:
     document = Document(folder / "coalition.toml")
     file = document.convert(_File)
     domain = file.domain.strip().lower()
+    homes = {fold(name): home for home, site in file.sites.items() for name in site.organisations}
     members = {
-        name: Member(member.role, member.organisation, member.jid.strip().lower() or f"{name}@{domain}")
+        name: Member(
+            member.role,
+            member.organisation,
+            member.jid.strip().lower() or f"{name}@{homes.get(fold(member.organisation), domain)}",
+        )
         for name, member in file.members.items()
     }
     attributes = {
@@ -140,13 +175,14 @@ def load_coalition(folder: Path) -> Coalition:
         attributes=attributes,
         groups=file.groups,
         domain=domain,
-        accounts=tuple(file.accounts),
+        accounts=(*file.accounts, *(name for site in file.sites.values() for name in site.accounts)),
         seed=file.seed,
         timeouts=file.timeouts,
         limits=file.limits,
         folder=folder,
+        sites=file.sites,
     )
-    faults = [*_naming_faults(coalition), *_address_faults(coalition)]
+    faults = [*_naming_faults(coalition), *_address_faults(coalition), *_site_faults(coalition)]
     if faults:
         raise BadInput(*(document.problem(keys, cause) for keys, cause in faults))
     return coalition
@@ -186,3 +222,34 @@ def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
         elif address in addresses:
             yield keys, f"the address {address} is used twice"
         addresses.add(address)
+
+
+def _site_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    placed: set[str] = set()
+    for domain, site in coalition.sites.items():
+        if not _DOMAIN.fullmatch(domain):
+            yield ["sites", domain], "must be a domain in small letters, such as north.example"
+        if not is_host(site.host):
+            yield ["sites", domain, "host"], "must be an IP address or a host name, with no port"
+        for text in site.organisations:
+            try:
+                organisation = match(text, coalition.organisations)
+            except ValueError as error:
+                yield ["sites", domain, "organisations"], str(error)
+                continue
+            if organisation in placed:
+                yield ["sites", domain, "organisations"], f"{organisation} is at two sites"
+            placed.add(organisation)
+    for name in (*coalition.members, *coalition.accounts) if coalition.sites else ():
+        if coalition.home(name) not in coalition.sites:
+            keys = ["members", name] if name in coalition.members else ["accounts"]
+            yield keys, f"{coalition.address(name)} is at none of the [sites], so no one could reach it"
+
+
+def is_host(text: str) -> bool:
+    """Whether the text has the form of an IP address or a host name."""
+    try:
+        ip_address(text)
+    except ValueError:
+        return bool(_DOMAIN.fullmatch(text.lower()))
+    return True

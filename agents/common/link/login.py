@@ -14,10 +14,20 @@ class NoServerYet(Failure):
     """No server has run on this state folder, and the environment names none."""
 
 
+def find_server(state: Path) -> tuple[str, int, str | None]:
+    """The host (empty if nothing names one), the port, and the CA to trust in place of the system's."""
+    access = Access(state.absolute())
+    host, port = access.local_address() or ("", STANDARD_PORT)
+    return (
+        os.environ.get("SUTLER_HOST") or host,
+        _read_port(os.environ.get("SUTLER_PORT") or str(port)),
+        os.environ.get("SUTLER_CA") or (str(access.ca) if access.ca.exists() else None),
+    )
+
+
 def find_credentials(coalition: Coalition, state: Path, account: str) -> Credentials:
     access, jid = Access(state.absolute()), coalition.address(account)
-    host, port = access.address() or ("", STANDARD_PORT)
-    host = os.environ.get("SUTLER_HOST") or host
+    host, port, ca = find_server(state)
     password = os.environ.get("SUTLER_PASSWORD")
     password_file = os.environ.get("SUTLER_PASSWORD_FILE")
     if not password and not password_file and not host:
@@ -29,8 +39,8 @@ def find_credentials(coalition: Coalition, state: Path, account: str) -> Credent
         jid=jid,
         password=password or _read_password(Path(password_file or access.password_file(account))),
         host=host or jid.partition("@")[2],
-        port=_read_port(os.environ.get("SUTLER_PORT") or str(port)),
-        ca=os.environ.get("SUTLER_CA") or (str(access.ca) if access.ca.exists() else None),
+        port=port,
+        ca=ca,
     )
 
 
