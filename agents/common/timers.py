@@ -22,6 +22,9 @@ class Timers:
     def cancel(self, key: Hashable) -> None:
         self._actions.pop(key, None)
 
+    def clear(self) -> None:
+        self._actions.clear()
+
     def __contains__(self, key: Hashable) -> bool:
         return key in self._actions
 

@@ -65,6 +65,7 @@ class SutlerAgent(Agent):
             behaviour.kill()
         if self.web.runner:
             await self.web.runner.cleanup()
+        self.core.context.timers.clear()  # so that nothing happens after the core's last word
         self.shell.settle(self.core.stop)
         await self.shell.close()
 
