@@ -2,63 +2,87 @@
 
 It asks the providers' own policies what each choice would bring, and picks the highest expected utility,
 counting on substitutes and slips. It pays no heed to messages, since utility doesn't charge for them.
+With one attempt it is optimal. With more, it fixes the order of the providers by their grants alone.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 from random import Random
+from typing import NamedTuple
 
 from sutler.agents.provider.policy import Verdict
-from sutler.agents.seeker.strategies.sequence import Prospect, best_sequence
 from sutler.agents.seeker.strategy import Choice, Encounter, Need, Option, Setting, Strategy
 from sutler.protocols.tasks import Facts
-from sutler.studies.resourcing.worlds import SEEKER, Era, World
+from sutler.studies.resourcing.worlds import SEEKER, SUBSTITUTE_SHARE, Era, World
+
+
+class Plan(NamedTuple):
+    provider: str
+    volunteer: tuple[str, ...]
+    answers: bool
+    """Whether questions are answered."""
+    chance: float
+    substitute: float
+    """The chance that the substitute is offered."""
+    cost: float
+
+    def value(self, benefit: float, fallback: float) -> float:
+        """The expected utility, if failure leaves attempts that are worth `fallback`."""
+        gain = self.chance * (benefit - fallback) + self.substitute * max(
+            SUBSTITUTE_SHARE * benefit - fallback, 0
+        )
+        return fallback + gain - self.cost
 
 
 class Omniscient(Strategy):
+    """Works on one task at a time."""
+
     def __init__(self, setting: Setting, rng: Random, world: World, era: Era) -> None:
         super().__init__(setting, rng)
         self.world, self.era = world, era
         names = tuple(setting.attributes)
         self._subsets = [told for size in range(len(names) + 1) for told in combinations(names, size)]
+        self._answers, self._fallback = False, 0.0
 
     def choose(self, need: Need) -> Choice:
-        options = tuple(self._best(need, provider)[0] for provider in need.providers)
-        _, first = best_sequence(self._prospects(options), need.attempts)
-        return Choice(None if first is None else options[first], options)
+        def precedence(plans: Sequence[Plan]) -> float:
+            return max((need.benefit - plan.cost / plan.chance for plan in plans if plan.chance), default=0)
 
-    def _prospects(self, options: Collection[Option]) -> list[Prospect]:
-        return [Prospect(option.utility, option.chance, index) for index, option in enumerate(options)]
+        # For each number of attempts: the best value, the plan to start with, and the value of the rest.
+        best: list[tuple[float, Plan | None, float]] = [(0.0, None, 0.0)] * (need.attempts + 1)
+        for plans in sorted((list(self._plans(need, name)) for name in need.providers), key=precedence):
+            for allowed in range(need.attempts, 0, -1):
+                fallback = best[allowed - 1][0]
+                for plan in plans:
+                    if (value := plan.value(need.benefit, fallback)) > best[allowed][0]:
+                        best[allowed] = value, plan, fallback
+        value, first, self._fallback = best[-1]
+        if first is None:
+            return Choice(None)
+        self._answers = first.answers
+        return Choice(Option(first.provider, first.volunteer, first.chance, first.cost, value))
 
-    def _best(self, need: Need, provider: str) -> tuple[Option, bool]:
-        return max(self._plans(need, provider), key=lambda plan: plan[0].utility)
-
-    def _plans(self, need: Need, provider: str) -> Iterator[tuple[Option, bool]]:
-        """Each set of facts that could be volunteered, and whether to answer the questions that follow."""
-        costs, available = (
-            self.setting.costs[provider],
-            self.world.stock[provider][need.resource].availability,
-        )
+    def _plans(self, need: Need, provider: str) -> Iterator[Plan]:
+        costs = self.setting.costs[provider]
+        available = self.world.stock[provider][need.resource].availability
         for told in self._subsets:
             facts = {name: need.facts[name] for name in told}
             cost = sum(costs[name] for name in told)
-            if_absent = (1 - available) * self._salvage(need, provider, facts)
+            if_absent = (1 - available) * self._offers(need, provider, facts)
             if self._verdict(provider, need.resource, facts).question:
-                yield Option(provider, told, 0.0, cost, need.benefit * if_absent - cost), False
+                yield Plan(provider, told, False, 0.0, if_absent, cost)
             while question := self._verdict(provider, need.resource, facts).question:
                 facts[question] = need.facts[question]
                 cost += available * costs[question]
             chance = available * self._permits(provider, need.resource, facts)
-            gain = chance + (available - chance) * self._salvage(need, provider, facts) + if_absent
-            yield Option(provider, told, chance, cost, need.benefit * gain - cost), True
+            if_refused = (available - chance) * self._offers(need, provider, facts)
+            yield Plan(provider, told, True, chance, if_absent + if_refused, cost)
 
-    def _salvage(self, need: Need, provider: str, facts: Facts) -> float:
-        """The share of the benefit that a refusal's alternative is expected to bring."""
-        stock, others = self.world.stock[provider], len(self.setting.resources) - 1
-        return sum(
-            share * stock[other].availability * self._permits(provider, other, facts) / others
-            for other, share in self.setting.substitutes[need.resource].items()
-        )
+    def _offers(self, need: Need, provider: str, facts: Facts) -> float:
+        """The chance that a refusal comes with the substitute."""
+        (substitute,) = self.setting.substitutes[need.resource]
+        available = self.world.stock[provider][substitute].availability
+        return available * self._permits(provider, substitute, facts) / (len(self.setting.resources) - 1)
 
     def _permits(self, provider: str, resource: str, facts: Facts) -> float:
         effect, slips = self._verdict(provider, resource, facts).effect, self.era.policies[provider].slips
@@ -68,12 +92,10 @@ class Omniscient(Strategy):
         return self.era.policies[provider].intend(SEEKER, resource, 1, facts)
 
     def worth(self, need: Need, provider: str, revealed: Collection[str], attribute: str) -> float:
-        return float(self._best(need, provider)[1])
+        return float(self._answers)
 
     def accept(self, need: Need, provider: str, substitute: str, quantity: int) -> bool:
-        others = [self._best(need, other)[0] for other in need.providers if other != provider]
-        fallback, _ = best_sequence(self._prospects(others), need.attempts - 1)
-        return need.benefit * self.setting.substitutes[need.resource][substitute] >= fallback
+        return SUBSTITUTE_SHARE * need.benefit >= self._fallback
 
     def ask_why(self, provider: str) -> bool:
         return False

@@ -12,6 +12,7 @@ stock       availability, which may change
 salvage     what a failed request still brings
 partner     all that is believed about one provider
 model       all of these together, updated by each dialogue
+recall      the same from a long history, after a restart
 planning    how a dialogue would go, whatever is volunteered
 appraisal   what asking each provider is worth
 wording     beliefs in plain words

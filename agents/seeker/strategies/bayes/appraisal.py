@@ -18,7 +18,7 @@ OPTIMISM = 0.35
 """The bonus to a chance, in standard deviations of the policy's verdict."""
 STOCK_OPTIMISM = 1.0
 """The same, in standard deviations of the availability."""
-CURIOSITY = 0.05
+CURIOSITY = 0.12
 """What it is worth to see whether a question comes, as a share of the benefit for each unit of variance."""
 FADE = 10.0
 """The dialogues with a provider about a resource after which the bonuses have shrunk by √2."""
@@ -62,17 +62,18 @@ class Appraiser:
         blur = slip + (0.5 - slip) * model.staleness(self.resource, self.providers)
         permitted = blur + (1 - 2 * blur) * success
         chance = available * permitted
-        salvage = model.salvage.expected(self.resource, self.providers)
+        salvage, salvaged = model.salvage.expected(self.resource, self.providers)
         utility = benefit * (chance + (1 - chance) * salvage) - cost
         doubt = np.sqrt(np.maximum(permitted * (1 - permitted) - slip * (1 - slip), 0))
         bonus = OPTIMISM * available * doubt * self.novelty + STOCK_OPTIMISM * permitted * stock_doubt
         hope = np.minimum(chance + bonus, 1)
         value = utility + benefit * (hope - chance) - talk
+        settled = hope + (1 - hope) * salvaged
         attributes = model.layout.attributes
         volunteered = [tuple(compress(attributes, told)) for told in plan.tolist()]
         return Appraisal(
             tuple(map(Option, self.names, volunteered, chance.tolist(), cost.tolist(), utility.tolist())),
-            list(map(Prospect, value.tolist(), hope.tolist(), range(len(self.names)))),
+            list(map(Prospect, value.tolist(), settled.tolist(), range(len(self.names)))),
         )
 
     def answering(self, revealed: Collection[str], attribute: str) -> tuple[float, float]:
@@ -84,7 +85,7 @@ class Appraiser:
         self.outlook.suppose_asked(known, column, _SURPRISE + habit)
         known[column] = True
         success, asked = self._forecast(known[None, None])
-        chance = min(success.item(), 1)
+        chance = success.item()
         hope = chance + OPTIMISM * (chance * (1 - chance) + _SURPRISE) ** 0.5 * self.novelty.item()
         return min(hope, 1), float(costs[column] + asked[0, 0] @ (costs + self.exchange_cost))
 

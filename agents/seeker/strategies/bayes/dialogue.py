@@ -41,8 +41,10 @@ class Dialogue:
             self.present = None
 
     @property
-    def skipped(self) -> list[int]:
-        """The columns that a grant did without."""
-        if not (self.permitted and self.legible):
-            return []
-        return [column for column, position in enumerate(self.stages[-1]) if position == UNKNOWN]
+    def skipped(self) -> dict[int, bool]:
+        """The columns that the policy's decision did without, each with that decision."""
+        if self.permitted is None or not self.legible:
+            return {}
+        return {
+            column: self.permitted for column, position in enumerate(self.stages[-1]) if position == UNKNOWN
+        }

@@ -4,6 +4,7 @@
 in a column's row those that mention the column, and in `used` those that exist.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,17 @@ class Hypotheses(NamedTuple):
         slots = (self.table[:, chosen, None] & BITS != 0).reshape(len(self.table), -1)
         exceptions: Array = slots[:, slots[layout.used]]
         return exceptions
+
+
+Mixture = Sequence[tuple[Hypotheses, float]]
+"""Rival populations, and the probability of each."""
+
+
+def permitting(mixture: Mixture, layout: Layout, rows: Array) -> Array:
+    """The chance that each task is permitted."""
+    chances = sum(part.permit(layout, rows) @ part.weights * share for part, share in mixture)
+    capped: Array = np.minimum(chances, 1)
+    return capped
 
 
 def spread(weights: Array, count: int, offset: float = 0.5) -> Array:

@@ -93,7 +93,7 @@ class Layout:
     def point(self, resource: str, quantity: int, facts: Facts) -> Point:
         """A fact that is missing, or that the setting doesn't list, is unknown."""
         given = (*map(facts.get, self.attributes), quantity, resource)
-        return tuple(self._position(column, value) for column, value in enumerate(given))
+        return tuple(map(self._position, range(self.width), given))
 
     def _position(self, column: int, value: Value | None) -> float:
         if value is None:
@@ -109,6 +109,13 @@ class Layout:
             codes[..., column] = scale.edges.searchsorted(points[..., column]) + self.starts[column]
         codes[points == UNKNOWN] = self.blank
         return codes.astype(np.intp)
+
+    def complete(self, point: Point, rng: np.random.Generator) -> Array:
+        """The rows of a task, with a guess for each fact that it lacks."""
+        rows = self.rows(np.array(point))
+        if UNKNOWN in point:
+            rows = np.where(rows == self.blank, self.starts + rng.integers(self.sizes), rows)
+        return rows
 
     def see(self, quantity: int, facts: Facts) -> None:
         """Note a task's numbers and dates."""

@@ -8,13 +8,11 @@ from sutler.agents.seeker.strategies.bayes.layout import Array
 
 _SLIPS = np.array([0.002, 0.01, 0.04, 0.1, 0.2])
 _FIRST_SLIPS = np.array([0.5, 0.3, 0.1, 0.07, 0.03])
-_HABITS = np.array([0.005, 0.2, 0.97])
+_HABITS = np.array([0.005, 0.2, 0.995])
 """The share of all providers' attributes that may be asked for whatever the rules say."""
 _FIRST_HABITS = np.array([0.9, 0.05, 0.05])
 _STRAY_QUESTION = 0.005
 _CERTAIN = 1e4
-_BEYOND_DOUBT = 16
-"""Questions teach about rules until a habit is all but certain, or the rules could never account for them."""
 
 
 class Manner:
@@ -23,8 +21,11 @@ class Manner:
         self.slip = float(_FIRST_SLIPS @ _SLIPS)
         """The chance that a decision goes against the provider's own rules."""
         self._odds = np.ones((providers, attributes))
-        self.habits: Array = np.zeros((providers, attributes))
-        """The chance that a provider always asks for an attribute."""
+        self._suspicion: Array = np.zeros((providers, attributes))
+        self._unforeseen = np.zeros((providers, attributes))
+        self._dialogues = np.zeros(providers)
+        self.habits = np.zeros((providers, attributes))
+        """The chance that a provider always asks for an attribute, or 0 while that needs testing."""
         self.orderly = [True] * providers
         self._fit_habits()
 
@@ -32,7 +33,8 @@ class Manner:
         return log((1 - self.slip) / self.slip)
 
     def question_weight(self, provider: int, column: int) -> float:
-        return -log(min(_STRAY_QUESTION + self.habits[provider, column] ** _BEYOND_DOUBT, 1))
+        """Questions teach about rules until a habit is very likely, or rules could never account for them."""
+        return -log(min(_STRAY_QUESTION + self._suspicion[provider, column] ** 3, 1))
 
     def see_decision(self, chance: float) -> None:
         """Take in a decision to which the rules gave this chance."""
@@ -40,20 +42,33 @@ class Manner:
         self._slips = 0.999 * slips / slips.sum() + 0.001 * _FIRST_SLIPS
         self.slip = float(self._slips @ _SLIPS)
 
-    def see_questions(self, provider: int, chances: dict[int, float], skipped: list[int]) -> None:
-        """Take in the chances that the rules gave the questions asked, and what a grant did without."""
+    def suspects(self, provider: int, column: int) -> bool:
+        return bool(self._suspicion[provider, column] > 1e-3)
+
+    def see_questions(self, provider: int, chances: dict[int, float], skipped: dict[int, bool]) -> None:
+        """Take in the chances that the rules gave the questions asked, and what a decision did without.
+
+        `skipped` says of each column whether that was a grant, since a refusal may come before its turn.
+
+        A fact that is always volunteered could never show that it isn't needed. So a habit is counted on only
+        while the questions that nothing else foretold keep up with the logarithm of the dialogues.
+        """
         odds = self._odds[provider]
         before = odds.tolist()
         for column, chance in chances.items():
             odds[column] = min(odds[column] / max(chance, 0.02), _CERTAIN)
-        for column in skipped:
-            odds[column] = max(min(odds[column] * 0.01, 1), 1 / _CERTAIN)
+            self._unforeseen[provider, column] += 1 - chance
+        for column, granted in skipped.items():
+            odds[column] = max(min(odds[column] * 0.01, 1) if granted else odds[column] * 0.5, 1 / _CERTAIN)
         if odds.tolist() != before:
             self._fit_habits()
+        self._dialogues[provider] += 1
+        tested = self._unforeseen[provider] > log(2 + self._dialogues[provider])
+        self.habits[provider] = self._suspicion[provider] * tested
 
     def _fit_habits(self) -> None:
         habitual = _HABITS[:, None, None] * self._odds
         either = habitual + 1 - _HABITS[:, None, None]
         scores = np.log(either).sum(axis=(1, 2))
         shares = _FIRST_HABITS * np.exp(scores - scores.max())
-        self.habits = (shares[:, None, None] * habitual / either).sum(axis=0) / shares.sum()
+        self._suspicion = (shares[:, None, None] * habitual / either).sum(axis=0) / shares.sum()

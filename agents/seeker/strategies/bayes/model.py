@@ -1,16 +1,17 @@
 """Turns dialogues into beliefs about every provider's policy, stock and manner."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections import deque
+from collections.abc import Sequence
 from math import log
 
 import numpy as np
 
 from sutler.agents.seeker.strategies.bayes import clauses
 from sutler.agents.seeker.strategies.bayes.dialogue import Dialogue
-from sutler.agents.seeker.strategies.bayes.layout import RECENT_VALUES, UNKNOWN, Array, Layout, Point
+from sutler.agents.seeker.strategies.bayes.hypotheses import permitting
+from sutler.agents.seeker.strategies.bayes.layout import UNKNOWN, Array, Layout, Point
 from sutler.agents.seeker.strategies.bayes.manner import Manner
-from sutler.agents.seeker.strategies.bayes.partner import GENTLE_GROWTH, Lesson, Partner, Priors
+from sutler.agents.seeker.strategies.bayes.partner import Lesson, Partner, Priors
 from sutler.agents.seeker.strategies.bayes.planning import Outlook
 from sutler.agents.seeker.strategies.bayes.prior import Prior
 from sutler.agents.seeker.strategies.bayes.salvage import Salvage
@@ -18,17 +19,12 @@ from sutler.agents.seeker.strategies.bayes.stock import Stock
 from sutler.agents.seeker.strategy import Encounter, Setting
 
 TYPICAL_TASKS = 32
-RECALLED_ALIKE = 24
-"""In catching up: the latest dialogues kept for each provider, resource, ending and set of revealed facts."""
-RECALLED_FOR_STOCK = 10
 FIRST_CHANGES = 0.1
 """The changes of policy expected in a coalition's first thousand dialogues."""
 ORDER_WEIGHT = 4.0
 """What it costs a hypothesis that a provider skips an attribute which matters, and asks a later one."""
 _REFUSED_AT_ONCE = 0.8
 """The share of refusals by policy that come with no question."""
-_USUAL_QUESTION = 0.6
-"""The chance that rules call for a question, for want of a forecast."""
 
 
 class Model:
@@ -59,51 +55,18 @@ class Model:
 
     def learn(self, encounter: Encounter) -> None:
         self.layout.see(encounter.quantity, encounter.facts)
-        self._follow_scales()
-        dialogue = self._read(encounter)
+        self.follow_scales()
+        dialogue = self.read(encounter)
         provider = dialogue.provider
         permitted = self._judge_manner(dialogue)
-        available = self._count_stock(dialogue, permitted)
-        for subject, fresh in self._evidence(dialogue, available):
+        available = self.count_stock(dialogue, permitted)
+        for subject, fresh in self.evidence(dialogue, available):
             if self.partners[provider].learn(subject, fresh, self.rng):
                 self.changes += 1
                 self.stock.doubt(provider)
         self._weigh_accounts(self.partners[provider])
 
-    def catch_up(self, encounters: Sequence[Encounter]) -> None:
-        """Take in a long history far more quickly than `learn` would, and nearly as well."""
-        for encounter in encounters[-RECENT_VALUES:]:
-            self.layout.see(encounter.quantity, encounter.facts)
-        self._follow_scales()
-        to_come = Counter((encounter.provider, encounter.resource) for encounter in encounters)
-        alike_to_come = Counter(map(_kind, encounters))
-        histories = defaultdict(list)
-        for encounter in encounters:
-            pair, kind = (encounter.provider, encounter.resource), _kind(encounter)
-            to_come[pair] -= 1
-            alike_to_come[kind] -= 1
-            if alike_to_come[kind] >= RECALLED_ALIKE:
-                self._tick()
-                continue
-            dialogue = self._read(encounter)
-            histories[dialogue.provider].append(dialogue)
-            if to_come[pair] < RECALLED_FOR_STOCK:
-                self._count_stock(dialogue, permitted=0.5)
-        for provider, history in histories.items():
-            self._guess_habits(provider, history)
-        growth = GENTLE_GROWTH + len(to_come) / 150  # the more there is to catch up on, the more hurried
-        for provider, history in histories.items():
-            lessons = [lesson for dialogue in history for lesson in self._evidence(dialogue, available=0.5)]
-            self.partners[provider].catch_up(lessons, growth, self.rng)
-
-    def _guess_habits(self, provider: int, history: Sequence[Dialogue]) -> None:
-        asked = {(column, dialogue.resource) for dialogue in history for column in dialogue.asked}
-        resources = Counter(column for column, _ in sorted(asked))
-        chances = {column: _USUAL_QUESTION**count for column, count in resources.items()}
-        skipped = sorted({column for dialogue in history for column in dialogue.skipped})
-        self.manner.see_questions(provider, chances, skipped)
-
-    def _tick(self) -> None:
+    def tick(self) -> None:
         self.clock += 1
         self.stock.tick()
 
@@ -120,17 +83,18 @@ class Model:
                 if not any(other.dialogues):
                     other.spanning_share = (spanning + 0.5) / (len(shares) + 1)
 
-    def _follow_scales(self) -> None:
+    def follow_scales(self) -> None:
         ancestors = self.layout.recut()
         if ancestors is None:
             return
         for partner in self.partners:
-            for posterior in (*partner.separate, partner.spanning):
-                if posterior and posterior.own:
+            for posterior in partner.accounts():
+                if posterior.own:
                     posterior.own = posterior.own._replace(table=posterior.own.table[ancestors])
 
-    def _read(self, encounter: Encounter) -> Dialogue:
-        self._tick()
+    def read(self, encounter: Encounter) -> Dialogue:
+        """Put an encounter in the layout's terms, and do the bookkeeping that needs no inference."""
+        self.tick()
         dialogue = Dialogue(self.layout, encounter, self.providers[encounter.provider], self.resources)
         self.recent.append(dialogue.point)
         self.last_asked[dialogue.resource, dialogue.provider] = self.clock
@@ -143,19 +107,22 @@ class Model:
     def _judge_manner(self, dialogue: Dialogue) -> float:
         """Compare the moves with what the rules foretold. The result is the chance that they permitted."""
         provider, attributes = dialogue.provider, len(self.layout.attributes)
-        outlook = self.outlook(dialogue.resource, dialogue.point, [provider])
-        permitted = float(outlook.permitted[0])
+        rows = self.layout.complete(dialogue.point, self.rng)
+        permitted: float = permitting(
+            self.partners[provider].mixture(dialogue.resource), self.layout, rows[None]
+        ).item()
         if dialogue.permitted is not None:
             self.manner.see_decision(permitted if dialogue.permitted else 1 - permitted)
         chances = {}
-        if any(self.manner.habits[provider, column] > 1e-3 for column in dialogue.asked):
+        if any(self.manner.suspects(provider, column) for column in dialogue.asked):
             plan = np.array(dialogue.stages[0][:attributes]) != UNKNOWN
+            outlook = self.outlook(dialogue.resource, dialogue.point, [provider])
             foretold = outlook.forecast(plan[None, None], np.ones((1, attributes))).asked[0, 0]
             chances = {column: float(foretold[column]) for column in dialogue.asked}
         self.manner.see_questions(provider, chances, dialogue.skipped)
         return permitted
 
-    def _count_stock(self, dialogue: Dialogue, permitted: float) -> float:
+    def count_stock(self, dialogue: Dialogue, permitted: float) -> float:
         """Update availability. The result is what it was thought to be, where the dialogue leaves it open."""
         provider, resource, available = dialogue.provider, dialogue.resource, 1.0
         if dialogue.present is None:
@@ -169,7 +136,7 @@ class Model:
             self.stock.observe(dialogue.substitute, provider, 1, 0)
         return available
 
-    def _evidence(self, dialogue: Dialogue, available: float) -> list[Lesson]:
+    def evidence(self, dialogue: Dialogue, available: float) -> list[Lesson]:
         """What the dialogue says of the policy, by resource."""
         if not dialogue.legible:
             return []
@@ -189,8 +156,3 @@ class Model:
             offered = (*final[:-1], float(dialogue.substitute))
             found.append((dialogue.substitute, clauses.decided(offered, True, manner.decision_weight())))
         return found
-
-
-def _kind(encounter: Encounter) -> Hashable:
-    told = frozenset(encounter.volunteered + encounter.questions)
-    return encounter.provider, encounter.resource, encounter.ending, told

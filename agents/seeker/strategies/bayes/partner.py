@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sutler.agents.seeker.strategies.bayes.clauses import Clauses, Weighted
-from sutler.agents.seeker.strategies.bayes.hypotheses import Hypotheses
+from sutler.agents.seeker.strategies.bayes.hypotheses import Mixture
 from sutler.agents.seeker.strategies.bayes.posterior import Posterior
 from sutler.agents.seeker.strategies.bayes.prior import Prior
 
@@ -22,10 +22,8 @@ MOST_PER_DIALOGUE = 3.5
 """No single dialogue, which may be a slip, counts for more than this much log-likelihood."""
 HOPELESS = 6.0
 """The log-odds against the spanning account at which it is given up."""
-RESOURCE_ALARM, PROVIDER_ALARM = 5.5, 7.5
+RESOURCE_ALARM, PROVIDER_ALARM = 6.5, 10.0
 """The log-odds of a change at which what was learned of one resource, or of all, is dropped."""
-GENTLE_GROWTH = 1.3
-"""Catching up in batches that grow by this factor is about as good as learning one dialogue at a time."""
 _RUN_KEPT = 40
 
 Lesson = tuple[int, Weighted]
@@ -68,23 +66,26 @@ class Partner:
         self.watch = Watch()
         self._watches = [Watch() for _ in range(self.resources)]
 
-    def mixture(self, resource: int) -> list[tuple[Hypotheses, float]]:
+    def mixture(self, resource: int) -> Mixture:
         """The accounts that matter, and their probabilities."""
         separate = self.separate[resource].hypotheses
         if not self.spanning or self.spanning_share < 0.02:
             return [(separate, 1.0)]
         return [(separate, 1 - self.spanning_share), (self.spanning.hypotheses, self.spanning_share)]
 
-    def catch_up(self, dialogues: Sequence[Lesson], growth: float, rng: np.random.Generator) -> None:
-        """Take in many dialogues at once, oldest first."""
+    def defer(self, lessons: Sequence[Lesson]) -> None:
+        """Start from many dialogues, oldest first, without yet doing the work of learning them."""
         by_resource = defaultdict(list)
-        for resource, clauses in dialogues:
+        for resource, clauses in lessons:
             by_resource[resource].append(clauses)
         for resource, history in by_resource.items():
-            self.dialogues[resource] += len(history)
-            self.separate[resource].catch_up(history, growth, rng)
-        if self.spanning:
-            self.spanning.catch_up([clauses for _, clauses in dialogues], growth, rng)
+            self.dialogues[resource] = len(history)
+            self.separate[resource].defer(history)
+        if self.spanning and lessons:
+            self.spanning.defer([clauses for _, clauses in lessons])
+
+    def accounts(self) -> list[Posterior]:
+        return [*self.separate, *([self.spanning] if self.spanning else [])]
 
     def learn(self, resource: int, fresh: Weighted, rng: np.random.Generator) -> bool:
         """Take in a dialogue. The result is whether the provider's whole policy seems to have changed."""
@@ -93,7 +94,10 @@ class Partner:
         log_chance = self.separate[resource].absorb(fresh, clauses, rng)
         if self.spanning:
             lead = self.spanning.absorb(fresh, clauses, rng) - log_chance
-            log_chance += log(1 - self.spanning_share + self.spanning_share * exp(min(lead, 50)))
+            log_chance += log(1 - self.spanning_share + self.spanning_share * exp(min(max(lead, -30), 30)))
+        if self.separate[resource].backlog or (self.spanning and self.spanning.backlog):
+            return False  # a rough guess is no ground for judging an account, or for alarm
+        if self.spanning:
             lead = min(max(lead, -MOST_PER_DIALOGUE), MOST_PER_DIALOGUE)
             self.spanning_lead = min(self.spanning_lead + lead, 2 * HOPELESS)
         return self._keep_watch(resource, fresh, clauses, log_chance, rng)
@@ -117,10 +121,13 @@ class Partner:
         if self.watch.level > PROVIDER_ALARM:
             run = list(self.watch.run)
             self.start_afresh()
-            self.catch_up(run, GENTLE_GROWTH, rng)
+            self.defer(run)
+            for account in self.accounts():
+                account.catch_up(rng)
             return True
         if watch.level > RESOURCE_ALARM:
-            newcomer.catch_up([dialogue for _, dialogue in watch.run], GENTLE_GROWTH, rng)
+            newcomer.backlog = [dialogue for _, dialogue in watch.run]
+            newcomer.catch_up(rng)
             self.separate[resource] = newcomer
             self.dialogues[resource] = len(watch.run)
             self._watches[resource] = Watch()

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sutler.agents.seeker.strategies.bayes.hypotheses import POPULATION, Hypotheses
+from sutler.agents.seeker.strategies.bayes.hypotheses import POPULATION, Mixture
 from sutler.agents.seeker.strategies.bayes.layout import Array, Layout
 
 WEIGHED_FULLY = 4
 """Every subset of this many attributes is tried, so planning stays linear in their number."""
+_SCATTER = 521
+"""A prime above any column's size, so that its multiples visit all values."""
 
 
 class Forecast(NamedTuple):
@@ -24,30 +26,28 @@ class Forecast(NamedTuple):
 class Outlook:
     """One task, as some providers may see it. Each provider has a weighted mixture of populations."""
 
-    def __init__(
-        self, layout: Layout, rows: Array, mixtures: Sequence[Sequence[tuple[Hypotheses, float]]]
-    ) -> None:
-        parts = [(owner, *part) for owner, mixture in enumerate(mixtures) for part in mixture]
-        self._owners = np.array([owner for owner, _, _ in parts])
-        self._mixing = np.zeros((len(mixtures), len(parts)))
-        self._mixing[self._owners, np.arange(len(parts))] = [share for _, _, share in parts]
+    def __init__(self, layout: Layout, rows: Array, mixtures: Sequence[Mixture]) -> None:
+        owners, parts = zip(
+            *[(owner, part) for owner, mixture in enumerate(mixtures) for part in mixture], strict=True
+        )
+        populations, shares = zip(*parts, strict=True)
+        tables, lenient, weights = zip(*populations, strict=True)
+        self._owners = np.array(owners)
+        self._mixing = (self._owners == np.arange(len(mixtures))[:, None]) * np.array(shares)
         wanted = np.concatenate([rows, layout.mention_rows, [layout.used]])
-        views = np.array([hypotheses.table.take(wanted, axis=0) for _, hypotheses, _ in parts])
-        everyone = np.arange(POPULATION)
-        for column in np.flatnonzero(rows == layout.blank):  # each hypothesis supposes some value
-            supposed = layout.starts[column] + everyone // 2 * 37 % layout.sizes[column]
-            views[:, column] = [hypotheses.table[supposed, everyone] for _, hypotheses, _ in parts]
-        views = np.ascontiguousarray(views.transpose(1, 0, 2))[:, :, None]
+        views = np.concatenate([table.take(wanted, axis=0) for table in tables], axis=1)
+        for column, row in enumerate(rows.tolist()):
+            if row == layout.blank:  # each hypothesis supposes some value for a fact that is missing
+                everyone = np.arange(POPULATION)
+                supposed = layout.starts[column] + everyone // 2 * _SCATTER % layout.sizes[column]
+                views[column] = np.concatenate([table[supposed, everyone] for table in tables])
+        views = views.reshape(len(wanted), len(tables), 1, POPULATION)
         self._breaks = views[: layout.quantity]
         self._mentions = views[layout.width : layout.width + layout.quantity]
         self._alive = views[-1] & ~(views[layout.quantity] | views[layout.resource])
         met = self._alive & ~np.bitwise_or.reduce(self._breaks, axis=0) != 0
-        self._permits = met ^ np.array([hypotheses.lenient for _, hypotheses, _ in parts])[:, None]
-        self._weights = np.array([hypotheses.weights for _, hypotheses, _ in parts], dtype=np.float32)[
-            :, None
-        ]
-        self.permitted: Array = self._mixing @ (self._permits * self._weights).sum(axis=(1, 2))
-        """The chance that each provider's rules permit the task."""
+        self._permits = (met ^ np.array(lenient)[:, None]).astype(np.float32)
+        self._weights = np.array(weights, dtype=np.float32)[:, None]
 
     def forecast(self, plans: Array, answerable: Array) -> Forecast:
         """`plans[provider, plan, attribute]` is what is volunteered; `answerable[provider, attribute]` is the
@@ -55,23 +55,24 @@ class Outlook:
 
         When an attribute's turn comes, each earlier one is known or matters to no living exception.
         """
-        told = (plans[self._owners].transpose(2, 0, 1)[..., None] * np.uint16(0xFFFF)).astype(np.uint16)
+        told = plans[self._owners].transpose(2, 0, 1)[..., None] * np.uint16(0xFFFF)
         alive = self._alive & ~np.bitwise_or.reduce(self._breaks & told, axis=0)
         open_now = self._mentions & ~told
         open_later = open_now.copy()
         for column in range(len(told) - 2, -1, -1):
             open_later[column] |= open_later[column + 1]
         going = self._weights
-        asked = np.zeros((len(self._owners), *plans.shape[1:]))
-        for column, risky in enumerate(answerable.min(axis=0) < 1):
+        risky = [min(chances) < 1 for chances in answerable.T.tolist()]
+        chances = np.empty((len(self._owners), plans.shape[1], len(told) + 1))
+        for column in range(len(told)):
             asks = (alive & open_now[column] != 0) & (alive & ~open_later[column] == 0)
-            asked[..., column] = np.vecdot(asks.astype(np.float32), going)
-            if risky:
+            chances[..., column] = np.vecdot(asks.astype(np.float32), going)
+            if risky[column]:
                 going = going * np.where(asks, answerable[self._owners, column, None, None], 1)
             alive &= ~self._breaks[column]
-        success = self._mixing @ (going * self._permits).sum(axis=2)
-        mixed = self._mixing @ asked.reshape(len(asked), -1)
-        return Forecast(success, mixed.reshape(plans.shape))
+        chances[..., -1] = np.vecdot(going, self._permits)
+        mixed = (self._mixing @ chances.reshape(len(chances), -1)).reshape(len(plans), plans.shape[1], -1)
+        return Forecast(np.minimum(mixed[..., -1], 1), mixed[..., :-1])
 
     def suppose_asked(self, known: Array, column: int, regardless: float) -> None:
         """Condition the first provider on its asking about a column, as it may whatever its rules are."""

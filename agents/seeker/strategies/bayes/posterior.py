@@ -17,10 +17,10 @@ MIN_ROUNDS, MAX_ROUNDS = 2, 8
 STILL_IMPROVING = 0.4
 """Rounds of Gibbs moves go on while each adds this much to the mean log-likelihood."""
 REPLACEMENTS = 3
-RESHAPES = 3
 """In a round. It also reshapes conditions, the more so the more common sets of values are."""
 MINORITY = 0.3
 """Each default keeps hypotheses by this power of its probability, so that the less likely lives on."""
+GROWTH = 1.5
 _UNHEARD_OF = log(0.025)
 _SAMPLED = 6
 
@@ -30,6 +30,8 @@ class Posterior:
         self.prior = prior
         self.evidence = Evidence(capacity)
         self.own: Hypotheses | None = None
+        self.backlog: list[Weighted] = []
+        """Dialogues, oldest first, that wait for `catch_up`."""
         self._standing = 1.0
 
     @property
@@ -40,6 +42,9 @@ class Posterior:
         """Take in some clauses, given both ways. The result is the log of the chance that was given them."""
         table, lenient, weights = self.hypotheses
         updated, log_chance = reweigh(weights, clauses.log_likelihood(table, lenient))
+        if self.backlog:
+            self.backlog.append(fresh)
+            return log_chance
         self._standing *= np.exp(log_chance)
         if self._standing > SURVIVAL:
             self.own = Hypotheses(table, lenient, updated)
@@ -48,20 +53,30 @@ class Posterior:
         self.evidence.add(fresh)
         return log_chance
 
-    def catch_up(self, dialogues: Sequence[Weighted], growth: float, rng: np.random.Generator) -> None:
-        """Take in many dialogues, oldest first, in batches that grow by a factor as less is left to learn."""
-        left, size = list(dialogues), growth
+    def defer(self, dialogues: Sequence[Weighted]) -> None:
+        """Start from a backlog. Until there is time for it, lean the prior towards its latest dialogues."""
+        self.backlog = list(dialogues)
+        latest = self.backlog[-_SAMPLED:]
+        clauses = Clauses(self.prior.layout, [clause for dialogue in latest for clause in dialogue])
+        table, lenient, weights = self.prior.population
+        softened = clauses.log_likelihood(table, lenient) / len(latest) ** 0.75
+        self.own = Hypotheses(table, lenient, reweigh(weights, softened)[0])
+
+    def catch_up(self, rng: np.random.Generator) -> None:
+        """Take in the backlog, in batches that grow as less is left to learn."""
+        left, self.backlog, self.own = self.backlog, [], None
+        size = GROWTH
         while left:
             batch, left = left[: int(size)], left[int(size) :]
             if len(batch) > _SAMPLED and self._contradicts(batch):
                 self.evidence, self.own, self._standing = Evidence(self.evidence.capacity), None, 1.0
-                left, size = batch[len(batch) // 2 :] + left, growth
+                left, size = batch[len(batch) // 2 :] + left, GROWTH
                 continue
             merged = Evidence(self.evidence.capacity)
             merged.add(clause for dialogue in batch for clause in dialogue)
             fresh = merged.clauses()
             self.absorb(fresh, Clauses(self.prior.layout, fresh), rng)
-            size *= growth
+            size *= GROWTH
 
     def _contradicts(self, dialogues: Sequence[Weighted]) -> bool:
         """Whether half of a sample of them seem to have come from some other policy."""
@@ -92,7 +107,7 @@ class Posterior:
         return log_chance
 
     def _stir(self, sampler: Sampler, rng: np.random.Generator) -> None:
-        reshapes = 1 + int(RESHAPES * self.prior.set_share)
+        reshapes = 1 + int(3 * self.prior.set_share)
         misfit = np.inf
         for finished in range(1, MAX_ROUNDS + 1):
             for _ in range(REPLACEMENTS):

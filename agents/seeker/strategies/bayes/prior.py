@@ -36,7 +36,7 @@ class Prior:
         self._sets = self._conditions = self._exceptions = 0.0
         self._mentioned = np.zeros(layout.width)
         self._reports: dict[object, Array] = {}
-        self._reported = self._due = 0
+        self.reports_taken = self._due = 0
         self.lenience = 0.5
         self.counts = _negative_binomial(FIRST_MEAN_COUNT)
         self.mention = self._first_guess
@@ -97,14 +97,14 @@ class Prior:
         self._mentioned = MEMORY * self._mentioned + mentions.sum(axis=1) / _SAMPLED
         self._conditions = MEMORY * self._conditions + mentions[self._listed].sum() / _SAMPLED
         self._sets = MEMORY * self._sets + (mentions[self._listed] & (held > 1.5)).sum() / _SAMPLED
-        self._reported += 1
-        if self._reported >= self._due:
+        self.reports_taken += 1
+        if self.reports_taken >= self._due:
             self.revise(rng)
 
     def revise(self, rng: np.random.Generator) -> None:
         """Empirical Bayes: fit the prior to the reports, and draw a fresh population from it."""
         layout = self.layout
-        self._due = self._reported + min(4 + self._reported // 8, 50)
+        self._due = self.reports_taken + min(4 + self.reports_taken // 8, 50)
         self._fit_counts()
         conditioned = 1 - np.prod(1 - self.mention)  # the chance that a draw mentions anything
         strength = SHAPE_STRENGTH
@@ -112,7 +112,7 @@ class Prior:
             self._exceptions + strength
         )
         mention[layout.quantity] *= (
-            self._reported < 10 or len(layout.scales[layout.quantity].seen) > 1 or not layout.attributes
+            self.reports_taken < 10 or len(layout.scales[layout.quantity].seen) > 1 or not layout.attributes
         )
         self.mention = mention
         self.columns = np.flatnonzero(mention)

@@ -23,10 +23,10 @@ class Salvage:
             self._all_failures += 1
             self._all_gained += gained
 
-    def expected(self, resource: int, providers: Array) -> Array | float:
-        """As a share of the benefit."""
+    def expected(self, resource: int, providers: Array) -> tuple[Array | float, Array | float]:
+        """The share of the benefit, and roughly the chance that any is had."""
         if not self._shares[resource]:
-            return 0.0
+            return 0.0, 0.0
         gained = self._gained[resource, providers] + SHRINKAGE * self._all_gained / self._all_failures
         share: Array = gained / (self._failures[resource, providers] + SHRINKAGE)
-        return share
+        return share, np.minimum(share / max(self._shares[resource].values()), 1)

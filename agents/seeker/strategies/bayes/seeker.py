@@ -8,6 +8,7 @@ import numpy as np
 
 from sutler.agents.seeker.strategies.bayes.appraisal import Appraiser
 from sutler.agents.seeker.strategies.bayes.model import Model
+from sutler.agents.seeker.strategies.bayes.recall import recall, work_off
 from sutler.agents.seeker.strategies.bayes.wording import Narrator
 from sutler.agents.seeker.strategies.sequence import Prospect, best_sequence
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Setting, Strategy
@@ -24,8 +25,12 @@ class BayesianSeeker(Strategy):
         self.model = Model(setting, np.random.default_rng(rng.getrandbits(64)))
         self._narrator = Narrator(self.model)
         self._unexplained: Counter[str] = Counter()
+        self._behind: set[str] = set()
+        """The resources that may still have a backlog from before a restart."""
 
     def choose(self, need: Need) -> Choice:
+        if need.resource in self._behind and not work_off(self.model, self.model.resources[need.resource]):
+            self._behind.remove(need.resource)
         options, prospects = Appraiser(self.setting, self.model, need, need.providers).appraise()
         _, first = best_sequence(prospects, need.attempts)
         if first is None and not self.setting.abstain:
@@ -60,7 +65,8 @@ class BayesianSeeker(Strategy):
 
     def recall(self, encounters: Iterable[Encounter]) -> None:
         history = list(filter(self._concerns_us, encounters))
-        self.model.catch_up(history[:-REPLAYED])
+        recall(self.model, history[:-REPLAYED])
+        self._behind = set(self.setting.resources)
         for encounter in history[:-REPLAYED]:
             self._count_explanation(encounter)
         super().recall(history[-REPLAYED:])

@@ -32,7 +32,7 @@ class Stock:
         """One dialogue has passed."""
         self._clock += 1
         if self._clock >= self._due:
-            self._due += min(4 + self._clock // 10, 100)
+            self._due += min(4 + self._clock // 10, 200)
             self._fit_prior()
 
     def _posterior(self, resource: int, providers: Array | int) -> Array:

@@ -4,12 +4,12 @@ The rules told are those of the most typical hypothesis. A rule's confidence is 
 hypotheses, that a task which meets it is decided as it says.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 
 import numpy as np
 
-from sutler.agents.seeker.strategies.bayes.hypotheses import Hypotheses
+from sutler.agents.seeker.strategies.bayes.hypotheses import Hypotheses, Mixture, permitting
 from sutler.agents.seeker.strategies.bayes.layout import MAX_LISTED, Array, Layout
 from sutler.agents.seeker.strategies.bayes.model import Model
 from sutler.agents.seeker.strategy import Belief, Beliefs
@@ -20,14 +20,12 @@ RULES_TOLD = 6
 VALUES_TOLD = 6
 _PROBES = 48
 
-Mixture = Sequence[tuple[Hypotheses, float]]
-
 
 class Narrator:
     def __init__(self, model: Model) -> None:
         self.model, self.layout = model, model.layout
         self._luck = np.random.default_rng(0).random((_PROBES, self.layout.width))
-        self._told: dict[tuple[str, str], tuple[int, list[Belief]]] = {}
+        self._told: dict[tuple[str, str], tuple[list[Array], list[Belief]]] = {}
 
     def beliefs(self, provider: str) -> Beliefs:
         model, index = self.model, self.model.providers[provider]
@@ -41,17 +39,21 @@ class Narrator:
             mixture = partner.mixture(resource)
             tasks[:, -1] = self.layout.starts[-1] + resource % MAX_LISTED
             available = float(model.stock.available(resource, index)[0])
-            chances[name] = available * float(self._permitted(mixture, tasks).mean())
+            chances[name] = available * float(permitting(mixture, self.layout, tasks).mean())
             if available < 1 - WORTH_TELLING:
                 rules.append(Belief(name, "has none to give", 1 - available))
             if partner.dialogues[resource]:
-                version = (
-                    sum(partner.dialogues) if len(mixture) > 1 else int(model.last_asked[resource, index])
-                )
-                if self._told.get((provider, name), (-1,))[0] != version:
-                    self._told[provider, name] = version, list(self._rules(name, mixture, tasks[0, -1]))
-                rules += self._told[provider, name][1]
+                rules += self._current_rules(provider, name, mixture, tasks[0, -1])
         return Beliefs(tuple(rules), chances)
+
+    def _current_rules(self, provider: str, resource: str, mixture: Mixture, row: int) -> list[Belief]:
+        """Worded anew only when the hypotheses have been reweighed."""
+        weights = [part.weights for part, _ in mixture]
+        before, rules = self._told.get((provider, resource), ([], []))
+        if list(map(id, before)) != list(map(id, weights)):
+            rules = list(self._rules(resource, mixture, row))
+            self._told[provider, resource] = weights, rules
+        return rules
 
     def _typical_tasks(self) -> Array:
         rows = self.layout.rows(np.array(self.model.recent))
@@ -74,18 +76,13 @@ class Narrator:
         probes: Array = held[first + (self._luck * counts).astype(np.intp)]
         return probes
 
-    def _permitted(self, mixture: Mixture, tasks: Array) -> Array:
-        parts = [part.permit(self.layout, tasks) @ part.weights * share for part, share in mixture]
-        permitted: Array = np.minimum(np.sum(parts, axis=0), 1)
-        return permitted
-
     def _rules(self, resource: str, mixture: Mixture, resource_row: int) -> Iterator[Belief]:
         layout = self.layout
         possible = self._possible()
         possible[layout.spans[-1]] = False
         possible[resource_row] = True
         anywhere = self._probes(possible)
-        permitted = self._permitted(mixture, anywhere)
+        permitted = permitting(mixture, self.layout, anywhere)
         hypotheses, _ = max(mixture, key=lambda part: part[1])
         typical = self._typical(hypotheses, anywhere, permitted)
         lenient = bool(hypotheses.lenient[typical])
@@ -98,7 +95,7 @@ class Narrator:
                 continue
             if not np.logical_or.reduceat(region, layout.starts).all():
                 continue
-            confidence = abs(lenient - float(self._permitted(mixture, self._probes(region)).mean()))
+            confidence = abs(lenient - float(permitting(mixture, self.layout, self._probes(region)).mean()))
             if confidence >= WORTH_TELLING:
                 told.append(region)
                 found[_sentence(layout, not lenient, region, possible)] = confidence

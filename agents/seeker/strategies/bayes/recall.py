@@ -1,0 +1,93 @@
+"""Takes in a long history after a restart, without holding up the first tasks.
+
+Reading a dialogue is quick, and inference is slow. So every account starts with a backlog and a rough guess.
+The fullest backlogs are worked off at once, and the rest as their resources are needed.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+from sutler.agents.seeker.strategies.bayes.dialogue import Dialogue
+from sutler.agents.seeker.strategies.bayes.layout import RECENT_VALUES
+from sutler.agents.seeker.strategies.bayes.model import Model
+from sutler.agents.seeker.strategies.bayes.posterior import Posterior
+from sutler.agents.seeker.strategy import Encounter
+
+DIALOGUES_READ = 4000
+"""Beyond this many, the oldest of the most common kinds of dialogue are left out."""
+FOR_STOCK = 6
+"""The latest dialogues with a provider about a resource that count towards its availability."""
+RENEWALS_AT_ONCE = 150
+"""The work done before the first task. It is counted rather than timed, so that a seed decides all."""
+_USUAL_QUESTION = 0.6
+"""The chance that rules call for a question, for want of a forecast."""
+
+
+def recall(model: Model, encounters: Sequence[Encounter]) -> None:
+    for encounter in encounters[-RECENT_VALUES:]:
+        model.layout.see(encounter.quantity, encounter.facts)
+    model.follow_scales()
+    histories = _read(model, encounters)
+    for provider, history in histories.items():
+        _guess_habits(model, provider, history)
+    for provider, history in histories.items():
+        lessons = [lesson for dialogue in history for lesson in model.evidence(dialogue, available=0.5)]
+        model.partners[provider].defer(lessons)
+    waiting = [account for partner in model.partners for account in partner.accounts() if account.backlog]
+    spanning = model.priors.spanning
+    for account in sorted(waiting, key=lambda account: (account.prior is spanning, -len(account.backlog))):
+        if sum(prior.reports_taken for prior in model.priors) >= RENEWALS_AT_ONCE:
+            return
+        account.catch_up(model.rng)
+
+
+def work_off(model: Model, resource: int) -> bool:
+    """Catch up on the resource's fullest backlog, and one that spans resources. False if neither was left."""
+
+    def catch_up(accounts: list[Posterior]) -> bool:
+        fullest = max(accounts, key=lambda account: len(account.backlog), default=None)
+        if fullest is None or not fullest.backlog:
+            return False
+        fullest.catch_up(model.rng)
+        return True
+
+    separate = catch_up([partner.separate[resource] for partner in model.partners])
+    return catch_up([partner.spanning for partner in model.partners if partner.spanning]) or separate
+
+
+def _read(model: Model, encounters: Sequence[Encounter]) -> dict[int, list[Dialogue]]:
+    """Each provider's dialogues. Rare kinds, such as a refusal never risked again, are all kept."""
+    pairs = [(encounter.provider, encounter.resource) for encounter in encounters]
+    kinds = [
+        (pair, seen.ending, seen.volunteered, seen.questions)
+        for pair, seen in zip(pairs, encounters, strict=True)
+    ]
+    later_alike, later_in_pair = _later(kinds), _later(pairs)
+    most_alike = max(sorted(later_alike)[:DIALOGUES_READ], default=0)
+    histories = defaultdict(list)
+    for encounter, alike, in_pair in zip(encounters, later_alike, later_in_pair, strict=True):
+        if alike > most_alike:
+            model.tick()
+            continue
+        dialogue = model.read(encounter)
+        histories[dialogue.provider].append(dialogue)
+        if in_pair < FOR_STOCK:
+            model.count_stock(dialogue, permitted=0.5)
+    return histories
+
+
+def _later(keys: Sequence[Hashable]) -> list[int]:
+    """For each key, how often it comes again."""
+    left, counts = Counter(keys), []
+    for key in keys:
+        left[key] -= 1
+        counts.append(left[key])
+    return counts
+
+
+def _guess_habits(model: Model, provider: int, history: Sequence[Dialogue]) -> None:
+    asked = {(column, dialogue.resource) for dialogue in history for column in dialogue.asked}
+    resources = Counter(column for column, _ in sorted(asked))
+    chances = {column: _USUAL_QUESTION**count for column, count in resources.items()}
+    skipped = dict(sorted({entry for dialogue in history for entry in dialogue.skipped.items()}))
+    model.manner.see_questions(provider, chances, skipped)
