@@ -18,7 +18,7 @@ def dashboard(
     ] = None,
     listen: Annotated[
         str,
-        typer.Option(metavar="ADDRESS", help="The page has no login: leave loopback only in a container."),
+        typer.Option(metavar="ADDRESS", help="There is no login: change this only in a container."),
     ] = "127.0.0.1",
     state: State = None,
 ) -> None:
