@@ -140,7 +140,7 @@ def recorded(design: Design, path: Path, scale: float | None) -> Results:
             for method in design.methods
             for horizon in horizons
         ]
-        title = f"{path.name}: {len(people)} owners, with {scale:g} taken as 100"
+        title = f"{path.name}: {len(people)} owners, on a scale of {scale:g}"
         return [Table("recorded", title, ["measure", "method", "T", "error", f"ratio to {BASELINE}"], rows)]
 
     return results

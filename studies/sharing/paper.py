@@ -54,7 +54,7 @@ def table_1(design: Design) -> Results:
 def table_2(design: Design) -> Results:
     measure = Measure.PROBABILITY
     comparison = Comparison(populations.table_2, design.methods, design.seed, measures=(measure,))
-    scores = design.queue.compare(comparison, design.runs, 8 * design.runs)
+    scores = design.queue.compare(comparison, design.runs, 12 * design.runs)
     title = "Table 2: error of the probability of knowing, 20 owners of random types"
     return lambda: [_beside_paper("table-2", title, scores(), measure, TABLE_2)]
 
@@ -127,7 +127,7 @@ def _beside_paper(name: str, title: str, scores: Scores, measure: Measure, publi
     for method, runs in scores.by_method.items():
         for horizon, theirs in zip(HORIZONS, published.get(method, [math.nan] * 3), strict=True):
             ours = scores.mean(method, measure, horizon)
-            off = round(100 * (ours.value / theirs - 1), 1)
+            off = round(100 * (ours.value / theirs - 1), 1) + 0  # + 0 turns −0 into 0
             rows.append(
                 (method, horizon, len(runs), ours, theirs, off, scores.ratio(method, measure, horizon))
             )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from sutler.protocols.errors import Failure
 from sutler.studies.sharing.report import Chart
@@ -29,6 +29,7 @@ def draw(chart: Chart, path: Path) -> None:
             axes.fill_between(
                 line.xs, values - margins, values + margins, color=COLOURS[style], alpha=0.15, lw=0
             )
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5]))
         if chart.log_x:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter(ScalarFormatter())

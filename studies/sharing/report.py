@@ -40,7 +40,11 @@ class Table:
 
 def _text(cell: Cell) -> str:
     if isinstance(cell, Interval):
-        return "" if math.isnan(cell.value) else format(cell, ".3f" if abs(cell.value) < 3 else ".2f")
+        return (
+            ""
+            if math.isnan(cell.value)
+            else format(cell, ".3f" if abs(cell.value) < 3 and not cell.margin > 0.5 else ".2f")
+        )
     if isinstance(cell, float):
         return "" if math.isnan(cell) else f"{cell:g}"
     return str(cell)

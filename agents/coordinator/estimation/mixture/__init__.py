@@ -9,6 +9,9 @@ from sutler.agents.coordinator.estimation.mixture.stories import SURE, Stories, 
 from sutler.agents.coordinator.estimation.pool import Floats, Pool
 from sutler.agents.coordinator.estimation.result import Estimate
 
+SOFTNESS = 0.7
+"""How far a story may lie from the median at little loss of say, as a multiple of 1/observations."""
+
 
 def mixture(pool: Pool, owner: int, seed: int) -> Estimate:
     """Weighs each observation by how likely it is to describe the owner now."""
@@ -57,7 +60,7 @@ def _say(stories: Stories, bins: Bins) -> Floats:
     counts = stories.borrowed + stories.kin_counts + stories.recent
     totals = counts.sum(axis=1)
     cumulative = counts.cumsum(axis=1) / totals[:, None]
-    variances = (1 / totals + 1 / len(bins.of)) / 6
+    variances = SOFTNESS * (1 / totals + 1 / len(bins.of))
     say = np.ones(len(totals))
     for _ in range(5):
         centre = say @ cumulative / say.sum()

@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 
 from sutler.agents.coordinator.estimation.pool import Floats, Pool
 
+BEYOND_DOUBT = 7
+"""The prior log-odds against a peer who shares nothing with the owner."""
+
 
 def in_another_unit(pool: Pool, owner: int) -> NDArray[np.bool_]:
     """Marks peers whose values are mostly many times the highest that the owner or a typical peer has.
@@ -27,4 +30,4 @@ def overlap(pool: Pool, own: Floats) -> Floats:
     wins = own.searchsorted(pool.values, "left") + own.searchsorted(pool.values, "right") - m
     apartness = np.bincount(pool.owners, wins, len(n)) / np.maximum(m * n, 1)  # from −1 to 1
     z_squared = apartness**2 * 3 * m * n / (m + n + 1)  # of the rank-sum test
-    return np.asarray(np.exp(-np.logaddexp(0, z_squared * apartness**4 / 2 - 6)))
+    return np.asarray(np.exp(-np.logaddexp(0, z_squared * apartness**24 / 2 - BEYOND_DOUBT)))

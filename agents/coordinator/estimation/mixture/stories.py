@@ -11,11 +11,12 @@ from sutler.agents.coordinator.estimation.mixture.bins import Bins, log_sum
 from sutler.agents.coordinator.estimation.pool import Floats, Indices
 
 STORIES = 128
-HAZARD, SETTLING = 0.5, 20
+HAZARD, SETTLING = 0.4, 20
 """The prior chance of a change after n steady observations is HAZARD/(n + SETTLING)."""
 NOVELTY = 0.5
 """The chance that a changed owner is no more like the peers than like anyone else."""
 SURE = 0.95
+"""A change that is this likely is taken as a fact."""
 MOST_BORROWED = 8.0
 """How many observations' worth a kind takes from the pool at large, when owners differ little."""
 AGES = np.unique(np.round(1.25 ** np.arange(3, 80))).astype(np.intp)
