@@ -60,7 +60,7 @@ class Composition:
     def write(self) -> None:
         self._check()
         extracts: dict[Path, bytes] = {}
-        text = self._text(extracts)
+        text = self.text(extracts)
         with explained(self.output):
             if extracts or not self.checkout:
                 self._made.mkdir(mode=0o700, exist_ok=True)
@@ -85,7 +85,8 @@ class Composition:
             if self.output.exists() and not self.output.read_bytes().startswith(HEADER.rstrip().encode()):
                 raise BadInput(f"{self.output} was not written by this command; name another file with -o")
 
-    def _text(self, extracts: dict[Path, bytes]) -> str:
+    def text(self, extracts: dict[Path, bytes]) -> str:
+        """The Compose file. `extracts` is given the further files that it mounts, to be written."""
         members = self.members
         arguments = {"USER_ID": str(self.uid), "MEMBERS": " ".join(members)}
         # Other arguments make another tag, so that Compose builds again by itself.
