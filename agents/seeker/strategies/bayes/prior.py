@@ -46,7 +46,7 @@ class Prior:
     def draw(self, count: int, rng: np.random.Generator, anchor: Array | None = None) -> Array:
         """Exceptions as a table of truth values. They lean towards holding for the rows in `anchor`."""
         layout = self.layout
-        luck = rng.random((5, layout.width, count), dtype=np.float32)
+        luck = rng.random((4, layout.width, count), dtype=np.float32)
         table = np.zeros((layout.blank + 1, count), dtype=bool)
         mentions = table[layout.mentions] = self._shapes[:, rng.integers(self._shapes.shape[1], size=count)]
         members = (luck[0] * layout.sizes[:, None]).astype(np.intp)
@@ -54,22 +54,14 @@ class Prior:
             anchored = (luck[1] < ANCHORING) & (anchor != layout.blank)[:, None]
             members = np.where(anchored, (anchor - layout.starts)[:, None], members)
         for column in self.columns:
-            values, member = np.arange(layout.sizes[column])[:, None], members[column]
+            size, member = int(layout.sizes[column]), members[column]
             if column in layout.scales:
-                low, high = np.maximum(luck[2:4, column] - OPEN_END, 0) / (1 - OPEN_END)
-                broken = (values < low * (member + 1) // 1) | (
-                    values > BINS - 1 - high * (BINS - member) // 1
-                )
+                broken = _outside_ranges(member, luck[2:, column])
             else:
-                broken = values != member
+                broken = np.arange(size)[:, None] != member
                 sets = np.flatnonzero(mentions[column] & (luck[2, column] < self.set_share))
                 if self._listed[column] and len(sets):
-                    density = DENSITIES[(luck[3, column, sets] * len(DENSITIES)).astype(np.intp)]
-                    outside = rng.random((len(values), len(sets)), dtype=np.float32) > density
-                    outsider = (
-                        (member[sets] + 1 + luck[4, column, sets] * (len(values) - 1)) // 1 % len(values)
-                    )
-                    broken[:, sets] &= outside | (values == outsider)
+                    broken[:, sets] = _outside_sets(size, member[sets], rng)
             table[layout.spans[column]] = broken & mentions[column]
         table[layout.used] = True
         return table
@@ -147,6 +139,26 @@ class Prior:
         lenient = np.arange(POPULATION) % 2 == 1
         weights = np.where(lenient, self.lenience, 1 - self.lenience) * 2 / POPULATION
         return Hypotheses(np.bitwise_or.reduce(placed, axis=1), lenient, weights)
+
+
+def _outside_ranges(members: Array, luck: Array) -> Array:
+    """The bins outside random ranges, each of which holds one of `members`."""
+    low, high = np.maximum(luck - OPEN_END, 0) / (1 - OPEN_END)
+    bins = np.arange(BINS)[:, None]
+    outside: Array = (bins < low * (members + 1) // 1) | (bins > BINS - 1 - high * (BINS - members) // 1)
+    return outside
+
+
+def _outside_sets(size: int, members: Array, rng: np.random.Generator) -> Array:
+    """The values outside random sets. Each holds one of `members` and some other value, but not all."""
+    sets = np.arange(len(members))
+    luck = rng.random((size, len(sets)), dtype=np.float32)
+    outside: Array = luck > DENSITIES[rng.integers(len(DENSITIES), size=len(sets))]
+    luck[members, sets] = 2
+    outside[luck.argmin(axis=0), sets] = outside[members, sets] = False
+    luck[members, sets] = -1
+    outside[luck.argmax(axis=0), sets] = True
+    return outside
 
 
 _BLUR = np.array([0.05, 0.9, 0.05])

@@ -15,6 +15,8 @@ from sutler.agents.seeker.strategies.bayes.prior import DENSITIES, OPEN_END, Pri
 
 CANDIDATES = 128
 _NEVER = -1e30
+_LARGE = 60
+"""The exponential of this still fits in single precision."""
 _EVERYONE = np.arange(POPULATION)
 
 
@@ -89,34 +91,34 @@ class Sampler:
         rows = self.clauses.rows[:, column]
         by_value = gains.T @ (rows[:, None] == np.arange(span.start, span.stop))
         silent -= gains.T @ (rows == layout.blank) + np.log(prior.mention[column])
-        holds, dropped = (self._range if column in layout.scales else self._subset)(by_value, silent)
-        slot *= dropped | (holds.any(axis=1) & (~holds.all(axis=1) | (column in layout.scales)))
+        redraw = self._range if column in layout.scales else self._subset
+        holds, dropped, allowed = redraw(by_value, silent)
+        slot *= allowed
         kept = slot * ~dropped
         self.table[span] = self.table[span] & ~slot | ~holds.T * kept
         self.table[mention] = self.table[mention] & ~slot | kept
 
-    def _range(self, by_value: Array, silent: Array) -> tuple[Array, Array]:
+    def _range(self, by_value: Array, silent: Array) -> tuple[Array, Array, Array | bool]:
+        """For each hypothesis: the values held, whether the condition goes instead, and whether to move."""
         ranges, log_prior = _ranges()
         scores = by_value @ ranges.T + log_prior
         scores[:, 0] = silent
         picked = self._pick(scores)
-        return ranges[picked] > 0, picked == 0
+        return ranges[picked] > 0, picked == 0, True
 
-    def _subset(self, by_value: Array, silent: Array) -> tuple[Array, Array]:
+    def _subset(self, by_value: Array, silent: Array) -> tuple[Array, Array, Array | bool]:
+        """The same for listed values. Each adds a term of its own, so all sets are summed over at once."""
         size, share = by_value.shape[1], self.prior.set_share
-        odds = np.exp(np.clip(by_value, -60, 60))
-        inside = DENSITIES[:, None, None] * odds
+        inside = DENSITIES[:, None, None] * np.exp(np.clip(by_value, -_LARGE, _LARGE))
         either = inside + (1 - DENSITIES[:, None, None])
-        sets = (
-            np.log(either).sum(axis=2)
-            + np.maximum(by_value - 60, 0).sum(axis=1)
-            + np.log(share / len(DENSITIES))
-        )
-        picked = self._pick(np.column_stack([by_value + np.log((1 - share) / size), sets.T, silent]))
-        density = np.clip(picked - size, 0, len(DENSITIES) - 1)
-        members = self.rng.random(odds.shape, dtype=np.float32) < (inside / either)[density, _EVERYONE]
-        holds = np.where(picked[:, None] < size, picked[:, None] == np.arange(size), members)
-        return holds, picked == size + len(DENSITIES)
+        sets = np.log(either).sum(axis=2).T + np.maximum(by_value - _LARGE, 0).sum(axis=1)[:, None]
+        sets += np.log(share) + _log_set_prior(size)
+        picked = self._pick(np.column_stack([by_value + np.log((1 - share) / size), silent, sets]))
+        density = np.maximum(picked - size - 1, 0)
+        members = self.rng.random(by_value.shape, dtype=np.float32) < (inside / either)[density, _EVERYONE]
+        holds = np.where(picked[:, None] <= size, picked[:, None] == np.arange(size), members)
+        held = holds.sum(axis=1)
+        return holds, picked == size, (picked <= size) | ((held > 1) & (held < size))
 
     def _pick_slot(self, vacant: bool) -> Array:
         """For each hypothesis, the bit of one of its exceptions or, if `vacant`, perhaps of a free slot."""
@@ -165,6 +167,16 @@ def _ranges() -> tuple[Array, Array]:
     bins = np.arange(BINS)
     ranges = (low[:, None] <= bins) & (bins <= high[:, None])
     return ranges.astype(np.float32), np.log(chances / chances.sum()).astype(np.float32)
+
+
+@cache
+def _log_set_prior(size: int) -> Array:
+    """Each density's share, raised to make up for the draws that hold all values, one or none."""
+    if size < 3:
+        return np.full(len(DENSITIES), _NEVER)
+    proper = 1 - DENSITIES**size - (1 - DENSITIES) ** (size - 1) * (1 + (size - 1) * DENSITIES)
+    shares: Array = -np.log(proper * len(DENSITIES))
+    return shares
 
 
 def _log_sum(scores: Array) -> Array:
