@@ -18,6 +18,7 @@ from sutler.dashboard import views
 from sutler.dashboard.markup import render, static
 from sutler.dashboard.roster import Memory, Roster
 from sutler.dashboard.search import Search
+from sutler.dashboard.visitors import is_another_user
 from sutler.protocols.errors import BadInput
 
 LOCAL_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?", re.IGNORECASE)
@@ -102,13 +103,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         hosts = self.headers.get_all("Host", [])
-        if len(hosts) == 1 and LOCAL_HOST.fullmatch(hosts[0]):
-            self._send(self._site.respond(self.path))
+        if len(hosts) != 1 or not LOCAL_HOST.fullmatch(hosts[0]):
+            self._refuse("The dashboard answers only as localhost, 127.0.0.1 or [::1].")
+        elif is_another_user(self.client_address[:2], self.connection.getsockname()[1]):
+            self._refuse("The dashboard answers only the user who started it.")
         else:
-            refusal = "The dashboard answers only as localhost, 127.0.0.1 or [::1].\n"
-            self._send(Response(HTTPStatus.FORBIDDEN, refusal, "text/plain"))
+            self._send(self._site.respond(self.path))
 
     do_HEAD = do_GET
+
+    def _refuse(self, why: str) -> None:
+        self._send(Response(HTTPStatus.FORBIDDEN, f"{why}\n", "text/plain"))
 
     def _send(self, response: Response) -> None:
         body = response.text.encode(errors="replace")
