@@ -50,10 +50,9 @@ async def test_a_password_is_changed_and_a_member_removed_while_all_runs(tmp_pat
         await eventually(lambda: not (folder / "state" / "secrets" / "store").exists())
         with pytest.raises(Failure, match="refused the password"):
             await log_in(leaver)
-        await eventually(lambda: "no longer in" in log.read_text())
+        await eventually(lambda: "store left the coalition" in log.read_text())
         assert provider_for("t2") == ["yard"]
         assert up.poll() is None
-    print(log.read_text())
     assert not {old.password, new, leaver.password} & set(re.findall(r"\w+", log.read_text()))
 
 
