@@ -14,10 +14,11 @@ from sutler.agents.seeker.strategy import Need, Option, Setting
 
 FACT_FOUND = 0.5
 """The chance that a fact which the plan lacks can be had from a person."""
-OPTIMISM = 0.35
-"""The bonus to a chance, in standard deviations of the policy's verdict."""
-STOCK_OPTIMISM = 1.0
-"""The same, in standard deviations of the availability."""
+OPTIMISM = (0.7, 0.15)
+"""The bonus to a chance, in standard deviations of the policy's verdict: when no provider will grant, and
+when one surely will. There is little to find where a good partner is known."""
+STOCK_OPTIMISM = 0.8
+"""The bonus in standard deviations of the availability."""
 CURIOSITY = 0.12
 """What it is worth to see whether a question comes, as a share of the benefit for each unit of variance."""
 FADE = 10.0
@@ -65,7 +66,8 @@ class Appraiser:
         salvage, salvaged = model.salvage.expected(self.resource, self.providers)
         utility = benefit * (chance + (1 - chance) * salvage) - cost
         doubt = np.sqrt(np.maximum(permitted * (1 - permitted) - slip * (1 - slip), 0))
-        bonus = OPTIMISM * available * doubt * self.novelty + STOCK_OPTIMISM * permitted * stock_doubt
+        optimism = OPTIMISM[0] + (OPTIMISM[1] - OPTIMISM[0]) * chance.max()
+        bonus = optimism * available * doubt * self.novelty + STOCK_OPTIMISM * permitted * stock_doubt
         hope = np.minimum(chance + bonus, 1)
         value = utility + benefit * (hope - chance) - talk
         settled = hope + (1 - hope) * salvaged
@@ -86,7 +88,7 @@ class Appraiser:
         known[column] = True
         success, asked = self._forecast(known[None, None])
         chance = success.item()
-        hope = chance + OPTIMISM * (chance * (1 - chance) + _SURPRISE) ** 0.5 * self.novelty.item()
+        hope = chance + OPTIMISM[0] * (chance * (1 - chance) + _SURPRISE) ** 0.5 * self.novelty.item()
         return min(hope, 1), float(costs[column] + asked[0, 0] @ (costs + self.exchange_cost))
 
     def _best_plans(self, available: Array) -> tuple[Array, Array, Array, Array]:

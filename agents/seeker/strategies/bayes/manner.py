@@ -59,7 +59,7 @@ class Manner:
             odds[column] = min(odds[column] / max(chance, 0.02), _CERTAIN)
             self._unforeseen[provider, column] += 1 - chance
         for column, granted in skipped.items():
-            odds[column] = max(min(odds[column] * 0.01, 1) if granted else odds[column] * 0.5, 1 / _CERTAIN)
+            odds[column] = max(min(odds[column] * 0.01, 1) if granted else odds[column] * 0.05, 1 / _CERTAIN)
         if odds.tolist() != before:
             self._fit_habits()
         self._dialogues[provider] += 1
