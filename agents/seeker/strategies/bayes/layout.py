@@ -46,7 +46,8 @@ class Scale:
     def see(self, value: Value) -> None:
         position = self.position(value)
         if position != UNKNOWN and position not in self.seen:
-            self.dates = isinstance(value, str)
+            if self.dates != isinstance(value, str):  # the first date, or the attribute's type was edited
+                self.dates, self.seen = not self.dates, {}
             self.seen[position] = None
             self._unbinned += 1
             if len(self.seen) > RECENT_VALUES:

@@ -20,6 +20,10 @@ FIRST_SET_SHARE, FIRST_MEAN_COUNT = 0.3, 3.0
 SHAPE_STRENGTH, COUNT_STRENGTH = 15, 10
 """The first guesses count as this many exceptions, and this many policies."""
 _SAMPLED = 6
+_REPORTS_KEPT = 1000
+_BLUR = np.array([0.05, 0.9, 0.05])
+_DISPERSION = 3
+_WAYS = np.array([comb(count + _DISPERSION - 1, count) for count in range(SLOTS)])
 
 
 class Prior:
@@ -32,7 +36,8 @@ class Prior:
         self._first_guess[layout.resource] = 0.6 * across_resources
         self._first_sets = 0.7 if across_resources else FIRST_SET_SHARE
         self._listed = np.array([len(values) > 2 for values in layout.values])
-        self._column_of = np.repeat(np.arange(layout.width), layout.sizes)
+        belonging = np.repeat(np.eye(layout.width), layout.sizes, axis=1)
+        self._averaging = (belonging / layout.sizes[:, None]).astype(np.float32)
         self._sets = self._conditions = self._exceptions = 0.0
         self._mentioned = np.zeros(layout.width)
         self._reports: dict[object, Array] = {}
@@ -53,7 +58,7 @@ class Prior:
         if anchor is not None:
             anchored = (luck[1] < ANCHORING) & (anchor != layout.blank)[:, None]
             members = np.where(anchored, (anchor - layout.starts)[:, None], members)
-        for column in self.columns:
+        for column in np.flatnonzero(self.mention):
             size, member = int(layout.sizes[column]), members[column]
             if column in layout.scales:
                 broken = _outside_ranges(member, luck[2:, column])
@@ -68,10 +73,15 @@ class Prior:
 
     def log_importance(self, exceptions: Array, anchor: Array) -> Array:
         """The log of the prior's density over that of `draw` with this anchor."""
-        breadth = 1 - self._averaging @ exceptions[: self.layout.first_mention]
+        breadth = self._breadth(exceptions)
         leaning = 1 - ANCHORING + ANCHORING * ~exceptions[anchor] / np.maximum(breadth, 1e-4)
         importance: Array = -np.log(leaning[anchor != self.layout.blank].prod(axis=0), dtype=np.float32)
         return importance
+
+    def _breadth(self, exceptions: Array) -> Array:
+        """The share of each column's values that each exception holds."""
+        breadth: Array = 1 - self._averaging @ exceptions[: self.layout.first_mention]
+        return breadth
 
     def report(self, source: object, hypotheses: Hypotheses, counts: Array, rng: np.random.Generator) -> None:
         """Take in a posterior, which was reached under the prior `counts`."""
@@ -80,10 +90,10 @@ class Prior:
         found = np.bincount(np.bitwise_count(table[layout.used]), weights, SLOTS)
         likelihood = np.convolve(found, _BLUR, "same") / np.convolve(counts, _BLUR, "same")
         self._reports[source] = np.append(likelihood + 0.01, weights @ lenient)
+        if len(self._reports) > _REPORTS_KEPT:
+            del self._reports[next(iter(self._reports))]
         exceptions = hypotheses.exceptions(layout, spread(weights, _SAMPLED))
-        held = ((1 - self._averaging @ exceptions[: layout.first_mention]) * layout.sizes[:, None])[
-            self._listed
-        ]
+        held = (self._breadth(exceptions) * layout.sizes[:, None])[self._listed]
         mentions = exceptions[layout.mentions]
         self._exceptions = MEMORY * self._exceptions + exceptions.shape[1] / _SAMPLED
         self._mentioned = MEMORY * self._mentioned + mentions.sum(axis=1) / _SAMPLED
@@ -95,32 +105,29 @@ class Prior:
 
     def revise(self, rng: np.random.Generator) -> None:
         """Empirical Bayes: fit the prior to the reports, and draw a fresh population from it."""
-        layout = self.layout
         self._due = self.reports_taken + min(4 + self.reports_taken // 8, 50)
         self._fit_counts()
-        conditioned = 1 - np.prod(1 - self.mention)  # the chance that a draw mentions anything
-        strength = SHAPE_STRENGTH
-        mention = (conditioned * self._mentioned + strength * self._first_guess) / (
-            self._exceptions + strength
-        )
-        mention[layout.quantity] *= (
-            self.reports_taken < 10 or len(layout.scales[layout.quantity].seen) > 1 or not layout.attributes
-        )
-        self.mention = mention
-        self.columns = np.flatnonzero(mention)
-        self.set_share = (self._sets + 5 * self._first_sets) / (self._conditions + 5)
-        self.set_share = min(self.set_share, 0.9)
-        shapes = rng.random((layout.width, 2048)) < mention[:, None]
+        self._fit_shapes()
+        shapes = rng.random((self.layout.width, 2048)) < self.mention[:, None]
         self._shapes = shapes[:, shapes.any(axis=0)]
-        self._averaging = (self._column_of == np.arange(layout.width)[:, None]) / layout.sizes[:, None]
-        self._averaging = self._averaging.astype(np.float32)
         self.population = self._populate(rng)
 
+    def _fit_shapes(self) -> None:
+        layout = self.layout
+        anything = 1 - np.prod(1 - self.mention)  # draws that mention nothing are thrown away, and never seen
+        mentioned = anything * self._mentioned + SHAPE_STRENGTH * self._first_guess
+        self.mention = mentioned / (self._exceptions + SHAPE_STRENGTH)
+        one_quantity = self.reports_taken >= 10 and len(layout.scales[layout.quantity].seen) <= 1
+        if one_quantity and layout.attributes:
+            self.mention[layout.quantity] = 0
+        self.set_share = min((self._sets + 5 * self._first_sets) / (self._conditions + 5), 0.9)
+
     def _fit_counts(self) -> None:
+        """A few steps of EM on the histogram of counts, smoothed towards a negative binomial."""
         if not self._reports:
             return
         reports = np.array(list(self._reports.values()))
-        likelihoods, strength = reports[:, :SLOTS], COUNT_STRENGTH
+        likelihoods = reports[:, :SLOTS]
         self.lenience = (reports[:, SLOTS].sum() + 5) / (len(reports) + 10)
         for _ in range(4):
             posteriors = likelihoods * self.counts
@@ -128,7 +135,7 @@ class Prior:
             smooth = _negative_binomial(
                 (found @ np.arange(SLOTS) + 2 * FIRST_MEAN_COUNT) / (len(reports) + 2)
             )
-            share = min(len(reports) / (len(reports) + strength), 0.85)
+            share = min(len(reports) / (len(reports) + COUNT_STRENGTH), 0.85)
             self.counts = share * found / len(reports) + (1 - share) * smooth
 
     def _populate(self, rng: np.random.Generator) -> Hypotheses:
@@ -159,11 +166,6 @@ def _outside_sets(size: int, members: Array, rng: np.random.Generator) -> Array:
     luck[members, sets] = -1
     outside[luck.argmax(axis=0), sets] = True
     return outside
-
-
-_BLUR = np.array([0.05, 0.9, 0.05])
-_DISPERSION = 3
-_WAYS = np.array([comb(count + _DISPERSION - 1, count) for count in range(SLOTS)])
 
 
 def _negative_binomial(mean: float) -> Array:
