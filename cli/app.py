@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from sutler.cli import demo, files, learned, running, work
+from sutler.cli import (
+    bench,
+    conformance,
+    demo,
+    deploying,
+    files,
+    learned,
+    running,
+    study_faults,
+    study_resourcing,
+    study_sharing,
+    viewing,
+    work,
+)
 
 
 def _group(help: str) -> typer.Typer:
@@ -19,7 +32,7 @@ def _group(help: str) -> typer.Typer:
 
 
 app = _group("Agents that learn whom to ask, how little to reveal, and when to interrupt a person.")
-study = _group("Rebuild a paper's tables and figures.")
+study = _group("Rebuild a paper's tables and figures, or test resilience.")
 
 
 def _show_version(wanted: bool) -> None:
@@ -54,4 +67,14 @@ app.command()(work.stock)
 app.command()(work.results)
 app.command()(learned.beliefs)
 app.command()(learned.why)
+app.command()(viewing.dashboard)
+app.command()(viewing.report)
+app.command()(deploying.invite)
+app.command()(deploying.compose)
+app.command()(deploying.health)
+app.command()(conformance.conformance)
+app.command()(bench.bench)
+study.command()(study_sharing.sharing)
+study.command()(study_resourcing.resourcing)
+study.command()(study_faults.faults)
 app.add_typer(study, name="study")

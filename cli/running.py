@@ -32,7 +32,7 @@ def up(
 ) -> None:
     """Run the server and all members that belong on this machine."""
     from sutler.agents.common.logs import log_to_terminal
-    from sutler.agents.launcher.running import members_here, running, server_address
+    from sutler.agents.launcher.running import Newcomers, members_here, running, server_address
 
     coalition, state = locate(folder, state)
     log_to_terminal(logging.INFO)
@@ -49,6 +49,8 @@ def up(
             from sutler.dashboard.live import serving
 
             log.info("dashboard: %s", extras.enter_context(serving(folder, state)))
+        if not once and not chosen:
+            members.chores.append(Newcomers(coalition, state, members).start_any)
         log.info("members ready: %d.%s", len(names), "" if once else " Ctrl-C stops them.")
         members.run_until(members.plans_finished if once else lambda: False)
 
@@ -94,7 +96,7 @@ def run(
     from sutler.agents.common.logs import log_to_terminal
 
     coalition, state = locate(folder, state)
-    name = coalition.find(name, "seeker" if once else None)
+    name = coalition.find(name)
     log_to_terminal(logging.INFO)
     log = logging.getLogger(f"sutler.{name}")
     with suppress(KeyboardInterrupt):
@@ -102,7 +104,7 @@ def run(
 
         work = run_member(folder, state, name, once, wait, lambda news: log.info(news.event))
         asyncio.run(until_signalled(work, [signal.SIGINT, signal.SIGTERM]))
-    if once:
+    if once and coalition.members[name].role == "seeker":
         from sutler.agents.launcher.results import read_results
         from sutler.cli.outcomes import show_tasks
 

@@ -6,7 +6,6 @@ server/                    keys, configuration, stored messages and the log, for
 guest                      present if the folder came in an invitation, and so its server is elsewhere
 """
 
-import fcntl
 import re
 import secrets
 import stat
@@ -16,7 +15,7 @@ from pathlib import Path
 import msgspec
 
 from sutler.protocols.errors import BadInput, Failure
-from sutler.server.files import explained, write_private
+from sutler.server.files import explained, is_locked, write_private
 
 # Safe both as a folder's name and as the local part of a JID (RFC 7622, section 3.3).
 ACCOUNT = re.compile(r"\w[\w.+-]{0,62}")
@@ -129,11 +128,4 @@ class Access:
     def serving(self) -> bool:
         """Whether a server's process is alive on this folder."""
         with explained(self.state):
-            try:
-                with self.lock.open("rb") as lock:
-                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except FileNotFoundError:
-                return False
-            except BlockingIOError:
-                return True
-        return False
+            return is_locked(self.lock)

@@ -1,5 +1,6 @@
 """Writing in a state folder: only its user can read it, and no reader ever sees half a file."""
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -34,3 +35,15 @@ def explained(state: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise Failure(f"Can't use {error.filename or state}: {error.strerror}.") from error
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a living process holds the lock. Looking takes a shared one for an instant."""
+    try:
+        with path.open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False

@@ -20,6 +20,7 @@ from typing import IO, Any, Generic, Self, TypeVar
 import msgspec
 
 from sutler.protocols.errors import Failure
+from sutler.server.files import is_locked
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"Sutl")
@@ -207,14 +208,7 @@ class Table(Generic[Record]):
 
 def in_use(path: Path) -> bool:
     """Whether an agent on this machine has the journal open."""
-    try:
-        with path.with_suffix(".lock").open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except BlockingIOError:
-        return True
-    return False
+    return is_locked(path.with_suffix(".lock"))
 
 
 def _take_lock(path: Path) -> IO[bytes]:

@@ -3,10 +3,11 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.files.coalition import Coalition, load_coalition
+from sutler.agents.common.files.watching import Watcher
 from sutler.agents.common.link.login import find_server
 from sutler.agents.launcher.federation import own_domain
 from sutler.agents.launcher.hosting import LOOPBACK, Host
@@ -72,6 +73,25 @@ def running(
             log.warning("--port and --listen have no effect, since the members join a server that exists")
         supervisor.start()
         yield supervisor
+
+
+class Newcomers:
+    """Starts each member that joins the coalition, once its private file and its password are both here."""
+
+    def __init__(self, coalition: Coalition, state: Path, supervisor: Supervisor) -> None:
+        self._coalition, self._access, self._supervisor = coalition, Access(state), supervisor
+        self._watcher = Watcher(coalition.path)
+        self._known = set(coalition.members)
+
+    def start_any(self) -> None:
+        if self._watcher.edited():
+            with suppress(BadInput):  # the running members report it
+                self._coalition = load_coalition(self._coalition.folder)
+        for name in self._coalition.members.keys() - self._known:
+            if self._coalition.member_path(name).exists() and self._access.password_file(name).exists():
+                log.info("%s has joined the coalition; starting it", name)
+                self._known.add(name)
+                self._supervisor.add(name)
 
 
 def server_address(state: Path) -> str:

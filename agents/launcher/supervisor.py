@@ -110,6 +110,10 @@ class Supervisor:
             self.run_until(partial(self.ready.issuperset, [name for worker in wave for name in worker.names]))
         self._started = True
 
+    def add(self, name: str) -> None:
+        self._workers.append(worker := _Worker([name]))
+        self._spawn(worker)
+
     def run_until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             pipes = {worker.pipe: worker for worker in self._workers if worker.pipe}

@@ -98,6 +98,11 @@ def test_a_days_work(tmp_path):
         assert "different quantity" in sutler("request", folder, "crew", plan, status=2).stderr
         assert "already running" in sutler("run", folder, "yard", status=1).stderr
 
+        (folder / "members/shed.toml").touch()
+        with (folder / "coalition.toml").open("a") as public:
+            public.write('shed = { role = "provider", organisation = "grey" }')
+        wait_for(lambda: holder(up, journal_path(folder / "state", "shed")))
+
         password = json.loads(sutler("credentials", folder, "yard", "--json").stdout)["password"]
         family = psutil.Process(up.pid).children(recursive=True)
         assert password not in str([process.cmdline() for process in running(family)])
@@ -182,4 +187,5 @@ def test_a_busy_port_and_an_absent_agent_get_their_own_messages(tmp_path):
         port = taken.getsockname()[1]
         assert str(port) in sutler("server", tmp_path, "--port", port, status=1).stderr
     with serving(tmp_path):
+        assert "yard: ready" in sutler("run", tmp_path, "yard", "--once").stderr
         assert "Is it running?" in sutler("release", tmp_path, "crew", "t1", status=1).stderr

@@ -62,7 +62,7 @@ class Shell:
             except (Unreachable, NoServerYet) as error:
                 if self._loop.time() >= end:
                     raise
-                self._warn(f"{error}; trying for {patience:g} s")
+                self._warn(f"{error}; trying again" + (f" for {patience:g} s" if patience < math.inf else ""))
                 await asyncio.sleep(random.uniform(0.2, 0.4))
         self.supervise(self._stay_connected())
 
