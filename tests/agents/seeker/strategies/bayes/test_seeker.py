@@ -138,12 +138,14 @@ def test_a_substitute_is_taken_only_when_no_better_attempt_is_left(trained):
     assert not strategy.accept(need(trained, facts, attempts=2), "south", "boat", 1)
 
 
-def test_beliefs_read_as_the_rules(trained):
-    assert rules(trained.strategy, "north")[0] in (
-        "refuses when place is vik",
-        "grants when place is hofn or hella",
-    )
-    assert trained.strategy.beliefs("north").chances["jeep"] == pytest.approx(2 / 3, abs=0.2)
+def test_beliefs_read_as_the_rules():
+    operation = Operation({"north": [ANYTHING, {"effect": "forbid", "place": "vik", "purpose": "press"}]})
+    operation.resource(operation.draw(Random(0), 60))
+    assert rules(operation.strategy, "north") == [
+        "refuses when purpose is press and place is vik",
+        "otherwise grants",
+    ]
+    assert operation.strategy.beliefs("north").chances["jeep"] == pytest.approx(11 / 12, abs=0.12)
 
 
 def test_recall_restores_what_was_learned_and_skips_what_the_setting_has_lost(trained):
