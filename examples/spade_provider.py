@@ -3,7 +3,8 @@
     sutler credentials DIR NAME --json | python spade_provider.py DIR NAME JOURNAL
 
 It reads the plain part of a provider's file: counted stock, alternatives, and rules that list values. It
-consults no one, so it takes a rule that asks as a forbid.
+consults no one, so it takes a rule that asks as a forbid. Like any SPADE agent, it finds the server by the
+name of its own domain.
 """
 
 import itertools
@@ -210,7 +211,7 @@ class Desk:
 
 class Serve(CyclicBehaviour):
     def __init__(self, desk: Desk) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.desk = desk
 
     async def run(self) -> None:
@@ -249,4 +250,4 @@ async def main(folder: str, name: str, journal: str) -> None:
 
 
 if __name__ == "__main__":
-    spade.run(main(*sys.argv[1:]))
+    spade.run(main(*sys.argv[1:]))  # type: ignore[attr-defined]

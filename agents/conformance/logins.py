@@ -46,6 +46,7 @@ class Logins:
             if self._speaker == venue.name or not fitting[venue.role]:
                 raise BadInput(f"{self._speaker} can't test {venue.name}: name a member that talks to it")
             parts[main] = [self._speaker]
+        await self._join_agent()
         await self._fill(main, parts.pop(main))
         if main not in venue.voices and (self._speaker or venue.role != "coordinator"):
             raise self._no_one(main)
@@ -53,7 +54,6 @@ class Logins:
             await self._fill(part, accounts)
         if not venue.voices.keys() & {"member", "peer"}:
             raise self._no_one(main)
-        await self._join_agent()
         if member := venue.voices.get("member"):
             self._adopt("twin", member.account, await self._log_in(member.account))
 
@@ -94,12 +94,15 @@ class Logins:
         name = self._venue.name
         try:
             stream = await self._log_in(name)
+        except Unreachable:
+            raise
         except Failure as error:
             self._venue.absences["self"] = f"commands need {name}'s own login: {error}"
             return
         if not await _online(stream):
             raise Failure(
-                f"nothing is logged in as {self._venue.address} and available, so there is nothing to test"
+                f"nothing is logged in as {self._venue.address} with available presence. The embedded "
+                "fallback server never shows any, so use Prosody or another full server."
             )
         self._adopt("self", name, stream)
 

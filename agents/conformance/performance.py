@@ -4,6 +4,7 @@ import random
 import re
 import time
 from collections import ChainMap, Counter
+from collections.abc import Callable
 from functools import singledispatchmethod
 from typing import Any
 
@@ -36,10 +37,11 @@ class Performance:
         self.stage, self.venue, self._survey, self._case = stage, stage.venue, survey, case
         self.warnings: list[str] = []
         talks = dict.fromkeys(step.talk for step in case.steps if hasattr(step, "talk"))
-        for part in {talk.part for talk in talks} | {getattr(step, "by", None) for step in case.steps} - {
-            None
-        }:
-            self.venue.voice(part)  # type: ignore[arg-type]
+        stand_ins = [
+            step.by for step in case.steps if isinstance(step, script.Send | script.Repeat) and step.by
+        ]
+        for part in [*(talk.part for talk in talks), *stand_ins]:
+            self.venue.voice(part)  # skips the case before it has begun
         self._referees: dict[Talk, Referee] = {talk: stage.open(talk) for talk in talks}
         self._answers = first_values(self.venue.coalition)
         self._watched: tuple[str, Facts, int] | None = None
@@ -122,7 +124,7 @@ class Performance:
             raise Breach(f"expected {move} with {_spell(expected)}")
         return None
 
-    async def _expect_among(self, referee: Sharing, step: script.Expect) -> None:
+    async def _expect_among(self, referee: Referee, step: script.Expect) -> None:
         """Notices can come unasked, so others may precede the expected one."""
         end = self.stage.clock() + self.venue.patience
         while said := await self.stage.next(referee, end - self.stage.clock()):
@@ -173,7 +175,9 @@ class Performance:
         elif move == "release":
             await self.stage.say(referee, "ack")
 
-    async def _listen(self, referee: Referee, moves: tuple[str, ...], idle: Any = None) -> Said | None:
+    async def _listen(
+        self, referee: Referee, moves: tuple[str, ...], idle: Callable[[Said], bool] | None = None
+    ) -> Said | None:
         """An opener's next move may wait on a timer of its own, and gets twice the patience."""
         if SILENCE not in moves:
             return await self.stage.next(referee, self.venue.patience * (1 + referee.talk.agent_opens), idle)
@@ -314,7 +318,7 @@ class Performance:
             if referee.known["end"] > end:
                 return
         await self.stage.say(referee, "catch-up", series=series, start=end)
-        await self._expect_among(referee, step.talk.agent("observations", series=series))  # type: ignore[arg-type]
+        await self._expect_among(referee, step.talk.agent("observations", series=series))
         if referee.known["end"] - end < 2:
             raise Skip(f"the coordinator observed too little in {seconds:g} s")
         raise Breach(f"it gained {referee.known['end'] - end} values in {seconds:g} s, and pushed none")

@@ -77,7 +77,7 @@ class Opening(Referee):
         self.replies: dict[int | None, Body] = {}
         self.garbled = False
         """Whether the latest message gave the agent no sound envelope to reply in."""
-        self.served = self.waited = False
+        self.served = False
         self.held: Counter[str] = Counter()
 
     @property

@@ -152,16 +152,18 @@ class Stage:
 
     async def release(self, referee: Opening) -> None:
         """Close a dialogue that the kit opened. Whatever else the agent has said in it is still judged."""
-        if referee.sent and referee.addressable and (referee.served or referee.talk.part != "stranger"):
+        may_hold = referee.sent and referee.addressable and referee.talk.part != "stranger"
+        if referee.served or may_hold:
             await self.say(referee, "release")
-        n = referee.sent[-1].get("n") if referee.sent else None
-        confirmed = not referee.served or await self.until(
-            lambda: any((said.move, said.n) == ("ack", n) for said in referee.inbox), self.venue.patience
-        )
+
+        def confirmed() -> bool:
+            return any((said.move, said.n) == ("ack", referee.sent[-1]["n"]) for said in referee.inbox)
+
+        unconfirmed = referee.served and not await self.until(confirmed, self.venue.patience)
         self.retire(referee)
-        if not confirmed:
+        if unconfirmed:
             raise NoReply(f"release got no ack, so dialogue {referee.id} may still hold something", "D7")
-        for said in referee.inbox if referee.served else ():
+        for said in referee.inbox if referee.served and referee.addressable else ():
             if not referee.idle(said):
                 referee.judge(said)
 
@@ -195,7 +197,7 @@ class Stage:
             referee.inbox.append(said)
             self.venue.heard = True
             if isinstance(referee, Opening) and said.move != "not-understood":
-                referee.served, referee.waited = True, referee.waited or said.move == "wait"
+                referee.served = True
         elif letter.part == "owner":
             self.chat.append(letter.body)
         elif said.fields or letter.part == "peer":

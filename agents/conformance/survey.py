@@ -11,23 +11,30 @@ from msgspec.structs import replace
 
 from sutler.agents.common.files.attributes import Attribute
 from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.conformance.referees import Opening
+from sutler.agents.conformance.referees import Opening, Said
 from sutler.agents.conformance.stage import Stage
-from sutler.agents.conformance.verdicts import Breach, OffCourse, Skip
+from sutler.agents.conformance.verdicts import Breach, NoReply, OffCourse, Skip
 from sutler.protocols.cases.provider import DECISIONS
 from sutler.protocols.cases.script import Talk
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.tasks import Facts, Value
 
-TOO_MANY = 10**9
+TOO_MANY = 10**6
 SITUATIONS = 36
 """How many combinations of a resource and facts are tried."""
 CONFIRMATIONS = 3
+AMPLE = 5
+"""So many units show a double booking as well as any number would."""
 RECOUNTS = 12
 """A resource may be usable only by chance, so one look is not enough."""
+MOMENT = 1.0
 PROBE = Talk("probe", RESOURCING)
 
 Transition = tuple[str, str]
+
+
+class Withdrawn(Skip):
+    """The kit has released a request on which the provider said `wait`."""
 
 
 class Route(Struct, frozen=True):
@@ -45,7 +52,7 @@ class Route(Struct, frozen=True):
     @property
     def rank(self) -> tuple[bool, int]:
         """A route is better if it holds little, and then if it leaves enough to count."""
-        return self.quantity == 1, min(self.stock, 5)
+        return self.quantity == 1, min(self.stock, AMPLE)
 
     @property
     def facts(self) -> Facts:
@@ -68,12 +75,11 @@ async def follow(
     """Make the request and answer questions, until the goal or a decision. The result is the way taken."""
     await stage.say(referee, "request", resource=route.resource, quantity=route.quantity, facts=route.facts)
     way: list[Transition] = []
+    over_limit = ["not-understood"] if route.quantity == TOO_MANY else []  # its limit may be lower than ours
     while len(way) <= len(route.answers):
         try:
-            reply = await stage.hear(referee, *DECISIONS)
+            reply = await _decision(stage, referee, *DECISIONS, *over_limit)
         except Breach as breach:
-            if referee.waited:
-                raise Skip("the provider put a request to a person, so the kit withdrew it") from None
             breach.requirement = breach.requirement or "R1"
             raise
         way.append(("answer" if way else "request", reply.move))
@@ -86,6 +92,16 @@ async def follow(
         name = reply.fields["attribute"]
         await stage.say(referee, "answer", attribute=name, value=route.answers[name])
     raise Breach("it asks more questions than there are attributes", "R1")
+
+
+async def _decision(stage: Stage, referee: Opening, *moves: str) -> Said:
+    """A `wait` that isn't over in a moment means that a person is being asked."""
+    if not await stage.until(lambda: referee.inbox, stage.venue.patience):
+        raise NoReply(f"nothing came in {stage.venue.patience:g} s")
+    if not await stage.until(lambda: not all(map(referee.idle, referee.inbox)), MOMENT):
+        await stage.release(referee)
+        raise Withdrawn("the provider put a request to a person, so the kit withdrew it")
+    return await stage.hear(referee, *moves)
 
 
 async def probe(stage: Stage, route: Route) -> tuple[list[Transition], dict[str, int]]:
@@ -114,18 +130,31 @@ class Survey:
 
     def route(self, move: str, reply: str) -> Route:
         """For "any reply", the most telling request there is."""
-        route = self.routes.get((move, reply))
-        if reply == "any reply":
-            route = self.routes.get(("request", "grant")) or next(iter(self.routes.values()), None)
+        replies = ("grant", *DECISIONS) if reply == "any reply" else (reply,)
+        route = next((self.routes[move, each] for each in replies if (move, each) in self.routes), None)
         if route is None:
             raise Skip(f"needs a way from {move} to {reply}, but the survey found none")
         return route
 
     async def explore(self, stage: Stage) -> None:
         venue = stage.venue
+        withdrawn = set()
         for resource, answers in _situations(venue.coalition):
-            if not venue.risk(resource, answers):
+            if resource in withdrawn or venue.risk(resource, answers):
+                continue
+            try:
                 await self._try(stage, resource, answers)
+            except Withdrawn:
+                withdrawn.add(resource)
+            if self._complete():
+                return
+
+    def _complete(self) -> bool:
+        """Whether every transition has a route, and those that hold stock have the best kind."""
+        holding = [route for (_, reply), route in self.routes.items() if reply in ("grant", "alternative")]
+        return len(self.routes) == 2 * len(DECISIONS) and all(
+            route.rank == (True, AMPLE) for route in holding
+        )
 
     async def _try(self, stage: Stage, resource: str, answers: Facts) -> None:
         for quantity, forthcoming in product((TOO_MANY, 1), (True, False)):
@@ -150,7 +179,7 @@ class Survey:
 
     async def _check_return(self, stage: Stage, route: Route, given: str) -> None:
         """A provider that keeps what is released would otherwise just look empty from here on."""
-        for _ in range(RECOUNTS):
+        for _ in range(5 * RECOUNTS):
             if given in (await probe(stage, route))[1]:
                 return
         raise Breach(f"the {given} that it offered did not return to stock on release", "R9")

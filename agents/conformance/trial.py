@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -10,7 +11,16 @@ from sutler.agents.conformance.performance import Performance
 from sutler.agents.conformance.stage import COMMAND, QUIET, Stage
 from sutler.agents.conformance.survey import Survey
 from sutler.agents.conformance.venue import Venue
-from sutler.agents.conformance.verdicts import Breach, Miscount, NoReply, OffCourse, Report, Result, Skip
+from sutler.agents.conformance.verdicts import (
+    Breach,
+    Miscount,
+    NoReply,
+    OffCourse,
+    Report,
+    Result,
+    Skip,
+    Verdict,
+)
 from sutler.protocols.cases import CASES
 from sutler.protocols.cases.requirements import REQUIREMENTS
 from sutler.protocols.cases.script import Case
@@ -63,7 +73,9 @@ class Trial:
             progress(done)
         await Stage(venue).until(lambda: False, QUIET)  # the last releases are still acknowledged
         voices = {str(part): voice.account for part, voice in venue.voices.items()}
-        return Report(venue.name, venue.role, venue.fixture, voices, round(clock() - began, 1), results)
+        counts = {kind: sum(result.verdict == kind for result in results) for kind in get_args(Verdict)}
+        seconds = round(clock() - began, 1)
+        return Report(venue.name, venue.role, venue.fixture, voices, seconds, counts, results)
 
     async def _greet(self) -> None:
         """Commands are optional, except for a seeker, which can't be given work without them."""

@@ -1,6 +1,5 @@
 """How a case can end, and the report of a run."""
 
-from collections import Counter
 from typing import Literal
 
 from msgspec import Struct
@@ -57,8 +56,5 @@ class Report(Struct, frozen=True):
     fixture: bool
     spoke_as: dict[str, str]
     seconds: float
+    counts: dict[Verdict, int]
     cases: list[Result]
-
-    @property
-    def counts(self) -> Counter[Verdict]:
-        return Counter(result.verdict for result in self.cases)

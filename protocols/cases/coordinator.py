@@ -95,12 +95,11 @@ def giving() -> Iterator[Case]:
     }
     for part, (requirement, who) in others.items():
         other = Talk(f"{part}'s", SHARING, part)
-        polite = () if part == "stranger" else ("not-understood",)
         yield case(
             requirement,
             f"catch-up from {who}",
             Send(other, "catch-up", asking),
-            Quiet(other, tolerate=polite),
+            Quiet(other, tolerate=("not-understood",)),
         )
     yield case(
         "K5",
@@ -141,12 +140,6 @@ def following() -> Iterator[Case]:
 def consulting() -> Iterator[Case]:
     declined: list[Step] = [sample(talk, "consult"), talk.agent("declined")]
     yield case("C2", "a question that is worth nothing", declined)
-    for point, path in {
-        "declined": declined,
-        "a release": [*declined, talk.kit("release"), talk.agent("ack")],
-    }.items():
-        for move in out_of_turn(talk, State.ENDED):
-            yield case("D13", f"{move} after {point}", path, sample(talk, move), PUZZLED)
     yield case(
         "D1",
         "interleaved consults",
@@ -223,6 +216,7 @@ CASES = [
     *consulting(),
     *addressing(_consulting),
     *_consulting.cases(),
+    *_consulting.after_the_end(),
     *(_consulting.ill_formed(title, **changes) for title, changes in BAD_CONSULTS.items()),
     *commands(),
     *with_the_owner(),

@@ -23,6 +23,7 @@ from sutler.protocols.cases.script import (
 from sutler.protocols.codec import MAX_BODY, MAX_DEPTH, MAX_DIALOGUE_ID
 from sutler.protocols.control import CONTROL
 from sutler.protocols.moves import name_of
+from sutler.protocols.schemas import short_name
 from sutler.protocols.table import State
 
 NOT_MESSAGES = {
@@ -70,12 +71,18 @@ class Responding:
     def cases(self) -> list[Case]:
         return [*self._wire(), *self._delivery(), *self._malformed(), *self._limits()]
 
+    def after_the_end(self) -> Iterator[Case]:
+        """For a protocol whose first final reply is its last."""
+        ended: list[Step] = [self.opening, self.served]
+        for point, path in {"the reply": ended, "a release": [*ended, *self.release]}.items():
+            for move in out_of_turn(self.talk, State.ENDED):
+                yield self._case("D13", f"{move} after {point}", path, sample(self.talk, move), self.refused)
+
     def ill_formed(self, title: str, /, **changes: Any) -> Case:
         return self._case("D12", title, self._open(**changes), self.refused, self.opening, self.served)
 
     def _case(self, requirement: str, title: str, *steps: Step | list[Step]) -> Case:
-        protocol = self.talk.protocol.name.removeprefix("sutler.").partition("/")[0]
-        return case(requirement, f"{protocol}: {title}", self.prelude, *steps)
+        return case(requirement, f"{short_name(self.talk.protocol)}: {title}", self.prelude, *steps)
 
     def _open(self, **changes: Any) -> Step:
         return sample(self.talk, self.move, **changes)
@@ -96,8 +103,7 @@ class Responding:
             "K1" if talk.protocol is CONTROL else "W5",
             "a stranger gets nothing",
             sample(stranger, self.move),
-            stranger.kit("release"),
-            Quiet(stranger),
+            Quiet(stranger, tolerate=("not-understood",)),
         )
 
     def _delivery(self) -> Iterator[Case]:
@@ -181,6 +187,7 @@ def commands() -> list[Case]:
     """The control protocol, as far as it is the same for every role."""
     own = Talk("command", CONTROL, "self")
     other = Talk("command", CONTROL, "member")
+    reporting = Responding(own, "report")
     return [
         case(
             "K1",
@@ -192,5 +199,6 @@ def commands() -> list[Case]:
             case("K2", f"{move} of something unknown", sample(own, move), own.agent("rejected"))
             for move in ("submit", "give-back", "restock", "issue")
         ),
-        *Responding(own, "report").cases(),
+        *reporting.cases(),
+        *reporting.after_the_end(),
     ]

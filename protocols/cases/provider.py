@@ -165,7 +165,7 @@ def several_dialogues() -> Iterator[Case]:
         "a stranger claims to be a member, and releases its dialogue",
         OFFERED,
         stranger.kit("release", dialogue=Known("dialogue"), n=9, **claims),
-        Quiet(stranger),
+        Quiet(stranger, tolerate=("not-understood", "ack")),
         ACCEPT,
         Count(),
     )

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 from contextlib import asynccontextmanager
 
 from sutler.agents.launcher.member import open_member
@@ -18,13 +19,18 @@ async def kit(*arguments, **options):
 
 
 async def test_our_three_agents_and_the_stock_spade_provider_pass_in_the_fixture(tmp_path):
-    """All at once, since each run spends most of its time waiting for time-outs."""
+    """All at once, since each run mostly waits for time-outs.
+
+    Picking every case with an empty text lifts the kit's time budget, which a busy machine might overrun.
+    """
 
     async def run(folder, name, agent):
         write_starter(folder, "conformance")
         with serving(folder):
             async with agent(folder, name):
-                cases = json.loads((await kit(folder, name, "--json", "--strict")).stdout)["cases"]
+                cases = json.loads((await kit(folder, name, "--json", "--strict", "--only", "")).stdout)[
+                    "cases"
+                ]
         assert sum(case["verdict"] == "passed" for case in cases) > 100
         return {
             case["detail"] for case in cases if case["verdict"] != "passed" and case["requirement"] != "L3"
@@ -42,42 +48,49 @@ async def test_our_three_agents_and_the_stock_spade_provider_pass_in_the_fixture
 
 
 @asynccontextmanager
-async def flood_with(tmp_path, name):
-    folder = coalitions.write(tmp_path)
+async def live_provider(folder):
+    """In the fixture under another name, where the kit knows nothing and may leave no mark."""
+    write_starter(folder, "conformance")
+    path = folder / "coalition.toml"
+    path.write_text(path.read_text().replace("conformance-fixture", "live"))
     with serving(folder):
-        async with open_member(folder, name):
+        async with open_member(folder, "provider"):
             yield folder
 
 
 async def test_a_failure_exits_with_1_and_shows_its_transcript(tmp_path, monkeypatch):
     FAULTS["grants_after_a_withhold"].apply(monkeypatch)
-    async with flood_with(tmp_path, "yard") as folder:
-        report = (await kit(folder, "yard", "--only", "an answer after a withhold", status=1)).stdout
+    async with live_provider(tmp_path) as folder:
+        report = (await kit(folder, "provider", "--only", "an answer after a withhold", status=1)).stdout
     assert "FAILED  an answer after a withhold: expected not-understood, but got grant" in report
     assert "R4: `withhold` gets `ack`" in report
     assert report.index('"move": "withhold"') < report.index('"move":"grant"')
 
 
 async def test_it_never_speaks_as_a_member_that_is_online(tmp_path):
-    async with flood_with(tmp_path, "yard") as folder, plain(folder, "crew") as crew:
+    async with live_provider(tmp_path) as folder, plain(folder, "seeker") as seeker:
         chosen, named, absent = await asyncio.gather(
-            kit(folder, "yard", "--only", "R3", "--json"),
-            kit(folder, "yard", "--as", "crew", status=2),
-            kit(folder, "piet", "--as", "olga", status=1),
+            kit(folder, "provider", "--only", "R3", "--json"),
+            kit(folder, "provider", "--as", "seeker", status=2),
+            kit(folder, "coordinator", status=1),
         )
-        assert crew.inbox.empty()
-    assert json.loads(chosen.stdout)["spoke_as"]["member"] == "rival"
-    assert "crew is online" in named.stderr
-    assert "nothing is logged in as piet@localhost" in absent.stderr
+        assert seeker.inbox.empty()
+    assert json.loads(chosen.stdout)["spoke_as"]["member"] == "kit-seeker"
+    assert "seeker is online" in named.stderr
+    assert "nothing is logged in as coordinator@localhost" in absent.stderr
 
 
 async def test_without_the_providers_file_it_needs_leave_to_risk_an_interruption(tmp_path):
-    async with flood_with(tmp_path / "there", "store") as folder:
-        here = coalitions.write(tmp_path / "here")
-        (here / "members" / "store.toml").unlink()
-        login = json.loads(sutler("credentials", folder, "crew", "--json").stdout)
+    async with live_provider(tmp_path / "there") as folder:
+        here = tmp_path / "here"
+        here.mkdir()
+        shutil.copy(folder / "coalition.toml", here)
+        login = json.loads(sutler("credentials", folder, "seeker", "--json").stdout)
         settings = {f"SUTLER_{key.upper()}": str(login[key]) for key in ("host", "port", "ca", "password")}
-        arguments, options = (here, "store", "--as", "crew", "--only", "R2"), {"env": os.environ | settings}
+        arguments, options = (
+            (here, "provider", "--as", "seeker", "--only", "R2"),
+            {"env": os.environ | settings},
+        )
         refused = await kit(*arguments, status=2, **options)
         allowed = await kit(*arguments, "--may-interrupt", **options)
     assert "--may-interrupt" in refused.stderr

@@ -4,11 +4,13 @@ import shutil
 import pytest
 
 from sutler.agents.conformance.trial import BUDGET, SURVEY
+from sutler.agents.provider.counter import Counter
 from sutler.agents.provider.inventory import stock_lines
 from sutler.agents.provider.records import Booking
 from sutler.agents.seeker.records import RESULTS
-from sutler.protocols.errors import BadInput, Failure
+from sutler.protocols.errors import BadInput, Failure, NotUnderstandable
 from tests import coalitions
+from tests.agents.conformance import memory
 from tests.agents.conformance.faults import FAULTS
 from tests.agents.conformance.memory import Bench
 
@@ -70,7 +72,7 @@ def test_a_real_booking_in_the_middle_of_a_case_is_no_failure(tmp_path):
         return [body]
 
     bench = Bench("store", coalitions.write(tmp_path), book_once)
-    assert bench.run("a repeat after a grant").counts == {"passed": 2}
+    assert bench.run("a repeat after a grant").counts["passed"] == 2
     assert booked
 
 
@@ -80,6 +82,14 @@ def test_a_live_provider_keeps_its_stock_and_asks_no_one(tmp_path):
     assert [line.reserved for line in stock_lines(bench.core.context.journal)] == [0, 0, 0]
     assert not bench.core.counter.open
     assert not any('"consult"' in body for _, body in bench.sent)
+
+
+def test_a_request_that_is_put_to_a_person_after_all_is_withdrawn_and_not_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "approvals", lambda *_: lambda resource, facts: False)
+    bench = Bench("yard", coalitions.write(tmp_path))
+    assert having(bench.run("R1"), "failed", "warning") == []
+    assert len({body for _, body in bench.sent if '"move":"consult"' in body}) == 1
+    assert not bench.core.counter.open
 
 
 def test_a_live_coordinator_learns_nothing_and_tells_its_owner_nothing(tmp_path):
@@ -107,6 +117,26 @@ def test_a_provider_that_is_sparing_with_complaints_only_earns_warnings():
     assert having(report, "failed") == []
     assert {result.broken for result in having(report, "warning")} == {"D12", "W8", "L1"}
     assert {result.requirement for result in having(report, "skipped")} >= {"K2"}
+
+
+def test_a_provider_with_other_limits_only_earns_warnings_and_keeps_its_stock(monkeypatch):
+    receive, respond, long_id = Counter.receive, Counter.respond, "d" * 129
+
+    def modest(self, dialogue, move):
+        if getattr(move, "quantity", 0) > 1000:
+            raise NotUnderstandable("too many")
+        return respond(self, dialogue, move)
+
+    monkeypatch.setattr(Counter, "respond", modest)
+    monkeypatch.setattr(
+        Counter,
+        "receive",
+        lambda self, sender, peer, body: receive(self, sender, peer, body.replace(long_id, "long!")),
+    )
+    bench = Bench("provider", tamper=lambda address, body: [body.replace("long!", long_id)])
+    report = bench.run("L1", "R1", "R2")
+    assert [result.case for result in having(report, "failed", "warning")] == ["resourcing: an id too long"]
+    assert not any(line.reserved for line in stock_lines(bench.core.context.journal))
 
 
 @pytest.mark.parametrize("name", ["provider", "coordinator"])
