@@ -5,7 +5,6 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sutler.protocols.errors import Failure
@@ -19,32 +18,13 @@ _SETTLED = 20
 
 
 def messages(paper: Sequence[Reproduction], path: Path) -> None:
-    figure = Figure((7.5, 4.5), layout="constrained")
-    axes = figure.subplots()
-    for number, row in enumerate(paper):
-        _band(axes, row.messages, row.strategy, f"C{number}")
-        axes.plot(
-            _BLOCK_ENDS, row.published.messages, "x:", color=f"C{number}", label=f"{row.strategy}, paper"
-        )
-    axes.set(title="Figure 5: messages", xlabel="Tasks", ylabel="Messages per 100 tasks", ylim=(0, None))
-    _save(figure, path)
+    lines = [(row.strategy, row.messages, row.published.messages) for row in paper]
+    _beside_the_paper(lines, "Figure 5: messages", "Messages per 100 tasks", path)
 
 
 def utility(paper: Sequence[Reproduction], path: Path) -> None:
-    figure = Figure((7.5, 4.5), layout="constrained")
-    axes = figure.subplots()
-    for number, row in enumerate(paper):
-        _band(axes, row.utility, row.strategy, f"C{number}")
-        axes.plot(
-            PUBLISHED_TASKS, row.published.utility, "x", color=f"C{number}", label=f"{row.strategy}, paper"
-        )
-    axes.set(
-        title="Figure 6: cumulative average utility",
-        xlabel="Tasks",
-        ylabel="Utility per task",
-        ylim=(0, None),
-    )
-    _save(figure, path)
+    lines = [(row.strategy, row.utility, [row.published.utility]) for row in paper]
+    _beside_the_paper(lines, "Figure 6: cumulative average utility", "Utility per task", path)
 
 
 def regret(standings: Sequence[Standing], path: Path) -> None:
@@ -62,10 +42,19 @@ def regret(standings: Sequence[Standing], path: Path) -> None:
     _save(figure, path)
 
 
-def _band(axes: Axes, points: Sequence[Interval], label: str, colour: str) -> None:
-    means, margins = np.array(points).T
-    axes.plot(_BLOCK_ENDS, means, "o-", color=colour, label=label, markersize=4)
-    axes.fill_between(_BLOCK_ENDS, means - margins, means + margins, color=colour, alpha=0.2, linewidth=0)
+def _beside_the_paper(
+    lines: Sequence[tuple[str, Sequence[Interval], Sequence[int]]], title: str, unit: str, path: Path
+) -> None:
+    """Each line is a strategy, our figure for each block, and the paper's for the last blocks."""
+    figure = Figure((7.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for number, (strategy, ours, published) in enumerate(lines):
+        (means, margins), colour = np.array(ours).T, f"C{number}"
+        axes.plot(_BLOCK_ENDS, means, "o-", color=colour, label=strategy, markersize=4)
+        axes.fill_between(_BLOCK_ENDS, means - margins, means + margins, color=colour, alpha=0.2, linewidth=0)
+        axes.plot(_BLOCK_ENDS[-len(published) :], published, "x:", color=colour, label=f"{strategy}, paper")
+    axes.set(title=title, xlabel="Tasks", ylabel=unit, ylim=(0, None))
+    _save(figure, path)
 
 
 def _save(figure: Figure, path: Path) -> None:

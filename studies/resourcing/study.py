@@ -18,7 +18,7 @@ from sutler.studies.resourcing.figures import (
 )
 from sutler.studies.resourcing.trial import OMNISCIENT, Run, Trial, run_trial
 from sutler.studies.resourcing.worlds import CAR, RECIPES, find_recipe
-from sutler.studies.runs import Progress, run_all
+from sutler.studies.runs import Progress, make_folder, run_all
 
 RIVALS = (DEFAULT_STRATEGY, "covering", "rl+dt")
 MAX_TASKS = 20_000_000
@@ -83,8 +83,10 @@ class Study:
 
     def run(self, progress: Progress | None = None, workers: int | None = None) -> Findings:
         paper, comparison = self.trials()
-        if self.dialogues and not self.dialogues.parent.is_dir():
-            raise BadInput(f"can't write {self.dialogues}: its folder doesn't exist")
+        if self.dialogues:
+            make_folder(self.dialogues.parent)
+            if self.dialogues.is_dir():
+                raise BadInput(f"can't write {self.dialogues}: it is a folder")
         runs = run_all(run_trial, paper + comparison, progress, workers)
         paper_runs, compared = runs[: len(paper)], runs[len(paper) :]
         if self.dialogues:
