@@ -16,7 +16,7 @@ OPENING = {"yard": {"pump": 3, "boat": 2, "sandbags": 100}, "store": {"sandbags"
 
 class Storm(Stage):
     def __init__(self, folder, rng):
-        self.rng, self.raging, self.delayed = rng, False, []
+        self.rng, self.raging, self.delayed, self.stragglers = rng, False, [], []
         changes = {
             "coalition.toml": ("[members]", HASTY),
             "members/crew.toml": QUICK,
@@ -39,7 +39,7 @@ class Storm(Stage):
 
     def deliver(self, letter):
         if self.happens(0.25):
-            self.delayed.append(letter)
+            self.rng.choice([self.delayed, self.stragglers]).append(letter)
         if self.delayed and self.rng.random() < 0.2:
             self.in_transit.append(self.delayed.pop(self.rng.randrange(len(self.delayed))))
         if self.happens(0.3):
@@ -73,7 +73,7 @@ def weather(folder, seed):
         storm.run(seconds=rng.uniform(0, 3))
     storm.raging = False
     storm.run(seconds=100)
-    storm.in_transit.extend(storm.delayed)
+    storm.in_transit.extend(storm.delayed + storm.stragglers)
     storm.delayed.clear()
     storm.run(seconds=100)
     return storm, submitted
