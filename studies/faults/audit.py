@@ -41,7 +41,7 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
 
 
 def audit_grants(journals: Journals) -> Iterator[str]:
-    """Every dialogue has ended, and both sides agree on what it gave."""
+    """Every dialogue has ended, and both sides agree on what it gave or that it was released."""
     sides: dict[str, dict[tuple[str, str, str], tuple[str, int]]] = {"attempts": {}, "petitions": {}}
     for name, journal in journals.items():
         for table, grants in sides.items():
@@ -52,6 +52,8 @@ def audit_grants(journals: Journals) -> Iterator[str]:
                     yield f"{name}: the dialogue {dialogue['id']} is still open"
                 if given := _given(dialogue):
                     grants[seeker, provider, dialogue["id"]] = given
+                elif dialogue.get("state") == "released":
+                    grants[seeker, provider, dialogue["id"]] = ("released", 0)
     for key, _ in sides["attempts"].items() ^ sides["petitions"].items():
         seen = [grants.get(key) for grants in sides.values()]
         yield f"{key[0]} got {seen[0]} from {key[1]} in {key[2]}, but {key[1]} gave {seen[1]}"
