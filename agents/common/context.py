@@ -56,7 +56,9 @@ class Context:
         return True
 
     def drain(self) -> list[Outgoing]:
-        """Commit the journal, and only then hand over what may be sent."""
+        """Commit the journal, and hand over what may be sent only once that is on the disk."""
         self.journal.commit()
+        if self.outbox:
+            self.journal.sync()
         outgoing, self.outbox = self.outbox, []
         return outgoing

@@ -1,13 +1,14 @@
 """An agent's durable memory: one SQLite file of typed JSON records.
 
-A core changes records as it works. Its shell commits once per loop turn, and only then sends what the core
-said, so nothing is ever promised that the journal doesn't hold.
+A core changes records as it works. Its shell commits once per loop turn, and syncs to disk before it sends
+what the core said, so nothing is ever promised that the journal doesn't hold.
 
 Every table has the same columns: `number` (the order of first writing), `key`, `live` (whether the agent
 loads the record at start) and `body`. Adding a table, or a field with a default, keeps the format version.
 """
 
 import fcntl
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ APPLICATION_ID = int.from_bytes(b"Sutl")
 
 Record = TypeVar("Record")
 _encode = msgspec.json.Encoder().encode
+_flush_to_disk = getattr(os, "fdatasync", os.fsync)
 _TROUBLE = (sqlite3.Error, msgspec.DecodeError, UnicodeError)
 
 
@@ -52,6 +54,8 @@ class Journal:
         self.connection = connection
         self.name = name
         self._lock = lock
+        self._log: IO[bytes] | None = None
+        self._synced = -1
         self._tables: dict[str, Table[Any]] = {}
 
     @classmethod
@@ -73,7 +77,7 @@ class Journal:
                 if verdict != "ok":
                     raise sqlite3.DatabaseError(verdict.splitlines()[-1])
                 connection = sqlite3.connect(path)
-                connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+                connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             except BaseException:
                 lock.close()
                 raise
@@ -127,6 +131,7 @@ class Journal:
             return self.connection.execute(query, values).fetchall()
 
     def commit(self) -> None:
+        """From here on the changes outlast the process. Only `sync` makes them outlast a power cut."""
         try:
             for table in self._tables.values():
                 if table.changed:
@@ -135,13 +140,26 @@ class Journal:
         except _TROUBLE as error:
             raise _failure(self.name, error) from error
 
+    def sync(self) -> None:
+        """Flush the write-ahead log, which is all that `synchronous = FULL` would add to each commit.
+
+        Agents that share a disk would queue for it, though most of a coordinator's commits promise nothing.
+        """
+        if self._lock and self._synced != self.connection.total_changes:
+            try:
+                self._log = self._log or Path(f"{self.name}-wal").open("rb")  # noqa: SIM115 (closed with us)
+                _flush_to_disk(self._log)
+            except OSError as error:
+                raise _failure(self.name, error) from error
+            self._synced = self.connection.total_changes
+
     def close(self) -> None:
         """Whatever wasn't committed is dropped."""
         for table in self._tables.values():
             table.cursor.close()  # or SQLite would put off closing, and leave the write-ahead log unmerged
         self.connection.close()
-        if self._lock:
-            self._lock.close()
+        for file in filter(None, (self._log, self._lock)):
+            file.close()
 
     def __enter__(self) -> Self:
         return self

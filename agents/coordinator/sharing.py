@@ -103,7 +103,6 @@ class Following:
     def __init__(self, context: Context, knowledge: Knowledge) -> None:
         self._context = context
         self._knowledge = knowledge
-        self._random = context.random("renewals")
         self.followed: list[str] = []
         self._candidates: deque[str] = deque()
         self._unanswered: Counter[tuple[str, Series]] = Counter()
@@ -147,7 +146,7 @@ class Following:
         if move.start > window.end:  # a gap
             self._renew_after(0.1, name, move.series)
         elif self._unanswered.pop((name, move.series), 0):
-            self._renew_after(self._renewal_pause() * self._random.uniform(0.8, 1), name, move.series)
+            self._renew_after(self._renewal_pause(), name, move.series)
 
     def _renewal_pause(self) -> float:
         return min(RENEWAL_PAUSE_PER_PEER * len(self.followed), self._context.coalition.timeouts.follow / 3)

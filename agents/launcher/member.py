@@ -120,6 +120,7 @@ class Member:
         try:
             self._shell.settle()
             await self._shell.wait(met)
+            self._context.journal.sync()
         finally:
             self._shell.after_commit.remove(check)
 

@@ -23,10 +23,11 @@ from sutler.protocols.errors import BadInput, Failure
 
 OWN_PROCESSES = 32
 """Up to this many members each get a process by default. More share that many."""
+WORK = {"coordinator": 1, "provider": 2, "seeker": 12}
 MAX_CRASHES = 5
 """A member that crashes this often in a row, each time within `STEADY_SECONDS`, is reported."""
 STEADY_SECONDS = 10.0
-STOP_SECONDS = 1.8
+STOP_SECONDS = 1.5
 TICK_SECONDS = 0.25
 
 log = logging.getLogger("sutler")
@@ -51,6 +52,19 @@ def _end_fork_server() -> None:
             os.killpg(server._forkserver_pid, signal.SIGKILL)
     server._stop()
     resource_tracker._resource_tracker._stop()  # type: ignore[attr-defined]
+
+
+def _share_out(coalition: Coalition, names: Sequence[str], processes: int) -> list[list[str]]:
+    """Groups of about equal work, keeping roles together."""
+    if len(names) <= processes:
+        return [[name] for name in names]
+    weighed = sorted((WORK[coalition.members[name].role], name) for name in names)
+    total, before = sum(weight for weight, _ in weighed), 0
+    groups: dict[int, list[str]] = {}
+    for weight, name in weighed:
+        groups.setdefault(before * processes // total, []).append(name)
+        before += weight
+    return list(groups.values())
 
 
 class _Worker:
@@ -85,11 +99,7 @@ class Supervisor:
         """Each is called about twice a second."""
         self._next_chores = 0.0
         self._started = False
-        count = min(processes or OWN_PROCESSES, len(names))
-        by_role = sorted(names, key=lambda name: coalition.members[name].role)
-        self._workers = [
-            _Worker(by_role[len(names) * i // count : len(names) * (i + 1) // count]) for i in range(count)
-        ]
+        self._workers = [_Worker(group) for group in _share_out(coalition, names, processes or OWN_PROCESSES)]
 
     @property
     def pids(self) -> dict[str, int | None]:

@@ -1,9 +1,12 @@
 import sqlite3
 import stat
+import time
 from contextlib import closing
 
 import pytest
 
+from sutler.agents.common.context import Context
+from sutler.agents.common.files.coalition import Coalition
 from sutler.agents.common.journal import FORMAT, Journal, Kind, in_use, journal_path
 from sutler.protocols.errors import Failure
 
@@ -73,3 +76,17 @@ def test_a_damaged_record_is_no_traceback(path):
         journal.connection.execute("UPDATE notes SET body = '[1'")
         with pytest.raises(Failure, match="is damaged"):
             journal.table(NOTES).get("1")
+
+
+def test_nothing_is_handed_over_for_sending_before_it_is_on_the_disk(path, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(
+        "sutler.agents.common.journal._flush_to_disk", lambda file: flushed.append(file.read())
+    )
+    with Journal.open(path) as journal:
+        context = Context(Coalition("test", (), {}), "yard", journal, time.time)
+        journal.table(NOTES).put("new", ["a promise"])
+        assert (context.drain(), flushed) == ([], [])
+        context.outbox.append(("crew@localhost", "yes"))
+        assert context.drain()
+        assert b"a promise" in flushed[0]
