@@ -24,6 +24,8 @@ def main() -> None:
         _fail(error.problems, 2)
     except Failure as error:
         _fail(str(error).split("\n"), 1)
+    except OSError as error:
+        _fail([str(error)], 1)
 
 
 def _interrupt(number: int, frame: object) -> None:

@@ -64,13 +64,14 @@ class Change(StrEnum):
     ADD = "add"
     COUNT = "count"
     ISSUE = "issue"
+    CANCEL = "cancel"
 
 
 def stock(
     folder: Folder,
     provider: Provider,
     change: Annotated[
-        Change | None, typer.Argument(metavar="[add|count|issue]", case_sensitive=False)
+        Change | None, typer.Argument(metavar="[add|count|issue|cancel]", case_sensitive=False)
     ] = None,
     subject: Annotated[str | None, typer.Argument(metavar="[RESOURCE|BOOKING]")] = None,
     quantity: Annotated[int | None, typer.Argument(metavar="[QUANTITY]", min=0, max=10**12)] = None,
@@ -83,6 +84,7 @@ def stock(
     add RESOURCE QUANTITY      a delivery
     count RESOURCE QUANTITY    a recount of all that is on hand
     issue BOOKING [QUANTITY]   a hand-over, by default of all that the booking has left
+    cancel BOOKING             frees the booking of a seeker that has left the coalition
     """
     from sutler.agents.provider.inventory import read_inventory
     from sutler.cli.inventory import show_inventory
@@ -95,7 +97,9 @@ def stock(
 
         from sutler.agents.launcher import orders
 
-        asyncio.run(orders.order(coalition, state, provider, orders.stock_change(change, subject, quantity)))
+        asyncio.run(
+            orders.change_stock(coalition, state, provider, orders.stock_change(change, subject, quantity))
+        )
     inventory = read_inventory(coalition, state, provider)
     if as_json:
         print_json(inventory)

@@ -7,6 +7,9 @@ from sutler.protocols.sharing import Observation, Series
 from sutler.protocols.table import Protocol, Replies, State
 from sutler.protocols.tasks import Name, Quantity, Task, TaskResult
 
+Expiry = float | None
+"""The Unix time after which a command is rejected, since its sender may have given up on it."""
+
 
 class Submit(Move, frozen=True):
     """Gives a seeker tasks, all or none. Those it knows are left alone, unless `retry` and they fell short.
@@ -43,6 +46,7 @@ class Restock(Move, frozen=True):
     change: Literal["add", "count"]
     resource: Name
     quantity: Count
+    expires: Expiry = None
 
 
 class Issue(Move, frozen=True):
@@ -51,6 +55,14 @@ class Issue(Move, frozen=True):
     performative = "request"
     booking: Count
     quantity: Quantity | None = None
+    expires: Expiry = None
+
+
+class Cancel(Move, frozen=True):
+    """Frees a provider's booking for a seeker that has left the coalition, and so can't release it."""
+
+    performative = "request"
+    booking: Count
 
 
 class Observe(Move, frozen=True):
@@ -93,6 +105,7 @@ CONTROL = Protocol(
             GiveBack: _OUTCOMES,
             Restock: _DONE,
             Issue: _DONE,
+            Cancel: _DONE,
             Observe: _DONE,
         }
     },

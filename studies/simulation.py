@@ -1,6 +1,7 @@
 """A user's coalition, run in memory from fresh state."""
 
 import dataclasses
+import time
 from functools import partial
 
 import msgspec
@@ -8,15 +9,16 @@ import msgspec
 from sutler.agents.common.files.coalition import Coalition
 from sutler.agents.coordinator.core import Coordinator
 from sutler.agents.coordinator.desk import consult_of
+from sutler.agents.coordinator.file import CoordinatorFile
 from sutler.agents.launcher.check import load_files
 from sutler.agents.launcher.results import Results
 from sutler.agents.seeker.file import SeekerFile
 from sutler.agents.seeker.queue import urgency
-from sutler.agents.seeker.strategies import find_strategy
 from sutler.studies.memory import Rehearsal
 
 OBSERVATIONS = 12
 """How many routine observations the coordinators make before the first task."""
+LONGEST_INTERVAL = 60.0
 MAX_ROUNDS = 200
 """A coordinator with a much shorter interval than another's doesn't run longer than this many of its own."""
 
@@ -30,21 +32,24 @@ def simulate(
     """
     if seed is not None:
         coalition = dataclasses.replace(coalition, seed=seed)
-    if strategy:
-        find_strategy(strategy)
     files = load_files(coalition, list(coalition.members))
     for name, file in files.members.items():
         if isinstance(file, SeekerFile):
             files.members[name] = msgspec.structs.replace(
                 file, concurrency=1, strategy=strategy or file.strategy
             )
-    rehearsal = Rehearsal(coalition, files.members)
-    coordinators = [core for core in rehearsal.cores.values() if isinstance(core, Coordinator)]
-    for core in coordinators:
-        if core.file.owner:
-            rehearsal.outsiders[core.file.owner] = partial(_play_owner, rehearsal, approve)
-    if intervals := [core.file.interval for core in coordinators if core.file.sensors]:
-        rehearsal.run(seconds=min((OBSERVATIONS - 0.5) * max(intervals), MAX_ROUNDS * min(intervals)))
+        elif isinstance(file, CoordinatorFile):
+            files.members[name] = msgspec.structs.replace(file, interval=min(file.interval, LONGEST_INTERVAL))
+    coordinators = [file for file in files.members.values() if isinstance(file, CoordinatorFile)]
+    intervals = [file.interval for file in coordinators if file.sensors] or [0]
+    warm_up = min((OBSERVATIONS - 0.5) * max(intervals), MAX_ROUNDS * min(intervals))
+    rehearsal = Rehearsal(
+        coalition, files.members, now=time.time() - warm_up
+    )  # tasks then start at today's time
+    rehearsal.outsiders = {
+        file.owner: partial(_play_owner, rehearsal, approve) for file in coordinators if file.owner
+    }
+    rehearsal.run(seconds=warm_up)
     turns = [
         (urgency(task), place, name, task)
         for name, plan in files.plans.items()

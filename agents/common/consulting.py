@@ -30,12 +30,23 @@ class Consulter(Opener[Errand]):
     def __init__(self, context: Context, answered: Callable[[str, Reply | Declined], None]) -> None:
         super().__init__(context, CONSULT, CONSULTS)
         self._answered = answered
+        self._warned = False
         self.listeners: dict[str, Callable[[Reply | Declined], None]] = {}
         """By dialogue id, the programs that wait for answers of their own."""
 
     def ask(self, coordinator: str, consult: Consult, about: str = "") -> str:
         address = self.context.coalition.members[coordinator].jid
-        return self.begin(address, consult, Errand(about, consult.deadline)).id
+        dialogue = self.begin(address, consult, Errand(about, consult.deadline))
+        if consult.required:  # it must reach the owner even if the coordinator is down for now
+            self.be_patient(dialogue)
+        return dialogue.id
+
+    def delayed(self, dialogue: Dialogue[Errand], promised: bool) -> None:
+        if not promised and not self._warned:
+            self.context.log.warning(
+                "%s is slow to reply: is it running, and does it serve us?", dialogue.peer
+            )
+        self._warned = not promised
 
     def longest_wait(self, dialogue: Dialogue[Errand]) -> float:
         return dialogue.note.deadline
@@ -55,6 +66,6 @@ class Consulter(Opener[Errand]):
             listener(reply)
 
     def abandoned(self, dialogue: Dialogue[Errand], fault: str | None) -> None:
-        silent = "did not reply: is it running, and does it serve our organisation?"
-        self.context.log.warning("coordinator %s %s", dialogue.peer, fault or silent)
+        if fault:
+            self.context.log.warning("%s %s", dialogue.peer, fault)
         self.replied(dialogue, Declined("deadline"))

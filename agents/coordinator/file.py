@@ -112,6 +112,9 @@ def _sensor(written: _Sensor, folder: Path) -> Sensor:
             if max(people[person]) > MAX_OBSERVATION:
                 raise BadInput(f"{path} holds a value above {MAX_OBSERVATION:g}")
             return Replay(folder / path, person, people[person])
-        case _Sensor(rectangles=None, replay=None, owner=None, command=command) if command:
-            return Command(shlex.split(command) if isinstance(command, str) else command, folder)
+        case _Sensor(rectangles=None, replay=None, owner=None, command=str(command) | list(command)):
+            arguments = shlex.split(command) if isinstance(command, str) else command
+            if not arguments:
+                raise BadInput("the command is empty")
+            return Command(arguments, folder)
     raise BadInput("a sensor has exactly one of rectangles, replay (with its owner) and command")

@@ -63,7 +63,13 @@ class Member:
         await self._until(lambda: True)
 
     async def consult(
-        self, text: str, options: Sequence[str] = (), *, value: float, deadline: float, required: bool = False
+        self,
+        text: str,
+        options: Sequence[str] = (),
+        *,
+        value: float = 100,
+        deadline: float = 600,
+        required: bool = False,
     ) -> Reply | Declined:
         """Have the coordinator that a seeker's or provider's file names put a question to its owner."""
         coordinator = getattr(self._core.file, "coordinator", None)
@@ -164,6 +170,6 @@ def _submit(core: Core[Any], plan: list[Task]) -> None:
 def _checked(value: object, shape: type[Shape]) -> Shape:
     """A program's own records are held to the limits of those that come by wire."""
     try:
-        return msgspec.convert(msgspec.to_builtins(value), shape)
-    except (msgspec.ValidationError, TypeError) as error:
+        return msgspec.json.decode(msgspec.json.encode(value), type=shape)
+    except (msgspec.ValidationError, TypeError, UnicodeError) as error:
         raise BadInput(str(error)) from None

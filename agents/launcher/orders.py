@@ -1,14 +1,18 @@
 """What the commands `request`, `release` and `stock` say to a running agent."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
+
 from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.link.client import Client, command
+from sutler.agents.common.link.client import FIRST_PATIENCE, Client, command
+from sutler.agents.common.text import printable, quoted
 from sutler.agents.seeker.queue import urgency
-from sutler.protocols.control import GiveBack, Issue, Outcomes, Report, Restock, Submit
-from sutler.protocols.errors import BadInput
+from sutler.protocols.control import Cancel, GiveBack, Issue, Outcomes, Report, Restock, Submit
+from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.moves import Move
 from sutler.protocols.tasks import MAX_NAME, Task, TaskResult
 
@@ -49,13 +53,23 @@ async def request(
 
 
 async def release(coalition: Coalition, state: Path, seeker: str, task: str) -> TaskResult:
+    move = GiveBack(_name(task))
     async with command(coalition, state, seeker) as client:
-        return (await _outcomes(client, GiveBack(task)))[0]
+        return (await _outcomes(client, move))[0]
 
 
-async def order(coalition: Coalition, state: Path, name: str, move: Move) -> None:
-    async with command(coalition, state, name) as client:
-        await client.call(move)
+async def change_stock(
+    coalition: Coalition, state: Path, provider: str, change: Restock | Issue | Cancel
+) -> None:
+    async with command(coalition, state, provider) as client:
+        if not isinstance(change, Cancel):  # which does no harm twice
+            change = msgspec.structs.replace(change, expires=time.time() + FIRST_PATIENCE - 1)
+        try:
+            await client.call(change)
+        except Failure as error:
+            raise Failure(
+                f"{error}\nIf it was running, look at `sutler stock` before you record this again."
+            ) from None
 
 
 async def _check(client: Client, tasks: Sequence[Task]) -> None:
@@ -79,13 +93,21 @@ def _batches(items: Sequence[Item]) -> Iterator[list[Item]]:
     return (list(items[start : start + BATCH]) for start in range(0, len(items), BATCH))
 
 
-def stock_change(change: str, subject: str | None, quantity: int | None) -> Restock | Issue:
+def stock_change(change: str, subject: str | None, quantity: int | None) -> Restock | Issue | Cancel:
     """The command that the words after `sutler stock DIR PROVIDER` mean."""
-    if change == "issue":
-        number = (subject or "").removeprefix("#")
-        if not number.isdecimal() or len(number) > 15 or quantity == 0:
-            raise BadInput("issue takes a booking's number, as `sutler stock` lists it, and perhaps how many")
-        return Issue(int(number), quantity)
-    if not subject or len(subject) > MAX_NAME or quantity is None:
-        raise BadInput(f"{change} takes a resource and a quantity, such as: {change} blankets 200")
-    return Restock("add" if change == "add" else "count", subject, quantity)
+    if change in ("add", "count"):
+        if subject is None or quantity is None:
+            raise BadInput(f"{change} takes a resource and a quantity, such as: {change} blankets 200")
+        return Restock("add" if change == "add" else "count", _name(subject), quantity)
+    number = (subject or "").removeprefix("#")
+    if not number.isdecimal() or len(number) > 15:
+        raise BadInput(f"{change} takes a booking's number, as `sutler stock` lists it")
+    if quantity == 0 or (quantity and change == "cancel"):
+        raise BadInput("issue takes a quantity of 1 or more, and cancel takes none")
+    return Issue(int(number), quantity) if change == "issue" else Cancel(int(number))
+
+
+def _name(text: str) -> str:
+    if not 0 < len(text) <= MAX_NAME or printable(text) != text:
+        raise BadInput(f"{quoted(text)} is no name: one has 1 to {MAX_NAME} printable characters")
+    return text

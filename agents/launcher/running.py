@@ -87,6 +87,7 @@ class Newcomers:
         if self._watcher.edited():
             with suppress(BadInput):  # the running members report it
                 self._coalition = load_coalition(self._coalition.folder)
+        self._known &= self._coalition.members.keys() | self._supervisor.kept
         for name in self._coalition.members.keys() - self._known:
             if self._coalition.member_path(name).exists() and self._access.password_file(name).exists():
                 log.info("%s has joined the coalition; starting it", name)

@@ -102,6 +102,11 @@ class Supervisor:
         self._workers = [_Worker(group) for group in _share_out(coalition, names, processes or OWN_PROCESSES)]
 
     @property
+    def kept(self) -> set[str]:
+        """The members that are running, or will be started again."""
+        return {name for worker in self._workers for name in worker.names}
+
+    @property
     def pids(self) -> dict[str, int | None]:
         return {
             name: worker.process.pid for worker in self._workers if worker.process for name in worker.names

@@ -16,7 +16,7 @@ class Booking(Struct, gc=False, omit_defaults=True):
     resource: str
     quantity: int
     slot: str = ""
-    """The day, or whatever else the resource is lent by."""
+    """The day, or whatever else the resource is lent by, in folded form."""
     issued: int = 0
     """How many of `quantity` were handed over."""
 
@@ -48,6 +48,10 @@ class Shelf(Struct):
     offered: bool = True
     """False once the resource is taken out of the file."""
     per: str | None = None
+    outdated: list[str] = []
+    """The slots that were booked under an earlier `per`. They may overlap any of today's."""
+    last_count: int | None = None
+    """What was on hand when the file last made it unlimited."""
     reserved: dict[str, int] = {}
     """By slot."""
     taken: dict[str, dict[str, int]] = {}
@@ -57,7 +61,10 @@ class Shelf(Struct):
         """Units free in a slot, or with None in the emptiest slot that there could be. None is unlimited."""
         if self.on_hand is None:
             return None
-        return max(0, self.on_hand - in_slot(self.reserved, slot))
+        free = self.on_hand - in_slot(self.reserved, slot)
+        if self.outdated and slot != "":
+            free -= max(self.reserved.get(earlier, 0) for earlier in self.outdated)
+        return max(0, free)
 
 
 def in_slot(counts: dict[str, int], slot: str | None) -> int:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from sutler.agents.common.delivery.dialogue import Dialogue
 from sutler.agents.common.journal import Journal, journal_path
-from sutler.agents.common.text import quoted
+from sutler.agents.common.text import printable, quoted
 from sutler.agents.seeker.records import ATTEMPTS, BELIEFS, JOBS, Attempt
 from sutler.agents.seeker.strategy import Beliefs, Option
 from sutler.protocols.errors import BadInput, Failure
@@ -27,7 +27,7 @@ def read_beliefs(state: Path, seeker: str) -> dict[str, Beliefs]:
 
 def read_story(state: Path, seeker: str, task: str) -> Story:
     with _journal(state, seeker) as journal:
-        job = journal.find(JOBS, task)
+        job = journal.find(JOBS, printable(task))
         if job is None:
             raise BadInput(f"{seeker} has no task {quoted(task)}")
         dialogues = (

@@ -1,8 +1,10 @@
 """Why a seeker may refuse a task."""
 
 from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.common.files.spelling import fold
 from sutler.agents.common.text import quoted
 from sutler.agents.seeker.file import without_secrets
+from sutler.agents.seeker.records import Job
 from sutler.agents.seeker.strategy import Setting
 from sutler.protocols.tasks import Task
 
@@ -19,19 +21,31 @@ def misfit(task: Task, coalition: Coalition) -> str | None:
     return None
 
 
-def changes(known: Task, task: Task, setting: Setting) -> str | None:
-    """How a task differs from the one known by the same id, in what the coalition still speaks of."""
+def changes(job: Job, task: Task, setting: Setting) -> str | None:
+    """How a task differs from the job that has its id.
+
+    A fact that the job could not have had, being secret or no attribute then, is no difference.
+    """
+    known = job.task
     if known == task:
         return None
+    if known.id != task.id:
+        return f"it differs only in spelling from the id {quoted(known.id)}; use that, or a new id"
     (known,) = without_secrets([known], setting)
-    fields = [
-        name
+    pairs = {
+        name: (getattr(known, name), getattr(task, name))
         for name in Task.__struct_fields__
-        if name != "facts" and getattr(known, name) != getattr(task, name)
-    ]
-    fields += [name for name in setting.attributes if known.facts.get(name) != task.facts.get(name)]
-    if not fields:
-        return None
+        if name != "facts"
+    }
+    compared = (name for name in setting.attributes if name in known.facts or name in job.blank)
+    pairs |= {name: (known.facts.get(name), task.facts.get(name)) for name in compared}
+    fields = " and ".join(name for name, pair in pairs.items() if _key(pair[0]) != _key(pair[1]))
     return (
-        f"this id is known already, with a different {' and '.join(fields)}; give the changed task a new id"
+        f"this id is known already, with a different {fields}; give the changed task a new id"
+        if fields
+        else None
     )
+
+
+def _key(value: object) -> object:
+    return fold(value) if isinstance(value, str) else value

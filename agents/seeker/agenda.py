@@ -6,16 +6,17 @@ from functools import partial
 import msgspec
 
 from sutler.agents.common.context import Context
+from sutler.agents.common.files.spelling import fold
 from sutler.agents.common.text import quoted
 from sutler.agents.seeker.admission import changes, misfit
-from sutler.agents.seeker.file import SeekerFile, without_secrets
+from sutler.agents.seeker.file import SeekerFile, secrets, without_secrets
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.negotiator import Negotiator
 from sutler.agents.seeker.queue import MAX_PER_PROVIDER, Queue
-from sutler.agents.seeker.records import JOBS, RESULTS, Attempt, Job, Tried, shortlist
+from sutler.agents.seeker.records import JOBS, RESULTS, SPELLINGS, Attempt, Job, Tried, shortlist
 from sutler.agents.seeker.strategy import Need
 from sutler.protocols.errors import BadInput, Failure
-from sutler.protocols.tasks import Task
+from sutler.protocols.tasks import Share, Task
 
 STEPS_PER_TURN = 200
 """Tasks that end without a message, as skipped ones do, must not keep the agent from its link."""
@@ -29,6 +30,7 @@ class Agenda:
         """Each is told the id of any task that has become `settled`."""
         self._table = context.journal.table(JOBS)
         self._results = context.journal.table(RESULTS)
+        self._spellings = context.journal.table(SPELLINGS)
         self._queue = Queue()
         self.negotiator = Negotiator(context, file, self)
         self.jobs: dict[str, Job] = {}
@@ -46,6 +48,10 @@ class Agenda:
             attempt = self.negotiator.open[job.dialogue].note
             if self._outdated(job, attempt):
                 self.negotiator.give_up(job.dialogue, "given up when our files were edited")
+            else:
+                others = tuple(name for name in attempt.need.providers if name in file.setting.providers)
+                attempts = min(attempt.need.attempts, len(others))
+                attempt.need = msgspec.structs.replace(attempt.need, providers=others, attempts=attempts)
         self._queue.unpark()
         self.work_soon()
 
@@ -65,22 +71,26 @@ class Agenda:
         setting = self.file.setting
         if rehearse and rehearse not in setting.providers:
             raise BadInput(f"{quoted(rehearse)} is not a provider")
-        jobs: dict[str, Job] = {}
-        problems = []
+        admitted: dict[str, tuple[Job, Task]] = {}
+        problems, secret = [], secrets(setting)
         for task in without_secrets(tasks, setting):
-            job = jobs.get(task.id) or self.jobs.get(task.id) or self._table.get(task.id)
-            fault = changes(job.task, task, setting) if job else misfit(task, self.context.coalition)
+            key = fold(task.id)
+            job = admitted[key][0] if key in admitted else self._find_alike(key)
+            fault = changes(job, task, setting) if job else misfit(task, self.context.coalition)
             if fault:
                 problems.append(f"task {quoted(task.id)}: {fault}")
-            jobs[task.id] = job or Job(task, self.context.clock(), rehearsal=rehearse)
+            blank = [name for name in setting.attributes if name not in task.facts and name not in secret]
+            admitted[key] = job or Job(task, self.context.clock(), blank, rehearsal=rehearse), task
         if problems:
             raise BadInput(*problems)
-        for job in () if check else jobs.values():
+        for key, (job, task) in () if check else admitted.items():
             if retry and job.outcome in ("partial", "unresourced", "skipped"):
-                job.reopen()
-            if job.finished is None and job.task.id not in self.jobs:
+                job.reopen(task)
+            if job.finished is None and task.id not in self.jobs:
                 self._enlist(job)
                 self.save(job)
+                if key != task.id:
+                    self._spellings.put(key, task.id)
         if retry and not check:
             self._queue.silent.clear()
             self._queue.unpark()
@@ -141,14 +151,19 @@ class Agenda:
             self._queue.unpark()
             self.work_soon()
 
-    def returned(self, task: str, dialogue: str, kept: int) -> None:
+    def returned(self, task: str, dialogue: str, kept: Share | None) -> None:
         job = self.find(task)
         for tried in job.tried:
-            if tried.dialogue == dialogue and tried.share:
-                kept = min(kept, tried.share.quantity)
-                tried.share = msgspec.structs.replace(tried.share, quantity=kept) if kept else None
-                tried.returning = False
-                self._finish(job)
+            if tried.dialogue == dialogue and (tried.share or kept):
+                tried.share, tried.returning = kept, False
+                if job.finished is None:
+                    self.save(job)
+                else:
+                    self._finish(job)
+
+    def _find_alike(self, folded: str) -> Job | None:
+        task = self._spellings.get(folded) or folded
+        return self.jobs.get(task) or self._table.get(task)
 
     def _enlist(self, job: Job) -> None:
         task = job.task
@@ -179,6 +194,8 @@ class Agenda:
     def _advance(self, job: Job) -> None:
         """Make the task's next attempt, or finish it."""
         task, queue = job.task, self._queue
+        if not job.shortfall:
+            return self._finish(job)
         if fault := misfit(task, self.context.coalition):
             return self._stop(job, fault)
         if task.deadline and task.deadline.timestamp() <= self.context.clock():

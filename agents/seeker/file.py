@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from random import Random
 from typing import Annotated, Literal
 
 import msgspec
@@ -12,7 +13,8 @@ from sutler.agents.common.files.coalition import Coalition
 from sutler.agents.common.files.plans import read_plan
 from sutler.agents.common.files.private import PrivateFile
 from sutler.agents.seeker.strategies import DEFAULT_STRATEGY, find_strategy
-from sutler.agents.seeker.strategy import Setting
+from sutler.agents.seeker.strategy import Setting, Strategy
+from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Amount, Task
 
 Cost = Amount | Literal["never"]
@@ -45,7 +47,6 @@ class _File(Struct, forbid_unknown_fields=True):
 def load_seeker(coalition: Coalition, name: str) -> SeekerFile:
     private = PrivateFile(coalition, name)
     file = private.document.convert(_File)
-    private.attempt(["strategy"], lambda: find_strategy(file.strategy))
     resources = coalition.resources
     substitutes = {
         resource: {other: share for other, _, share in private.entries(keys, shares, resources)}
@@ -61,9 +62,22 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerFile:
         abstain=file.abstain,
     )
     coordinator = private.coordinator(file.coordinator)
+    private.attempt(["strategy"], lambda: build(file.strategy, setting, Random(0)))
     private.finish()
     plan = coalition.folder / file.plan if file.plan else None
     return SeekerFile(setting, file.strategy, file.attempts, file.concurrency, plan, coordinator)
+
+
+def build(strategy: str, setting: Setting, rng: Random) -> Strategy:
+    try:
+        built = find_strategy(strategy)(setting, rng)
+    except TypeError as error:
+        raise BadInput(
+            f"can't build the strategy {strategy!r} from a setting and a random source: {error}"
+        ) from error
+    if not isinstance(built, Strategy):
+        raise BadInput(f"the strategy {strategy!r} must subclass Strategy")
+    return built
 
 
 def _costs(
@@ -84,10 +98,15 @@ def load_plan(path: Path, coalition: Coalition, file: SeekerFile) -> list[Task]:
     return without_secrets(read_plan(path, coalition.resources, coalition.attributes), file.setting)
 
 
-def without_secrets(tasks: list[Task], setting: Setting) -> list[Task]:
-    """The tasks less the facts that no provider may be told, which then can't reach any stanza or journal."""
+def secrets(setting: Setting) -> set[str]:
+    """The attributes that no provider may be told."""
     costs = setting.costs.values()
-    secret = {name for name in setting.attributes if all(cost[name] == math.inf for cost in costs)}
+    return {name for name in setting.attributes if all(cost[name] == math.inf for cost in costs)}
+
+
+def without_secrets(tasks: list[Task], setting: Setting) -> list[Task]:
+    """The tasks less their secret facts, which then can't reach any stanza or journal."""
+    secret = secrets(setting)
     if not secret:
         return tasks
     return [

@@ -1,9 +1,8 @@
 """A strategy with a memory: what it learns is journalled, and replayed after a restart."""
 
 from sutler.agents.common.context import Context
-from sutler.agents.seeker.file import SeekerFile
+from sutler.agents.seeker.file import SeekerFile, build
 from sutler.agents.seeker.records import BELIEFS, ENCOUNTERS
-from sutler.agents.seeker.strategies import find_strategy
 from sutler.agents.seeker.strategy import Encounter
 
 RECALLED = 20_000
@@ -18,7 +17,7 @@ class Learner:
         self._encounters = context.journal.table(ENCOUNTERS)
         self._beliefs = context.journal.table(BELIEFS)
         self._changed: set[str] = set()
-        self.strategy = find_strategy(file.strategy)(file.setting, context.random("strategy"))
+        self.strategy = build(file.strategy, file.setting, context.random("strategy"))
         history = list(context.journal.records(ENCOUNTERS, "ORDER BY number DESC LIMIT ?", RECALLED))
         self.strategy.recall(reversed(history))
         for provider in {encounter.provider for encounter in history}:

@@ -50,7 +50,7 @@ class Client(Protocol):
         """For a person, or with None for a provider that has gone quiet."""
 
     def heard(self, provider: str) -> None: ...
-    def returned(self, task: str, dialogue: str, kept: int) -> None: ...
+    def returned(self, task: str, dialogue: str, kept: Share | None) -> None: ...
 
 
 class Negotiator(Opener[Attempt]):
@@ -100,7 +100,10 @@ class Negotiator(Opener[Attempt]):
     def replied(self, dialogue: Dialogue[Attempt], reply: Move) -> None:
         attempt = dialogue.note
         if dialogue.state is State.RELEASED:
-            self._client.returned(attempt.task, dialogue.id, reply.kept if isinstance(reply, Ack) else 0)
+            kept = reply.kept if isinstance(reply, Ack) else 0
+            self._client.returned(
+                attempt.task, dialogue.id, transcript.share(dialogue, kept) if kept else None
+            )
         elif isinstance(reply, Question):
             self._consider(dialogue, reply.attribute)
         elif isinstance(reply, Alternative):
@@ -191,10 +194,7 @@ class Negotiator(Opener[Attempt]):
         attempt = dialogue.note
         if not self._client.jobs[attempt.task].rehearsal:
             self.learner.learn(dialogue.id, transcript.evidence(dialogue))
-        share = None
-        if dialogue.state is State.GRANTED:
-            given = next(turn.reply for turn in dialogue.turns if isinstance(turn.reply, Grant | Alternative))
-            share = Share(attempt.provider, given.resource, given.quantity)
+        share = transcript.share(dialogue) if dialogue.state is State.GRANTED else None
         self._report(dialogue, transcript.shortcoming(dialogue), share=share)
 
     def _report(

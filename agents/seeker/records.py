@@ -51,6 +51,8 @@ class Job(Struct, omit_defaults=True):
 
     task: Task
     submitted: float
+    blank: list[str] = []
+    """The attributes that the plan could have given, but didn't."""
     tried: list[Tried] = []
     round: int = 0
     """Where in `tried` the latest try at the task begins."""
@@ -72,7 +74,7 @@ class Job(Struct, omit_defaults=True):
 
     @property
     def shortfall(self) -> int:
-        return self.task.quantity - sum(tried.share.quantity for tried in self.tried if tried.share)
+        return max(0, self.task.quantity - sum(tried.share.quantity for tried in self.tried if tried.share))
 
     @property
     def outcome(self) -> Outcome:
@@ -87,8 +89,9 @@ class Job(Struct, omit_defaults=True):
             return "partial"
         return "skipped" if self.skipped else "unresourced"
 
-    def reopen(self) -> None:
-        """Begin another round, in which every provider may be asked again."""
+    def reopen(self, task: Task) -> None:
+        """Begin another round, in which every provider may be asked again, with the task as it now reads."""
+        self.task = task
         self.round, self.finished, self.consulted = len(self.tried), None, []
         self.remark, self.skipped, self.passed_over = "", False, ()
 
@@ -151,6 +154,8 @@ def _finite(number: float) -> float:
 
 
 JOBS = Kind("jobs", Job)
+SPELLINGS = Kind("spellings", str)
+"""Each task id that isn't its own folded form, by that form."""
 RESULTS = Kind("results", TaskResult)
 """Derived from the jobs, for readers that need no more."""
 ATTEMPTS = Kind("attempts", Dialogue[Attempt])

@@ -7,6 +7,7 @@ from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.strategy import Encounter
 from sutler.protocols.moves import Ack, Release
 from sutler.protocols.resourcing import Alternative, Explain, Grant, Question, Refuse, Request
+from sutler.protocols.tasks import MAX_QUANTITY, Share
 
 _CAUSES = {
     "policy": "refused by policy",
@@ -20,6 +21,13 @@ def messages(dialogue: Dialogue[Attempt]) -> int:
     """As the paper counts them: every utterance, but no ack, wait, release or repeat."""
     turns = [turn for turn in dialogue.turns if type(turn.move) is not Release]
     return len(turns) + sum(turn.reply is not None and type(turn.reply) is not Ack for turn in turns)
+
+
+def share(dialogue: Dialogue[Attempt], most: int = MAX_QUANTITY) -> Share:
+    """What the provider gave: its offer if it made one, or else what was asked for."""
+    offers = (turn.reply for turn in dialogue.turns if isinstance(turn.reply, Alternative))
+    given = next(offers, None) or dialogue.note.need
+    return Share(dialogue.note.provider, given.resource, min(given.quantity, most))
 
 
 def evidence(dialogue: Dialogue[Attempt]) -> Encounter:

@@ -1,11 +1,13 @@
 """The commands that need no server."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from sutler.agents.launcher.check import check
 from sutler.protocols.errors import BadInput
+from sutler.studies.simulation import simulate
 from tests.coalitions import load, write
 from tests.network import sutler
 
@@ -89,6 +91,8 @@ name = "boats in town\""""
         (YARD, ("pump = 3", "pump = 3\nPump = 4"), "set twice"),
         (CREW, ("place = 4", 'place = { yrad = "never" }'), "did you mean 'yard'"),
         (CREW, 'strategy = "no_such_module:Thing"', "can't load the strategy"),
+        (CREW, 'strategy = "os:getcwd"', "can.t build the strategy"),
+        (OLGA, 'sensors.communication.command = " "', "command is empty"),
         (OLGA, ("olga-phone", "crew"), "an agent's address"),
         (OLGA, "[sensors]\ncommunication = { rectangles = [[0, 9, 0.5]] }", "line 2.*sum to 0.5"),
         (OLGA, '[sensors]\ncommunication = { replay = "gone.csv" }', "gone.csv"),
@@ -114,3 +118,13 @@ def test_groups_ranges_and_loose_spelling(tmp_path):
     cases = [("farm", "2027-03-01"), ("dike", "2027-03-31"), ("dike", "2027-04-01"), ("town", "2027-03-05")]
     effects = [policy.judge("red", "pump", 1, {"place": place, "day": day}).effect for place, day in cases]
     assert effects == ["permit", "permit", "forbid", "forbid"]
+
+
+def test_simulate_starts_its_tasks_now_however_long_the_coordinators_observe(tmp_path):
+    soon = (datetime.now(UTC) + timedelta(minutes=5)).isoformat()
+    changes = {
+        OLGA: "interval = 86400\nsensors.communication.rectangles = [[0, 9, 1]]",
+        CREW: 'plan = "plan.csv"',
+        "plan.csv": f"id,resource,purpose,deadline\nt,sandbags,repair,{soon}",
+    }
+    assert simulate(load(write(tmp_path, changes))[0]).tasks[0].outcome == "granted"

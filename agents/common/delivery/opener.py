@@ -61,6 +61,11 @@ class Opener(Endpoint, Generic[Note]):
         self.save(dialogue)
         self._send(dialogue, FIRST_PAUSE, 0)
 
+    def be_patient(self, dialogue: Dialogue[Note]) -> None:
+        """Sit out any silence for as long as a wait may last."""
+        dialogue.due = self.context.clock() + self.longest_wait(dialogue) + self.patience()
+        self.save(dialogue)
+
     def release(self, id: str) -> None:
         dialogue = self.open.get(id) or self.table[id]
         if type(dialogue.turns[-1].move) is not Release:
@@ -113,8 +118,7 @@ class Opener(Endpoint, Generic[Note]):
 
     def _wait(self, dialogue: Dialogue[Note]) -> None:
         if dialogue.due is None:
-            dialogue.due = self.context.clock() + self.longest_wait(dialogue) + self.patience()
-            self.save(dialogue)
+            self.be_patient(dialogue)
         elif self.context.clock() > dialogue.due:
             self._abandon(dialogue, "said wait for too long")
             return

@@ -75,6 +75,10 @@ class Responder(Endpoint, Generic[Note]):
         self._advance(dialogue, reply)
         self._send(address, dialogue.id, dialogue.turns[-1].n, reply)
 
+    def close(self, dialogue: Dialogue[Note]) -> None:
+        """Release on behalf of an opener that no longer can."""
+        self._release(dialogue, len(dialogue.turns))
+
     @staticmethod
     def key(dialogue: Dialogue[Note]) -> str:
         return f"{dialogue.peer} {dialogue.id}"

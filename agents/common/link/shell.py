@@ -48,7 +48,7 @@ class Shell:
         self._tasks: set[asyncio.Future[Any]] = set()
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_due = math.inf
-        self._warned = ""
+        self._warned = self._address = ""
         context.offload = self._offload
 
     async def open(self, patience: float) -> None:
@@ -134,13 +134,15 @@ class Shell:
 
     def _chat(self, sender: str, body: str) -> None:
         try:
-            if not self.ended.done():
+            # A reply to a command that has since logged out is rerouted to us, and must not be answered.
+            if not self.ended.done() and sender != self._address:
                 self._mind.receive(sender, body)
         except Exception as error:
             self.end(error)
 
     async def _log_in(self) -> None:
         await self.stream.log_in(self._credentials())
+        self._address = self.stream.boundjid.full
         if self._is_agent:
             if await self.stream.other_resources(AGENT_RESOURCE):
                 raise Displaced(f"{self._context.name} is already running elsewhere, with another journal")

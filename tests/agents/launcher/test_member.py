@@ -8,9 +8,11 @@ import pytest
 
 from sutler.agents.common.journal import Journal, journal_path
 from sutler.agents.common.link import shell
+from sutler.agents.common.link.client import command
 from sutler.agents.launcher.member import open_member
 from sutler.agents.seeker.records import ATTEMPTS
 from sutler.protocols.consult import Reply
+from sutler.protocols.control import Report, Submit
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task
 from sutler.studies.memory import Rehearsal
@@ -196,3 +198,20 @@ async def test_a_flood_of_every_kind_starves_no_one(tmp_path):
             moves = [json.loads(await rival.hear())["move"] for _ in range(3000)]
             assert moves.count("not-understood") > 2000
             assert 0 < len(presences) < 2000
+
+
+async def test_a_reply_to_a_command_that_has_left_is_not_answered(folder):
+    async with open_member(folder, "crew") as crew:
+        commands, heard = crew.agent.core.commands, []
+        receive = commands.receive
+        commands.receive = lambda *message: heard.append(message) or receive(*message)
+        async with command(load(folder, "crew")[0], folder / "state", "crew") as client:
+            await client.call(Submit([Task("t", "pump")]))
+            waiting = asyncio.create_task(client.call(Report(["t"])))
+            await eventually(lambda: commands.open)
+            waiting.cancel()
+        await crew.release("t")
+        for _ in range(3):
+            await crew.agent.shell.stream.answers("localhost")
+        assert not commands.open
+        assert not [body for _, _, body in heard if "outcomes" in body]

@@ -158,3 +158,52 @@ def test_a_value_that_leaves_the_coalition_mid_dialogue_is_refused(stage):
     stage.request("a", "pump", facts={"place": "dike"})
     stage.edit("yard", {"coalition.toml": ('"dike", ', "")})
     assert stage.ask("crew", "yard", "a", 1, "answer", attribute="purpose", value="repair") == REFUSE
+
+
+def lent(per):
+    return {YARD: ("boat = 2", f'boat = {{ quantity = 1, per = "{per}" }}')}
+
+
+@pytest.mark.parametrize(
+    ("changes", "resource", "place"),
+    [
+        ({**lent("place"), "coalition.toml": ('"boat"', '"Boat"')}, "Boat", "dike"),
+        ({**lent("place"), "coalition.toml": ('"dike"', '"Dike"')}, "boat", "Dike"),
+        (lent("purpose"), "boat", "dike"),
+    ],
+)
+def test_no_edit_frees_what_is_booked(tmp_path, changes, resource, place):
+    stage = Stage(tmp_path, "yard", changes=lent("place"))
+    assert stage.request("a", "boat")["move"] == "grant"
+    stage.edit("yard", changes)
+    assert stage.request("b", resource, facts={**REPAIR, "place": place}) == REFUSE
+    stage.ask("crew", "yard", "a", 1, "release")
+    assert stage.request("c", resource, facts={**REPAIR, "place": place})["move"] == "grant"
+
+
+def test_the_count_outlasts_a_spell_of_being_unlimited(stage):
+    stage.command("yard", "restock", change="count", resource="pump", quantity=1)
+    stage.edit("yard", {YARD: ("pump = 3", 'pump = "unlimited"')})
+    stage.edit("yard", {})
+    assert stage.free("pump") == 1
+
+
+def test_a_resource_that_comes_back_by_delivery_is_no_longer_lent(tmp_path):
+    stage = Stage(tmp_path, "yard", changes=lent("day"))
+    stage.edit("yard", {YARD: ("boat = 2", ""), "coalition.toml": ('day = { type = "date" }', "")})
+    stage.command("yard", "restock", change="add", resource="boat", quantity=1)
+    assert stage.request("a", "boat")["move"] == "grant"
+
+
+def test_a_seeker_that_has_left_gets_no_more_and_its_bookings_can_be_cancelled(stage):
+    stage.request("a", "pump", 3)
+    stage.request("b", "boat", facts=IN_TOWN)
+    assert stage.command("yard", "cancel", booking=1)["move"] == "rejected"
+    stage.edit("yard", {"coalition.toml": ("crew = ", "# crew = ")})
+    assert stage.command("yard", "cancel", booking=1)["move"] == "done"
+    assert (stage.take("olga")[-1]["move"], stage.free("pump")) == ("release", 3)
+
+
+def test_a_delivery_that_arrives_after_its_sender_gave_up_is_not_counted(stage):
+    reply = stage.command("yard", "restock", change="add", resource="pump", quantity=9, expires=stage.now - 1)
+    assert (reply["move"], stage.free("pump")) == ("rejected", 3)

@@ -209,7 +209,7 @@ def test_a_blank_fact_is_taken_to_the_coordinator(tmp_path, reply, outcome):
 def test_an_unanswered_approval_is_not_learned_as_policy_even_if_unexplained(tmp_path):
     stage = staged(tmp_path, "yard", "store")
     stage.edit("yard", {"members/yard.toml": ("explain = true", "")})
-    submit(stage, Task("t", "boat", facts={"purpose": "rescue", "place": "town"}), seconds=60)
+    submit(stage, Task("t", "boat", facts={"purpose": "rescue", "place": "town"}), seconds=900)
     assert next(stage.seeker("crew").context.journal.records(ENCOUNTERS)).cause == "unanswered"
 
 
@@ -233,3 +233,45 @@ def test_an_approval_outlasts_a_long_outage_of_the_coordinator(tmp_path):
     stage.restart("olga")
     stage.send("olga-phone", "olga", "yes")
     assert stage.result("t").outcome == "granted"
+
+
+def test_lifting_a_never_keeps_the_plan_and_lets_a_retry_use_the_fact(tmp_path):
+    stage, task = (
+        staged(tmp_path, "yard", "store", disclosure='place = "never"'),
+        Task("t", "pump", facts=REPAIR),
+    )
+    submit(stage, task, Task("blank", "pump"))
+    assert stage.result("t").outcome == "unresourced"
+    stage.edit("crew", {})
+    submit(stage, task, retry=True)
+    assert stage.result("t").outcome == "granted"
+    with pytest.raises(BadInput, match="different purpose;"):
+        submit(stage, Task("blank", "pump", facts=REPAIR))
+
+
+@pytest.mark.parametrize(("first", "second"), [("t1", "T1"), ("T1", "t1"), ("Ab", "aB")])
+def test_an_id_in_another_letter_case_books_nothing_twice(tmp_path, first, second):
+    stage = staged(tmp_path, "yard", "store")
+    submit(stage, Task(first, "pump", facts=REPAIR))
+    with pytest.raises(BadInput, match="only in spelling"):
+        submit(stage, Task(second, "pump", facts=REPAIR))
+
+
+def test_units_handed_over_under_a_lost_grant_are_reported(tmp_path):
+    stage = staged(tmp_path)
+    submit(stage, Task("t", "pump", 2))
+    stage.seeker("crew").agenda.give_back("t")
+    stage.run(seconds=0)
+    stage.ask("yard", "crew", stage.take("yard")[0]["dialogue"], 1, "ack", kept=1)
+    assert stage.result("t").grants == [Share("yard", "pump", 1)]
+
+
+def test_another_provider_may_leave_while_a_task_is_in_flight(tmp_path):
+    stage = Stage(tmp_path, "crew")
+    submit(stage, Task("t", "pump", facts=REPAIR))
+    [(asked, _)] = stage.mail.items()
+    dialogue, other = stage.take(asked)[0]["dialogue"], {"yard": "store", "store": "yard"}[asked]
+    stage.edit("crew", {"coalition.toml": (f"{other} = ", f"# {other} = ")})
+    assert stage.ask(asked, "crew", dialogue, 0, "alternative", resource="sandbags", quantity=1) == {
+        "move": "accept"
+    }
