@@ -197,7 +197,7 @@ def commands() -> list[Case]:
         ),
         *(
             case("K2", f"{move} of something unknown", sample(own, move), own.agent("rejected"))
-            for move in ("submit", "give-back", "restock", "issue")
+            for move in ("submit", "give-back", "restock", "issue", "cancel")
         ),
         *reporting.cases(),
         *reporting.after_the_end(),

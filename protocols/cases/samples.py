@@ -32,6 +32,7 @@ SAMPLES: dict[str, dict[str, Any]] = {
     "give-back": {"task": "no such task"},
     "restock": {"change": "add", "resource": "no such resource", "quantity": 0},
     "issue": {"booking": 2**53 - 1},
+    "cancel": {"booking": 2**53 - 1},
     "observe": {"series": "no such series", "value": 0},  # malformed, in case it is acted on
     "outcomes": {"tasks": []},
     "rejected": {"problems": []},
