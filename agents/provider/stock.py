@@ -18,7 +18,7 @@ class Stock:
     def __init__(self, context: Context) -> None:
         self._log = context.log
         self._table = context.journal.table(SHELVES)
-        stored = self._table.live()
+        stored = {resource: shelf for _, resource, shelf in context.journal.rows(SHELVES)}
         self._shelves = {_folded(resource): shelf for resource, shelf in stored.items()}
         self._keys = {_folded(resource): resource for resource in stored}
 
@@ -114,7 +114,7 @@ class Stock:
 
     def _save(self, resource: str) -> None:
         name = _folded(resource)
-        self._table.put(self._keys.setdefault(name, resource), self._shelves[name], live=True)
+        self._table.put(self._keys.setdefault(name, resource), self._shelves[name])
 
 
 def _add(counts: dict[str, int], slot: str, units: int) -> None:

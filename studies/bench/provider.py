@@ -18,7 +18,7 @@ from sutler.studies.bench.load import Load
 from sutler.studies.scenario import Scenario
 
 IN_FLIGHT = 64
-BURST, SINGLES = 8000, 1000
+BURST, SINGLES = 8000, 3000
 
 
 def measure(folder: Path, rounds: int, size: float, seed: int) -> list[Figure]:
