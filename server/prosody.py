@@ -67,7 +67,8 @@ class Prosody(Server):
             # Nagle's algorithm stalls a reply for 44 ms, and the default min_wait each full read for 1 ms.
             "network_settings": {"nagle": False, "min_wait": 0, "tcp_backlog": 1024, "connect_timeout": 5},
             "network_default_read_size": 16384,
-            "gc": {"mode": "incremental", "threshold": 200, "speed": 200},  # halves the CPU for each message
+            # Collecting less often halves the CPU for each message, and shortens the tail of latency.
+            "gc": {"mode": "incremental", "threshold": 400, "speed": 200},
         }
 
     def _federation(self, address: str, client_port: int) -> dict[str, object]:
