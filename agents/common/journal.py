@@ -28,6 +28,8 @@ APPLICATION_ID = int.from_bytes(b"Sutl")
 
 Record = TypeVar("Record")
 _encode = msgspec.json.Encoder().encode
+_WRITING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000"
+"""A checkpoint holds a reply up for milliseconds, so there is one in about a thousand commits."""
 _flush_to_disk = getattr(os, "fdatasync", os.fsync)
 _TROUBLE = (sqlite3.Error, msgspec.DecodeError, UnicodeError)
 
@@ -77,7 +79,7 @@ class Journal:
                 if verdict != "ok":
                     raise sqlite3.DatabaseError(verdict.splitlines()[-1])
                 connection = sqlite3.connect(path)
-                connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                connection.executescript(_WRITING)
             except BaseException:
                 lock.close()
                 raise
