@@ -60,7 +60,8 @@ def test_the_demo_tells_its_story_on_prosody(tmp_path):
         assert owner["peer_observations"] == sum(map(len, journal.values())) > 0
         assert owner["reservation_value"] == estimate(own, journal, seed=0).reservation_value(2)
     assert "expected utility" in sutler("why", tmp_path, "medical-team", "m1").stdout
-    assert json.loads(sutler("beliefs", tmp_path, "medical-team", "--json").stdout)["air-wing"]["rules"]
+    beliefs = json.loads(sutler("beliefs", tmp_path, "medical-team", "--json").stdout)
+    assert "helicopter" in [rule["resource"] for rule in beliefs["warehouse"]["rules"]], "it has none"
 
 
 def owners_windows(folder):
