@@ -33,5 +33,6 @@ programs:
 	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/sutler
 	touch $@
 
+# One version of each package for every Python, so that mypy reads the same stubs everywhere.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock
+	uv pip compile pyproject.toml --extra dev --universal --fork-strategy fewest --python-version 3.11 --no-header --no-annotate -o requirements.lock
