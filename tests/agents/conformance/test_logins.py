@@ -69,11 +69,9 @@ async def test_a_failure_exits_with_1_and_shows_its_transcript(tmp_path, monkeyp
 
 async def test_it_never_speaks_as_a_member_that_is_online(tmp_path):
     async with live_provider(tmp_path) as folder, plain(folder, "seeker") as seeker:
-        chosen, named, absent = await asyncio.gather(
-            kit(folder, "provider", "--only", "R3", "--json"),
-            kit(folder, "provider", "--as", "seeker", status=2),
-            kit(folder, "coordinator", status=1),
-        )
+        absent = await kit(folder, "coordinator", status=1)
+        named = await kit(folder, "provider", "--as", "seeker", status=2)
+        chosen = await kit(folder, "provider", "--only", "R3", "--json")
         assert seeker.inbox.empty()
     assert json.loads(chosen.stdout)["spoke_as"]["member"] == "kit-seeker"
     assert "seeker is online" in named.stderr
