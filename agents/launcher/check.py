@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.files.private import PrivateFile
+from sutler.agents.common.files.toml import Document
 from sutler.agents.coordinator.file import CoordinatorFile
 from sutler.agents.launcher.roles import load_file
 from sutler.agents.provider.file import ProviderFile
@@ -56,7 +56,7 @@ def check(coalition: Coalition) -> Findings:
         if path.stem not in coalition.members:
             findings.warnings.append(f"{path}: {path.stem} is not in [members] of {coalition.path}")
     for name, file in findings.files.members.items():
-        document = PrivateFile(coalition, name).document
+        document = Document(coalition.member_path(name))
         findings.warnings += (document.problem(*doubt) for doubt in _doubts(coalition, name, findings.files))
         if isinstance(file, ProviderFile):
             findings.cases += len(file.cases)
