@@ -28,7 +28,7 @@ def bench(
     from pathlib import Path
     from statistics import median
 
-    from sutler.agents.common.files.spelling import match
+    from sutler.agents.files.spelling import match
     from sutler.cli.terminal import note, print_json, say, table
     from sutler.studies.bench.parts import DEFAULT_PARTS, PARTS
 

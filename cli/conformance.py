@@ -10,7 +10,7 @@ from sutler.cli.options import Folder, Json, State, locate
 from sutler.protocols.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from sutler.agents.conformance.verdicts import Report, Result
+    from sutler.agents.conformance.verdicts import Result, RunReport
 
 TRANSCRIPTS = 3
 """For each requirement that only earned warnings. Every failure is shown with its own."""
@@ -46,19 +46,19 @@ def conformance(
     import asyncio
     import signal
 
-    from sutler.agents.conformance.logins import open_venue
-    from sutler.agents.conformance.trial import Trial, pick
-    from sutler.agents.launcher.worker import until_signalled
+    from sutler.agents.conformance.logins import open_session
+    from sutler.agents.conformance.runner import Runner, pick
+    from sutler.agents.processes.worker import until_signalled
     from sutler.cli.terminal import print_json, progress
 
     coalition, state = locate(folder, state)
     name, speaker = coalition.find(name), speaker and coalition.find(speaker)
-    cases, reports = pick(coalition.members[name].role, only or ()), list["Report"]()
+    cases, reports = pick(coalition.members[name].role, only or ()), list["RunReport"]()
 
     async def run() -> None:
-        async with open_venue(coalition, state, name, speaker, patience, may_interrupt) as venue:
+        async with open_session(coalition, state, name, speaker, patience, may_interrupt) as session:
             with progress(f"Testing {name}", len(cases)) as advance:
-                reports.append(await Trial(venue).run(only or (), advance))
+                reports.append(await Runner(session).run(only or (), advance))
 
     asyncio.run(until_signalled(run(), [signal.SIGINT, signal.SIGTERM]))
     if not reports:
@@ -85,7 +85,7 @@ def _write_fixture(folder: Path) -> None:
     say(f"  sutler conformance {folder} provider")
 
 
-def _show(report: "Report") -> None:
+def _show(report: "RunReport") -> None:
     from sutler.cli.terminal import heading, say
 
     accounts = ", ".join(dict.fromkeys(account for account in report.spoke_as.values()))

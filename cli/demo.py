@@ -19,9 +19,9 @@ def demo(
     """Run the starter coalition, and show what happened."""
     import tempfile
 
-    from sutler.agents.common.logs import log_to_terminal
-    from sutler.agents.launcher.running import running
     from sutler.agents.launcher.starter import write_starter
+    from sutler.agents.processes.logs import log_to_terminal
+    from sutler.agents.processes.running import running
 
     folder = folder or Path(tempfile.mkdtemp(prefix="sutler-demo-"))
     write_starter(folder)
@@ -32,8 +32,8 @@ def demo(
         "starting a server and the %d agents of %s, in %s", len(coalition.members), coalition.name, folder
     )
     with running(coalition, state, list(coalition.members)) as members:
-        from sutler.agents.launcher.demo import observed_enough
         from sutler.cli import tour
+        from sutler.cli.demo_script import observed_enough
 
         log.info("the seekers are resourcing their plans")
         members.run_until(members.plans_finished)

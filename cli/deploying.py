@@ -26,7 +26,7 @@ def invite(
     state: State = None,
 ) -> None:
     """Pack what one member or person needs to join from another machine."""
-    from sutler.agents.launcher import invitation
+    from sutler.agents.deployment import invitation
     from sutler.cli.terminal import say
 
     coalition, state = locate(folder, state)
@@ -59,7 +59,7 @@ def compose(
     ] = None,
 ) -> None:
     """Write a Compose file: the server, a container for each agent, and the dashboard."""
-    from sutler.agents.launcher.compose import Composition
+    from sutler.agents.deployment.compose import Composition
     from sutler.cli.terminal import say
 
     coalition, _ = locate(folder)
@@ -77,8 +77,8 @@ def compose(
 
 def health(folder: Folder, state: State = None) -> None:
     """Check that the server answers, with a certificate that its members trust."""
-    from sutler.agents.common.link.login import find_server
-    from sutler.agents.launcher.federation import own_domain
+    from sutler.agents.processes.federation import own_domain
+    from sutler.agents.xmpp.login import find_server
     from sutler.server.health import check
 
     coalition, state = locate(folder, state)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.narration import narrate
-from sutler.agents.seeker.account import Story
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.narration import narrate
+from sutler.agents.seeker.queries import TaskHistory
 from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.strategy import Beliefs, Option
 from sutler.cli.outcomes import show_tasks
@@ -32,16 +32,16 @@ def show_beliefs(beliefs: Mapping[str, Beliefs]) -> None:
         say("No rule has been learned yet.")
 
 
-def show_story(story: Story) -> None:
-    show_tasks([story.result])
-    for number, dialogue in enumerate(story.dialogues, 1):
+def show_history(history: TaskHistory) -> None:
+    show_tasks([history.result])
+    for number, dialogue in enumerate(history.dialogues, 1):
         heading(f"Attempt {number}: {dialogue.note.provider}, the first of these")
         _show_options(dialogue.note.options)
         say()
-        show_dialogue(story.result.seeker, dialogue)
-    if story.passed_over:
+        show_dialogue(history.result.seeker, dialogue)
+    if history.passed_over:
         heading("Not worth asking")
-        _show_options(story.passed_over)
+        _show_options(history.passed_over)
 
 
 def _show_options(options: Iterable[Option]) -> None:

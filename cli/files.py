@@ -49,20 +49,20 @@ def policy(
     ],
 ) -> None:
     """Show a policy's decision, the rules behind it, and what would still be asked."""
-    from sutler.agents.provider.file import load_provider
-    from sutler.agents.provider.trial import account, read_trial
+    from sutler.agents.provider.config import load_provider
+    from sutler.agents.provider.policy_tests import explain_verdicts, read_sample
     from sutler.cli.terminal import say
 
     coalition, _ = locate(folder)
-    file = load_provider(coalition, coalition.find(provider, "provider"))
+    config = load_provider(coalition, coalition.find(provider, "provider"))
     if malformed := [fact for fact in facts if "=" not in fact]:
         raise BadInput(f"{malformed[0]!r} is not FACT=VALUE, such as resource={coalition.resources[0]}")
     try:
-        trial = read_trial(coalition, [(fact.partition("=")[0], fact.partition("=")[2]) for fact in facts])
+        sample = read_sample(coalition, [(fact.partition("=")[0], fact.partition("=")[2]) for fact in facts])
     except ValueError as error:
         raise BadInput(str(error)) from None
-    supply = file.stock.get(trial.resource)
-    for line in account(coalition, file.policy, trial, supply.per if supply else None):
+    supply = config.stock.get(sample.resource)
+    for line in explain_verdicts(coalition, config.policy, sample, supply.per if supply else None):
         say(line, "" if line.startswith(" ") else "bold")
 
 
@@ -74,7 +74,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Run the coalition in memory, from fresh state, writing nothing."""
+    from sutler.agents.simulation.run import simulate
     from sutler.cli.outcomes import show
-    from sutler.studies.simulation import simulate
 
     show(simulate(locate(folder)[0], strategy, seed, approve), as_json)

@@ -1,6 +1,6 @@
 """Stock and bookings as tables."""
 
-from sutler.agents.provider.inventory import Entry, Inventory, Line
+from sutler.agents.provider.queries import BookingLine, Inventory, StockLine
 from sutler.cli.terminal import heading, say, table
 
 MAX_BOOKINGS = 200
@@ -20,15 +20,15 @@ def show_inventory(inventory: Inventory) -> None:
         say(f"These are the latest {MAX_BOOKINGS} of {len(current)}; --json has them all.", "dim")
 
 
-def _what(item: Line | Entry) -> str:
+def _what(item: StockLine | BookingLine) -> str:
     return f"{item.resource} ({item.slot})" if item.slot else item.resource
 
 
-def _stock_row(line: Line) -> list[object]:
+def _stock_row(line: StockLine) -> list[object]:
     counts = (line.on_hand, line.reserved, line.free)
     return [_what(line), *("unlimited" if count is None else count for count in counts)]
 
 
-def _booking_row(entry: Entry) -> list[object]:
+def _booking_row(entry: BookingLine) -> list[object]:
     since = f"{entry.since.astimezone():%d %b %H:%M}"
     return [entry.booking, entry.seeker, _what(entry), entry.quantity, entry.issued, entry.state, since]

@@ -15,7 +15,7 @@ def beliefs(
     state: State = None,
 ) -> None:
     """Show what a seeker believes about each provider."""
-    from sutler.agents.seeker.account import read_beliefs
+    from sutler.agents.seeker.queries import read_beliefs
     from sutler.cli.explanations import show_beliefs
     from sutler.cli.terminal import print_json
 
@@ -31,13 +31,13 @@ def beliefs(
 
 def why(folder: Folder, seeker: Seeker, task: TaskId, as_json: Json = False, state: State = None) -> None:
     """Show whom a seeker asked for a task, why, and what was said."""
-    from sutler.agents.seeker.account import read_story
-    from sutler.cli.explanations import show_story
+    from sutler.agents.seeker.queries import read_history
+    from sutler.cli.explanations import show_history
     from sutler.cli.terminal import print_json
 
     coalition, state = locate(folder, state)
-    story = read_story(state, coalition.find(seeker, "seeker"), task)
+    history = read_history(state, coalition.find(seeker, "seeker"), task)
     if as_json:
-        print_json(story)
+        print_json(history)
     else:
-        show_story(story)
+        show_history(history)

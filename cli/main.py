@@ -36,7 +36,7 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def _fail(problems: "list[str] | tuple[str, ...]", status: int) -> None:
-    from sutler.agents.common.text import printable
+    from sutler.agents.files.text import printable
 
     for problem in problems[:MAX_PROBLEMS]:
         print(f"error: {printable(problem)}", file=sys.stderr)

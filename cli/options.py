@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from sutler.agents.common.files.coalition import Coalition
+    from sutler.agents.coalition.public import Coalition
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that holds coalition.toml.")]
 State = Annotated[
@@ -25,6 +25,6 @@ TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task's id in it
 
 def locate(folder: Path, state: Path | None = None) -> "tuple[Coalition, Path]":
     """The coalition, and its state folder."""
-    from sutler.agents.common.files.coalition import load_coalition
+    from sutler.agents.coalition.public import load_coalition
 
     return load_coalition(folder), state or folder / "state"

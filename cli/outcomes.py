@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from sutler.agents.common.text import printable, spreadsheet_cell
 from sutler.agents.coordinator.records import OwnerResult
+from sutler.agents.files.text import printable, spreadsheet_cell
 from sutler.agents.launcher.results import Results
 from sutler.cli.terminal import heading, print_json, say, table
 from sutler.protocols.tasks import TaskResult

@@ -31,8 +31,8 @@ def up(
     state: State = None,
 ) -> None:
     """Run the server and all members that belong on this machine."""
-    from sutler.agents.common.logs import log_to_terminal
-    from sutler.agents.launcher.running import Newcomers, members_here, running, server_address
+    from sutler.agents.processes.logs import log_to_terminal
+    from sutler.agents.processes.running import Newcomers, members_here, running, server_address
 
     coalition, state = locate(folder, state)
     log_to_terminal(logging.INFO)
@@ -50,7 +50,7 @@ def up(
 
             log.info("dashboard: %s", extras.enter_context(serving(folder, state)))
         if not once and not chosen:
-            members.chores.append(Newcomers(coalition, state, members).start_any)
+            members.periodic.append(Newcomers(coalition, state, members).start_any)
         log.info("members ready: %d.%s", len(names), "" if once else " Ctrl-C stops them.")
         members.run_until(members.plans_finished if once else lambda: False)
 
@@ -66,9 +66,9 @@ def server(
     """Run the server alone, with a login for each member and account."""
     import time
 
-    from sutler.agents.common.files.watching import POLL_SECONDS
-    from sutler.agents.common.logs import log_to_terminal
-    from sutler.agents.launcher.hosting import Host
+    from sutler.agents.files.watching import POLL_SECONDS
+    from sutler.agents.processes.hosting import Host
+    from sutler.agents.processes.logs import log_to_terminal
 
     coalition, state = locate(folder, state)
     log_to_terminal(logging.INFO)
@@ -77,7 +77,7 @@ def server(
         print(f"Serving {domain} on {listen}:{host.server.port}. Ctrl-C stops it.", flush=True)
         while True:
             time.sleep(POLL_SECONDS)
-            host.tend()
+            host.poll()
 
 
 def run(
@@ -93,14 +93,14 @@ def run(
     import asyncio
     import signal
 
-    from sutler.agents.common.logs import log_to_terminal
+    from sutler.agents.processes.logs import log_to_terminal
 
     coalition, state = locate(folder, state)
     name = coalition.find(name)
     log_to_terminal(logging.INFO)
     log = logging.getLogger(f"sutler.{name}")
     with suppress(KeyboardInterrupt):
-        from sutler.agents.launcher.worker import run_member, until_signalled
+        from sutler.agents.processes.worker import run_member, until_signalled
 
         work = run_member(folder, state, name, once, wait, lambda news: log.info(news.event))
         asyncio.run(until_signalled(work, [signal.SIGINT, signal.SIGTERM]))
@@ -119,13 +119,13 @@ def credentials(
     state: State = None,
 ) -> None:
     """Show how a chat client or a foreign agent logs in."""
-    from sutler.agents.common.link.login import find_credentials
+    from sutler.agents.xmpp.login import find_credentials
     from sutler.cli.terminal import print_json, say
 
     coalition, state = locate(folder, state)
     account = coalition.find_account(account)
     if change:
-        from sutler.agents.launcher.hosting import change_password
+        from sutler.agents.processes.hosting import change_password
 
         change_password(coalition, state, account)
     found = find_credentials(coalition, state, account)

@@ -24,7 +24,7 @@ def faults(
     import tempfile
     from pathlib import Path
 
-    from sutler.agents.common.logs import log_to_terminal
+    from sutler.agents.processes.logs import log_to_terminal
     from sutler.cli.terminal import print_json, progress, say, table
     from sutler.studies.faults.run import FaultRun
 

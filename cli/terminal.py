@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from sutler.agents.common.text import printable
+from sutler.agents.files.text import printable
 
 PIPED_WIDTH = 160
 

@@ -5,11 +5,11 @@ import sys
 import threading
 from pathlib import Path
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.launcher import demo
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.launcher.results import read_results
-from sutler.agents.seeker.account import read_beliefs
+from sutler.agents.seeker.queries import read_beliefs
 from sutler.agents.seeker.strategy import Beliefs
+from sutler.cli import demo_script
 from sutler.cli.explanations import show_beliefs, show_dialogue, show_line
 from sutler.cli.outcomes import show
 from sutler.cli.terminal import heading, note, say
@@ -19,7 +19,7 @@ RULES_SHOWN = 2
 
 
 def show_dialogues(coalition: Coalition, state: Path) -> None:
-    for title, seeker, dialogue in demo.highlights(coalition, state):
+    for title, seeker, dialogue in demo_script.highlights(coalition, state):
         heading(f"{title} (task {dialogue.note.task})")
         show_dialogue(seeker, dialogue)
 
@@ -38,13 +38,13 @@ def consult(coalition: Coalition, state: Path, be_owner: bool, quiet: bool) -> N
 
     if not quiet:
         heading("A request that needs a person's approval")
-    asyncio.run(demo.consultation(coalition, state, hear, _typed if be_owner else simulated))
+    asyncio.run(demo_script.consultation(coalition, state, hear, _typed if be_owner else simulated))
 
 
 def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
     if not as_json:
-        heading(f"Some of what {demo.SEEKER} has learned")
-        beliefs = read_beliefs(state, demo.SEEKER)
+        heading(f"Some of what {demo_script.SEEKER} has learned")
+        beliefs = read_beliefs(state, demo_script.SEEKER)
         surest = {
             name: sorted(held.rules, key=lambda rule: -rule.confidence) for name, held in beliefs.items()
         }
@@ -54,7 +54,7 @@ def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
     report = coalition.folder.absolute() / "report.html"
     write_report(coalition, state, report, private=True)
     if not as_json:
-        say(f"Try next: sutler why {coalition.folder} {demo.SEEKER} m1", "dim")
+        say(f"Try next: sutler why {coalition.folder} {demo_script.SEEKER} m1", "dim")
     (note if as_json else say)(f"The full report: {report}")
 
 

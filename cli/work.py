@@ -24,25 +24,25 @@ def request(
     """Give a running seeker more tasks, and wait for the outcome."""
     import asyncio
 
-    from sutler.agents.common.logs import log_to_terminal
-    from sutler.agents.common.status import version
     from sutler.agents.launcher import orders
     from sutler.agents.launcher.results import Results
-    from sutler.agents.seeker.file import load_plan, load_seeker
+    from sutler.agents.processes.logs import log_to_terminal
+    from sutler.agents.runtime.status import version
+    from sutler.agents.seeker.config import load_plan, load_seeker
     from sutler.cli.outcomes import show
     from sutler.cli.terminal import progress
 
     coalition, state = locate(folder, state)
     seeker = coalition.find(seeker, "seeker")
-    file = load_seeker(coalition, seeker)
-    tasks = load_plan(plan, coalition, file)
+    config = load_seeker(coalition, seeker)
+    tasks = load_plan(plan, coalition, config)
     log_to_terminal(logging.INFO)
     try:
         with progress("Resourcing", len(tasks)) as done:
             outcomes = asyncio.run(orders.request(coalition, state, seeker, tasks, retry, done))
     except BadInput as error:
         raise BadInput(*(f"{plan}: {problem}" for problem in error.problems)) from None
-    show(Results(version(), coalition.seed, {seeker: file.strategy}, outcomes), as_json)
+    show(Results(version(), coalition.seed, {seeker: config.strategy}, outcomes), as_json)
 
 
 def release(folder: Folder, seeker: Seeker, task: TaskId, as_json: Json = False, state: State = None) -> None:
@@ -86,7 +86,7 @@ def stock(
     issue BOOKING [QUANTITY]   a hand-over, by default of all that the booking has left
     cancel BOOKING             frees the booking of a seeker that has left the coalition
     """
-    from sutler.agents.provider.inventory import read_inventory
+    from sutler.agents.provider.queries import read_inventory
     from sutler.cli.inventory import show_inventory
     from sutler.cli.terminal import print_json
 

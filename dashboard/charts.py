@@ -9,7 +9,7 @@ TICKS = 4
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     ticks: Sequence[float]
 
     def at(self, value: float) -> float:
@@ -22,14 +22,14 @@ class Axis:
         return round(100 - self.at(value), 2)
 
 
-def axis(values: Iterable[float]) -> Axis:
+def axis(values: Iterable[float]) -> ChartAxis:
     """A few round numbers that take in zero and all of the values."""
     low, *_, high = sorted([0.0, 0.0, *values])
     rough = max(high - low, 0.01) / TICKS
     unit = 10.0 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor >= rough)
     first = math.floor(low / step)
-    return Axis([step * index for index in range(first, max(math.ceil(high / step), first + 1) + 1)])
+    return ChartAxis([step * index for index in range(first, max(math.ceil(high / step), first + 1) + 1)])
 
 
 def spread(count: int) -> list[float]:

@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.journal import Journal
-from sutler.agents.common.narration import narrate
-from sutler.agents.provider.records import PETITIONS
-from sutler.agents.seeker.records import ATTEMPTS, JOBS, Attempt
+from sutler.agents.provider.records import REQUESTS
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.journal import Journal
+from sutler.agents.runtime.narration import narrate
+from sutler.agents.seeker.records import ATTEMPTS, TASKS, Attempt
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Page, Query, Search, find
 from sutler.protocols.resourcing import Grant, Refuse, Reject, Request, Withhold
@@ -120,11 +120,11 @@ def _of_providers(roster: Roster, search: Search) -> Iterator[Query]:
     ]
     for agent in roster.named("provider") if elsewhere and not search.task else ():
         if search.provider in ("", agent.name):
-            query = Query(agent, PETITIONS, "$.opened")
+            query = Query(agent, REQUESTS, "$.opened")
             query.having("$.peer", *elsewhere)
             yield query
 
 
 def _rehearsed(dialogues: list[Dialogue[Attempt]], journal: Journal) -> set[str]:
-    jobs = ((dialogue.id, journal.find(JOBS, dialogue.note.task)) for dialogue in dialogues)
+    jobs = ((dialogue.id, journal.find(TASKS, dialogue.note.task)) for dialogue in dialogues)
     return {id for id, job in jobs if job and job.rehearsal}

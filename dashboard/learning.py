@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec import Struct
 
-from sutler.agents.common.journal import Journal
+from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.records import ATTEMPTS, BELIEFS, ENCOUNTERS
 from sutler.agents.seeker.strategy import Beliefs
 from sutler.dashboard.roster import Agent

@@ -48,8 +48,8 @@ def _accept(listener: socket.socket, stopped: socket.socket, folder: Path, state
         for source in (listener, stopped):
             selector.register(source, selectors.EVENT_READ)
         while all(key.fileobj is listener for key, _ in selector.select()):
-            from sutler.dashboard.web import Site
+            from sutler.dashboard.web import Pages
 
-            site = site or Site(folder, state)
+            site = site or Pages(folder, state)
             with suppress(OSError):  # the visitor has left already
                 threading.Thread(target=site.serve, args=listener.accept(), daemon=True).start()

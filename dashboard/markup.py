@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from sutler.agents.common.narration import spell
-from sutler.agents.common.text import printable
+from sutler.agents.files.text import printable
+from sutler.agents.runtime.narration import spell
 from sutler.dashboard import charts, dialogues, tasks
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, time, timedelta
 
-from sutler.agents.common.files.dates import read_deadline
+from sutler.agents.files.dates import read_deadline
 from sutler.protocols.errors import BadInput
 
 _AGO = re.compile(r"(\d{1,5}) ?([mhd])")

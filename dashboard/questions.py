@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sutler.agents.common.consulting import CONSULTS
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.journal import Journal, Kind
 from sutler.agents.coordinator.records import CONSULTATIONS, Consultation
+from sutler.agents.runtime.consulting import CONSULTS
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.journal import Journal, Schema
 from sutler.dashboard.roster import Agent, Roster
 from sutler.dashboard.search import Page, Query, find
 from sutler.protocols.consult import Consult, Declined, Reply
@@ -16,7 +16,7 @@ _ENDS = {"not-worth-it": "", "unknown": "The owner doesn't know", "deadline": "N
 
 
 @dataclass(frozen=True)
-class Question:
+class OwnerQuestion:
     asker: str
     coordinator: str
     consult: Consult
@@ -27,12 +27,12 @@ class Question:
     """What came of it, in words."""
 
 
-def waiting(roster: Roster) -> list[Question]:
+def waiting(roster: Roster) -> list[OwnerQuestion]:
     """Oldest first. The asker's journal speaks for a coordinator whose own isn't here."""
     here = {agent.name for agent in roster.named("coordinator") if agent.readable}
     found = []
     for agent in roster.agents.values():
-        kind: Kind[Any] = CONSULTATIONS if agent.role == "coordinator" else CONSULTS
+        kind: Schema[Any] = CONSULTATIONS if agent.role == "coordinator" else CONSULTS
         for dialogue in agent.read(partial(_open, kind)) or ():
             question = _question(roster, agent, dialogue)
             if question and (question.note or question.coordinator not in here):
@@ -40,17 +40,17 @@ def waiting(roster: Roster) -> list[Question]:
     return sorted(found, key=lambda question: question.opened)
 
 
-def decisions(roster: Roster, agent: Agent, page: int, size: int) -> Page[Question]:
+def decisions(roster: Roster, agent: Agent, page: int, size: int) -> Page[OwnerQuestion]:
     found = find([Query(agent, CONSULTATIONS, "$.opened")], page, size)
     questions = (_question(roster, agent, dialogue) for _, dialogue in found.items)
     return Page(list(filter(None, questions)), found.more)
 
 
-def _open(kind: Kind[Dialogue[Any]], journal: Journal) -> list[Dialogue[Any]]:
+def _open(kind: Schema[Dialogue[Any]], journal: Journal) -> list[Dialogue[Any]]:
     return [dialogue for dialogue in journal.records(kind, "WHERE live = 1") if len(dialogue.turns) == 1]
 
 
-def _question(roster: Roster, agent: Agent, dialogue: Dialogue[Any]) -> Question | None:
+def _question(roster: Roster, agent: Agent, dialogue: Dialogue[Any]) -> OwnerQuestion | None:
     if not dialogue.turns or not isinstance(consult := dialogue.turns[0].move, Consult):
         return None
     match dialogue.turns[0].reply:
@@ -62,5 +62,5 @@ def _question(roster: Roster, agent: Agent, dialogue: Dialogue[Any]) -> Question
             end = "" if dialogue.waiting else "Withdrawn"
     peer = roster.name_at(dialogue.peer)
     if isinstance(dialogue.note, Consultation):
-        return Question(peer, agent.name, consult, dialogue.opened, dialogue.note, end)
-    return Question(agent.name, peer, consult, dialogue.opened, None, end)
+        return OwnerQuestion(peer, agent.name, consult, dialogue.opened, dialogue.note, end)
+    return OwnerQuestion(agent.name, peer, consult, dialogue.opened, None, end)

@@ -14,9 +14,9 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.journal import Journal
-from sutler.agents.provider.inventory import Entry, entries
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.provider.queries import BookingLine, booking_lines
+from sutler.agents.runtime.journal import Journal
 from sutler.dashboard import tasks, views
 from sutler.dashboard.markup import render, static
 from sutler.dashboard.roster import Roster
@@ -128,8 +128,8 @@ def _text(roster: Roster, private: bool, since: datetime | None) -> str:
     )
 
 
-def _bookings(coalition: Coalition, since: datetime | None, journal: Journal) -> list[Entry]:
-    return [entry for entry in entries(coalition, journal) if not since or entry.since >= since]
+def _bookings(coalition: Coalition, since: datetime | None, journal: Journal) -> list[BookingLine]:
+    return [entry for entry in booking_lines(coalition, journal) if not since or entry.since >= since]
 
 
 def _digest(text: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from sutler.agents.common.files.coalition import Coalition, Role
-from sutler.agents.common.journal import Journal, in_use, journal_path
-from sutler.agents.common.status import STATUS, Status
+from sutler.agents.coalition.public import Coalition, Role
+from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.status import STATUS, Status
 from sutler.protocols.errors import Failure
 
 Found = TypeVar("Found")

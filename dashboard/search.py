@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from msgspec import Meta, Struct, structs
 
-from sutler.agents.common.journal import Journal, Kind
+from sutler.agents.runtime.journal import Journal, Schema
 from sutler.dashboard.roster import Agent
 
 Item = TypeVar("Item")
@@ -45,7 +45,7 @@ class Query:
     """The rows wanted from one table of one journal."""
 
     agent: Agent
-    kind: Kind[Any]
+    kind: Schema[Any]
     time: str
     """The JSON path of a field that grows with the rows' numbers."""
     _conditions: list[str] = field(default_factory=list)

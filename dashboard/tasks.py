@@ -10,7 +10,7 @@ from statistics import fmean
 import msgspec
 from msgspec import Struct
 
-from sutler.agents.common.journal import Journal
+from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.records import RESULTS
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.scanning import scan

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sutler.agents.common.journal import Journal
 from sutler.agents.coordinator.records import PROFILE
-from sutler.agents.provider.inventory import Line, stock_lines
-from sutler.agents.provider.records import PETITIONS
+from sutler.agents.provider.queries import StockLine, stock_lines
+from sutler.agents.provider.records import REQUESTS
+from sutler.agents.runtime.journal import Journal
 from sutler.dashboard import learning, questions, tasks
 from sutler.dashboard.dialogues import find_dialogues
 from sutler.dashboard.roster import Agent, Roster
@@ -51,7 +51,7 @@ def member(roster: Roster, agent: Agent, search: Search, size: int = PAGE, hurry
         shown["learned"] = agent.recall(learning.learned) or learning.Learned()
         shown["disclosures"] = learning.disclosures(agent, hurry)
     elif agent.role == "provider":
-        booked = Query(agent, PETITIONS, "$.opened")
+        booked = Query(agent, REQUESTS, "$.opened")
         booked.where("json_type(body, '$.note.booking') = 'object'")
         shown["stock"], shown["page"] = agent.read(_stock), find([booked], search.page, size)
     elif agent.role == "coordinator":
@@ -64,5 +64,5 @@ def nowhere(why: str) -> View:
     return View("No such page", "nowhere.html", {"why": why})
 
 
-def _stock(journal: Journal) -> list[Line]:
+def _stock(journal: Journal) -> list[StockLine]:
     return list(stock_lines(journal))

@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from sutler.agents.common.files.coalition import Coalition, load_coalition
+from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.dashboard import views
 from sutler.dashboard.markup import render, static
 from sutler.dashboard.roster import Memory, Roster
@@ -41,7 +41,7 @@ class Response(NamedTuple):
     type: str = "text/html"
 
 
-class Site:
+class Pages:
     def __init__(self, folder: Path, state: Path) -> None:
         self._folder, self._state = folder, state
         self._coalition = Coalition("Sutler", (), {})
@@ -97,7 +97,7 @@ def _page(status: HTTPStatus, roster: Roster, path: str, view: views.View) -> Re
 class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
-    def __init__(self, connection: socket.socket, address: Any, site: Site) -> None:
+    def __init__(self, connection: socket.socket, address: Any, site: Pages) -> None:
         self._site = site
         super().__init__(connection, address, None)  # type: ignore[arg-type]
 

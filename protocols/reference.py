@@ -12,7 +12,7 @@ from sutler.protocols.moves import Ack, Move, NotUnderstood, Release, Wait, name
 from sutler.protocols.schemas import schema, short_name
 from sutler.protocols.table import Protocol, State
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 DELIVERY_MOVES = (Release, Ack, Wait, NotUnderstood)
 _BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _BOUNDS = {
@@ -75,7 +75,7 @@ def _transitions(protocol: Protocol) -> str:
     return table(["In state", "The opener sends", "Reply, and next state"], [*rows, *lapses])
 
 
-def _moves(moves: Iterable[type[Move]], definitions: Schema) -> str:
+def _moves(moves: Iterable[type[Move]], definitions: JsonSchema) -> str:
     rows = [
         (
             f"`{name_of(move)}`",
@@ -88,7 +88,7 @@ def _moves(moves: Iterable[type[Move]], definitions: Schema) -> str:
     return table(["Move", "Fields", "Meaning", "Performative"], rows)
 
 
-def _records(protocol: Protocol, definitions: Schema) -> str:
+def _records(protocol: Protocol, definitions: JsonSchema) -> str:
     moves = {move.__name__ for move in protocol.moves}
     rows = [
         (name, _fields(each), each["description"]) for name, each in definitions.items() if name not in moves
@@ -96,15 +96,15 @@ def _records(protocol: Protocol, definitions: Schema) -> str:
     return table(["Record", "Fields", "Meaning"], rows)
 
 
-def _fields(record: Schema) -> str:
-    def default(name: str, field: Schema) -> str:
+def _fields(record: JsonSchema) -> str:
+    def default(name: str, field: JsonSchema) -> str:
         return "" if name in record["required"] else f"; default `{json.dumps(field.get('default'))}`"
 
     fields = {name: field for name, field in record["properties"].items() if name != "move"}
     return "<br>".join(f"`{name}`: {_type(field)}{default(name, field)}" for name, field in fields.items())
 
 
-def _type(field: Schema) -> str:
+def _type(field: JsonSchema) -> str:
     if "$ref" in field:
         return str(field["$ref"].rpartition("/")[2])
     if "anyOf" in field:

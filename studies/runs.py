@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sutler.agents.common.text import spreadsheet_cell
+from sutler.agents.files.text import spreadsheet_cell
 from sutler.protocols.errors import BadInput, Failure
 
 Job = TypeVar("Job")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from sutler.agents.launcher.supervisor import Supervisor
+from sutler.agents.processes.supervisor import Supervisor
 
 
 @asynccontextmanager

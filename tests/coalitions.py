@@ -2,8 +2,8 @@
 
 from textwrap import dedent
 
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.launcher.roles import load_file
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.launcher.roles import load_config
 
 FLOOD = {
     "coalition.toml": """
@@ -99,4 +99,4 @@ def write(folder, changes=(), base=FLOOD):
 def load(folder, *names):
     """The coalition, and the private files of these members or of all."""
     coalition = load_coalition(folder)
-    return coalition, {name: load_file(coalition, name) for name in names or coalition.members}
+    return coalition, {name: load_config(coalition, name) for name in names or coalition.members}

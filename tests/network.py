@@ -11,9 +11,9 @@ from pathlib import Path
 
 import slixmpp
 
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.common.link.login import find_credentials
-from sutler.agents.launcher.hosting import Host
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.processes.hosting import Host
+from sutler.agents.xmpp.login import find_credentials
 
 SUTLER = str(Path(sys.executable).with_name("sutler"))
 

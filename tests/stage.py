@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 
-from sutler.studies.memory import Rehearsal
+from sutler.agents.simulation.network import InMemoryNetwork
 from tests.coalitions import load, write
 
 RESOURCING, CONSULT, SHARING, CONTROL = (
@@ -12,7 +12,7 @@ RESOURCING, CONSULT, SHARING, CONTROL = (
 REPAIR = {"purpose": "repair", "place": "dike"}
 
 
-class Stage(Rehearsal):
+class Stage(InMemoryNetwork):
     def __init__(self, folder, *names, changes=()):
         self.mail = defaultdict(list)
         super().__init__(*load(write(folder, changes), *names), now=1_800_000_000.0)
@@ -63,10 +63,10 @@ class Stage(Rehearsal):
         self.cores[name].configure(self.coalition, files[name])
 
     def free(self, resource, slot="", provider="yard"):
-        return self.cores[provider].counter.stock.free(resource, slot)
+        return self.cores[provider].responder.stock.free(resource, slot)
 
     def result(self, task, seeker="crew"):
-        return self.seeker(seeker).agenda.find(task).result(seeker)
+        return self.seeker(seeker).scheduler.find(task).result(seeker)
 
 
 def own_fields(message):

@@ -3,7 +3,7 @@
 from importlib import resources
 from pathlib import Path
 
-from sutler.agents.common.files.coalition import Coalition, load_coalition
+from sutler.agents.coalition.public import Coalition, load_coalition
 
 FOLDER = Path(str(resources.files("sutler.examples") / "conformance"))
 VOICE = "kit-"

@@ -12,12 +12,12 @@ from xml.sax.saxutils import escape, quoteattr
 
 from msgspec.structs import replace
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.link.login import find_credentials
-from sutler.agents.common.link.stream import Stream, Unreachable
-from sutler.agents.conformance.casting import approvals, candidates
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.conformance.accounts import approvals, candidates
 from sutler.agents.conformance.fixture import is_fixture
-from sutler.agents.conformance.venue import Letter, Venue, Voice
+from sutler.agents.conformance.session import Letter, Session, Voice
+from sutler.agents.xmpp.login import find_credentials
+from sutler.agents.xmpp.stream import Stream, Unreachable
 from sutler.protocols.cases.script import Part
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import Access, Credentials
@@ -32,29 +32,29 @@ class Occupied(Failure):
 
 
 class Logins:
-    def __init__(self, venue: Venue, state: Path, speaker: str | None, exits: AsyncExitStack) -> None:
-        self._venue, self._state, self._speaker, self._exits = venue, state, speaker, exits
-        self._coalition = venue.coalition
+    def __init__(self, session: Session, state: Path, speaker: str | None, exits: AsyncExitStack) -> None:
+        self._session, self._state, self._speaker, self._exits = session, state, speaker, exits
+        self._coalition = session.coalition
 
     async def assemble(self) -> None:
-        venue, parts = self._venue, candidates(self._coalition, self._venue.name)
+        session, parts = self._session, candidates(self._coalition, self._session.name)
         main: Part = "member"
         if self._speaker:
             role = self._coalition.members[self._speaker].role
-            main = "peer" if role == venue.role == "coordinator" else "member"
+            main = "peer" if role == session.role == "coordinator" else "member"
             fitting = {"provider": role == "seeker", "seeker": role == "provider", "coordinator": True}
-            if self._speaker == venue.name or not fitting[venue.role]:
-                raise BadInput(f"{self._speaker} can't test {venue.name}: name a member that talks to it")
+            if self._speaker == session.name or not fitting[session.role]:
+                raise BadInput(f"{self._speaker} can't test {session.name}: name a member that talks to it")
             parts[main] = [self._speaker]
         await self._join_agent()
         await self._fill(main, parts.pop(main))
-        if main not in venue.voices and (self._speaker or venue.role != "coordinator"):
+        if main not in session.voices and (self._speaker or session.role != "coordinator"):
             raise self._no_one(main)
         for part, accounts in parts.items():
             await self._fill(part, accounts)
-        if not venue.voices.keys() & {"member", "peer"}:
+        if not session.voices.keys() & {"member", "peer"}:
             raise self._no_one(main)
-        if member := venue.voices.get("member"):
+        if member := session.voices.get("member"):
             self._adopt("twin", member.account, await self._log_in(member.account))
 
     async def anyone_online(self, names: tuple[str, ...]) -> bool:
@@ -65,12 +65,12 @@ class Logins:
             return True
 
     def _no_one(self, part: Part) -> BadInput:
-        why = self._venue.absences.get(part, "the coalition has no member that talks to it")
-        return BadInput(f"the kit tests {self._venue.name} by speaking as another member, but {why}")
+        why = self._session.absences.get(part, "the coalition has no member that talks to it")
+        return BadInput(f"the kit tests {self._session.name} by speaking as another member, but {why}")
 
     async def _fill(self, part: Part, accounts: list[str]) -> None:
-        venue, obstacles = self._venue, []
-        taken = {voice.account for voice in venue.voices.values()}
+        session, obstacles = self._session, []
+        taken = {voice.account for voice in session.voices.values()}
         for account in (account for account in accounts if account not in taken):
             try:
                 stream = await self._log_in(account)
@@ -82,26 +82,26 @@ class Logins:
                 obstacles.append(str(error))
                 continue
             # Presence takes an account's stored mail, which for a person or a coordinator is irreplaceable.
-            if part == "member" or (venue.fixture and part in ("peer", "owner")):
+            if part == "member" or (session.fixture and part in ("peer", "owner")):
                 stream.write("<presence/>")
                 await stream.answers(stream.boundjid.domain)
             self._adopt(part, account, stream)
             return
         if obstacles:
-            venue.absences[part] = "; ".join(obstacles[:3])
+            session.absences[part] = "; ".join(obstacles[:3])
 
     async def _join_agent(self) -> None:
-        name = self._venue.name
+        name = self._session.name
         try:
             stream = await self._log_in(name)
         except Unreachable:
             raise
         except Failure as error:
-            self._venue.absences["self"] = f"commands need {name}'s own login: {error}"
+            self._session.absences["self"] = f"commands need {name}'s own login: {error}"
             return
         if not await _online(stream):
             raise Failure(
-                f"nothing is logged in as {self._venue.address} with available presence. The embedded "
+                f"nothing is logged in as {self._session.address} with available presence. The embedded "
                 "fallback server never shows any, so use Prosody or another full server."
             )
         self._adopt("self", name, stream)
@@ -130,10 +130,10 @@ class Logins:
             if message["type"] != "error":
                 fields = message.xml.iter(f"{_FORM}field")
                 metadata = {field.get("var", ""): field.findtext(f"{_FORM}value", "") for field in fields}
-                self._venue.mail.put_nowait(Letter(part, message["from"].full, message["body"], metadata))
+                self._session.mail.put_nowait(Letter(part, message["from"].full, message["body"], metadata))
 
         stream.add_event_handler("message", heard)
-        self._venue.voices[part] = Voice(account, partial(_send, stream))
+        self._session.voices[part] = Voice(account, partial(_send, stream))
 
 
 async def _online(stream: Stream) -> bool:
@@ -165,20 +165,25 @@ def _send(stream: Stream, address: str, body: str, metadata: Mapping[str, str]) 
 
 
 @asynccontextmanager
-async def open_venue(
-    coalition: Coalition, state: Path, name: str, speaker: str | None, patience: float, may_interrupt: bool
-) -> AsyncIterator[Venue]:
+async def open_session(
+    coalition: Coalition,
+    state: Path,
+    name: str,
+    speaker: str | None,
+    reply_timeout: float,
+    may_interrupt: bool,
+) -> AsyncIterator[Session]:
     """Every voice that can be had for testing `name`, logged in until the block ends."""
-    venue = Venue(coalition, name, is_fixture(coalition, name), patience)
+    session = Session(coalition, name, is_fixture(coalition, name), reply_timeout)
     async with AsyncExitStack() as exits:
-        logins = Logins(venue, state, speaker, exits)
+        logins = Logins(session, state, speaker, exits)
         await logins.assemble()
-        if venue.role == "provider":
-            if risk := approvals(coalition, name, venue.voices["member"].account):
-                venue.risk = risk
+        if session.role == "provider":
+            if risk := approvals(coalition, name, session.voices["member"].account):
+                session.risk = risk
             elif not may_interrupt and await logins.anyone_online(coalition.named("coordinator")):
                 raise BadInput(
                     f"without {coalition.member_path(name)} the kit can't tell which requests {name} would "
                     "put to a person, and a coordinator may be online; --may-interrupt tests it anyway"
                 )
-        yield venue
+        yield session

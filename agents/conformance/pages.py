@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from sutler.agents.common.context import BURST_SECONDS
-from sutler.agents.common.files.coalition import Limits, Timeouts
+from sutler.agents.coalition.public import Limits, Timeouts
+from sutler.agents.runtime.context import BURST_SECONDS
 from sutler.protocols.codec import MAX_BODY, MAX_DEPTH, MAX_DIALOGUE_ID, PROTOCOLS
 from sutler.protocols.reference import refresh, table
 from sutler.protocols.schemas import schema, short_name

@@ -16,7 +16,7 @@ class Breach(Exception):
 
 
 class NoReply(Breach):
-    """A breach that cost the kit its whole patience."""
+    """A breach that cost the kit its whole time-out."""
 
 
 class Miscount(Breach):
@@ -31,7 +31,7 @@ class OffCourse(Skip):
     """The agent made a legal choice that leads away from the case. It may choose otherwise next time."""
 
 
-class Line(Struct, frozen=True):
+class TranscriptLine(Struct, frozen=True):
     """One message of a transcript, `seconds` into its case."""
 
     seconds: float
@@ -47,10 +47,10 @@ class Result(Struct, frozen=True):
     detail: str = ""
     broken: str | None = None
     """The requirement that was broken, which may not be the one that the case set out to test."""
-    transcript: list[Line] = []
+    transcript: list[TranscriptLine] = []
 
 
-class Report(Struct, frozen=True):
+class RunReport(Struct, frozen=True):
     member: str
     role: str
     fixture: bool

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.journal import Kind
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.journal import Schema
 from sutler.protocols.sharing import Series
 
 KEPT = 200
@@ -74,7 +74,7 @@ class Consultation(Struct, omit_defaults=True):
     asked: float | None = None
 
 
-class Line(Struct):
+class ChatState(Struct):
     """The state of the chat with the owner."""
 
     labels: int = 0
@@ -84,7 +84,7 @@ class Line(Struct):
     """When the owner last said how busy they are, and what they said."""
 
 
-WINDOWS = Kind("windows", Window)
-PROFILE = Kind("profile", Profile)
-CONSULTATIONS = Kind("consultations", Dialogue[Consultation])
-LINE = Kind("line", Line)
+WINDOWS = Schema("windows", Window)
+PROFILE = Schema("profile", Profile)
+CONSULTATIONS = Schema("consultations", Dialogue[Consultation])
+CHAT_STATE = Schema("line", ChatState)

@@ -11,8 +11,8 @@ from pathlib import Path
 from random import Random
 from typing import ClassVar
 
-from sutler.agents.common.files.cells import read_number
 from sutler.agents.coordinator.rectangles import Rectangles
+from sutler.agents.files.cells import read_number
 from sutler.protocols.sharing import MAX_OBSERVATION
 
 COMMAND_TIMEOUT = 10.0

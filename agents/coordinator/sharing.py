@@ -5,10 +5,10 @@ from functools import partial
 
 from msgspec import Struct
 
-from sutler.agents.common.context import Context
-from sutler.agents.common.core import Endpoint
-from sutler.agents.coordinator.knowledge import Knowledge
+from sutler.agents.coordinator.owner_model import OwnerModel
 from sutler.agents.coordinator.records import Window
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.core import Endpoint
 from sutler.protocols.codec import Malformed, Message, decode
 from sutler.protocols.sharing import SERIES, SHARING, CatchUp, Observations, Series
 
@@ -32,10 +32,10 @@ def _send(context: Context, address: str, move: CatchUp | Observations) -> None:
 
 
 class Sharing(Endpoint):
-    def __init__(self, context: Context, knowledge: Knowledge) -> None:
+    def __init__(self, context: Context, model: OwnerModel) -> None:
         self._context = context
-        self.source = Source(context, knowledge)
-        self.following = Following(context, knowledge)
+        self.source = Source(context, model)
+        self.following = Following(context, model)
 
     def connected(self) -> None:
         self.following.renew_all()
@@ -55,9 +55,9 @@ class Sharing(Endpoint):
 class Source:
     """Gives our own values, and no one else's, to those whom we share with."""
 
-    def __init__(self, context: Context, knowledge: Knowledge) -> None:
+    def __init__(self, context: Context, model: OwnerModel) -> None:
         self._context = context
-        self._knowledge = knowledge
+        self._model = model
         self._followers: dict[tuple[str, Series], _Follower] = {}
         self._next_push = 0.0
 
@@ -65,7 +65,7 @@ class Source:
         if self._shares_with(name):
             until = self._context.clock() + self._context.coalition.timeouts.follow
             follower = self._followers[name, move.series] = _Follower(address, move.start, until)
-            self._give(follower, self._knowledge.own[move.series])
+            self._give(follower, self._model.own[move.series])
 
     def push_soon(self) -> None:
         if self._followers and self not in self._context.timers:
@@ -74,7 +74,7 @@ class Source:
     def _push(self) -> None:
         now, sent = self._context.clock(), 0
         for (name, series), follower in list(self._followers.items()):
-            window = self._knowledge.own[series]
+            window = self._model.own[series]
             if follower.until < now or not self._shares_with(name):
                 del self._followers[name, series]
             elif follower.sent < window.end:
@@ -94,20 +94,20 @@ class Source:
 
     def _shares_with(self, name: str) -> bool:
         member = self._context.coalition.members.get(name)
-        return member is not None and member.organisation in self._knowledge.file.share_with
+        return member is not None and member.organisation in self._model.config.share_with
 
 
 class Following:
     """Keeps up with a bounded number of peers, holding each of their values exactly once."""
 
-    def __init__(self, context: Context, knowledge: Knowledge) -> None:
+    def __init__(self, context: Context, model: OwnerModel) -> None:
         self._context = context
-        self._knowledge = knowledge
+        self._model = model
         self.followed: list[str] = []
         self._candidates: deque[str] = deque()
         self._unanswered: Counter[tuple[str, Series]] = Counter()
 
-    def adopt(self) -> None:
+    def apply_config(self) -> None:
         """Prefer peers whose values we hold, then our own organisation, then those after us in the file.
 
         Each coordinator starts from a different place in the file, so that none is followed by everyone.
@@ -115,14 +115,14 @@ class Following:
         coalition, me = self._context.coalition, self._context.name
         names = coalition.named("coordinator")
         ring = names[names.index(me) + 1 :] + names[: names.index(me)]
-        held = {name for name, _ in self._knowledge.windows}
+        held = {name for name, _ in self._model.windows}
         ours = coalition.members[me].organisation
         order = sorted(
             ring, key=lambda name: (name not in held, coalition.members[name].organisation != ours)
         )
-        limit = self._knowledge.file.max_peers
+        limit = self._model.config.max_peers
         self.followed, self._candidates = order[:limit], deque(order[limit:])
-        self._knowledge.keep_only(self.followed)
+        self._model.keep_only(self.followed)
         self.renew_all()
 
     def renew_all(self) -> None:
@@ -134,15 +134,15 @@ class Following:
     def take(self, name: str, move: Observations) -> None:
         if name not in self.followed or move.start < move.first:
             return
-        window = self._knowledge.windows.get((name, move.series))
+        window = self._model.windows.get((name, move.series))
         if window and move.epoch < window.epoch:
             return
         if not window or move.epoch > window.epoch or move.first > window.end:
             window = Window(name, move.series, move.epoch, move.first)
-            self._knowledge.save(window)
+            self._model.save(window)
         if fresh := move.values[window.end - move.start :] if move.start <= window.end else None:
             window.extend(fresh)
-            self._knowledge.save(window)
+            self._model.save(window)
         if move.start > window.end:  # a gap
             self._renew_after(0.1, name, move.series)
         elif self._unanswered.pop((name, move.series), 0):
@@ -157,7 +157,7 @@ class Following:
     def _renew(self, name: str, series: Series) -> None:
         if name not in self.followed or not self._context.online:
             return
-        windows, tries = self._knowledge.windows, self._unanswered[name, series]
+        windows, tries = self._model.windows, self._unanswered[name, series]
         if (
             tries >= TRIES_PER_CANDIDATE
             and self._candidates

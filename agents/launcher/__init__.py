@@ -1,1 +1,1 @@
-"""Runs members: in the caller's loop, as processes, or as containers."""
+"""Members: loading and checking their files, running one, giving it commands and reading its results."""

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.files.toml import Document
-from sutler.agents.coordinator.file import CoordinatorFile
-from sutler.agents.launcher.roles import load_file
-from sutler.agents.provider.file import ProviderFile
-from sutler.agents.provider.trial import verdicts
-from sutler.agents.seeker.file import SeekerFile, load_plan
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.coordinator.config import CoordinatorConfig
+from sutler.agents.files.toml import Document
+from sutler.agents.launcher.roles import load_config
+from sutler.agents.provider.config import ProviderConfig
+from sutler.agents.provider.policy_tests import verdicts
+from sutler.agents.seeker.config import SeekerConfig, load_plan
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 
@@ -32,14 +32,14 @@ class Findings(Struct):
     failures: list[str] = []
 
 
-def load_files(coalition: Coalition, names: Sequence[str]) -> Files:
+def load_configs(coalition: Coalition, names: Sequence[str]) -> Files:
     """Raises every file's problems at once."""
     files, problems = Files(), list[str]()
     for name in names:
         try:
-            file = files.members[name] = load_file(coalition, name)
-            if isinstance(file, SeekerFile) and file.plan:
-                files.plans[name] = load_plan(file.plan, coalition, file)
+            config = files.members[name] = load_config(coalition, name)
+            if isinstance(config, SeekerConfig) and config.plan:
+                files.plans[name] = load_plan(config.plan, coalition, config)
         except BadInput as error:
             problems += error.problems
     if problems:
@@ -50,48 +50,48 @@ def load_files(coalition: Coalition, names: Sequence[str]) -> Files:
 def check(coalition: Coalition) -> Findings:
     present = [name for name in coalition.members if coalition.member_path(name).exists()]
     findings = Findings(
-        load_files(coalition, present), [name for name in coalition.members if name not in present]
+        load_configs(coalition, present), [name for name in coalition.members if name not in present]
     )
     for path in sorted(coalition.member_path("*").parent.glob("*.toml")):
         if path.stem not in coalition.members:
             findings.warnings.append(f"{path}: {path.stem} is not in [members] of {coalition.path}")
-    for name, file in findings.files.members.items():
+    for name, config in findings.files.members.items():
         document = Document(coalition.member_path(name))
         findings.warnings += (document.problem(*doubt) for doubt in _doubts(coalition, name, findings.files))
-        if isinstance(file, ProviderFile):
-            findings.cases += len(file.cases)
-            findings.failures += (document.problem(*failure) for failure in _failures(coalition, file))
+        if isinstance(config, ProviderConfig):
+            findings.cases += len(config.tests)
+            findings.failures += (document.problem(*failure) for failure in _failures(coalition, config))
     return findings
 
 
 def _doubts(coalition: Coalition, name: str, files: Files) -> Iterator[tuple[list[str | int], str]]:
     """What is valid, but probably not what was meant."""
-    file = files.members[name]
-    if isinstance(file, CoordinatorFile):
-        account, _, domain = (file.owner or "").partition("@")
+    config = files.members[name]
+    if isinstance(config, CoordinatorConfig):
+        account, _, domain = (config.owner or "").partition("@")
         if domain == coalition.domain and account not in coalition.accounts:
             yield (
                 ["owner"],
                 f"{account} has no login on our server unless `accounts` in coalition.toml lists it",
             )
         return
-    if coordinator := files.members.get(file.coordinator):
+    if coordinator := files.members.get(config.coordinator):
         organisation = coalition.members[name].organisation
         if organisation not in coordinator.serves:
             yield (
                 ["coordinator"],
-                f"{file.coordinator} won't answer: its `serves` doesn't have {organisation}",
+                f"{config.coordinator} won't answer: its `serves` doesn't have {organisation}",
             )
         elif not coordinator.owner:
-            yield ["coordinator"], f"{file.coordinator} has no `owner` to ask"
-    if isinstance(file, ProviderFile):
-        for index, why in file.policy.dead_rules():
-            yield ["rules", index], f"the rule {file.policy.rules[index].name!r} can never apply: {why}"
+            yield ["coordinator"], f"{config.coordinator} has no `owner` to ask"
+    if isinstance(config, ProviderConfig):
+        for index, why in config.policy.dead_rules():
+            yield ["rules", index], f"the rule {config.policy.rules[index].name!r} can never apply: {why}"
 
 
-def _failures(coalition: Coalition, file: ProviderFile) -> Iterator[tuple[list[str | int], str]]:
-    for index, case in enumerate(file.cases):
-        for organisation, verdict in verdicts(coalition, file.policy, case.trial).items():
+def _failures(coalition: Coalition, config: ProviderConfig) -> Iterator[tuple[list[str | int], str]]:
+    for index, case in enumerate(config.tests):
+        for organisation, verdict in verdicts(coalition, config.policy, case.sample).items():
             if (verdict.effect or "question") != case.expect:
                 rules = f" by {', '.join(repr(rule.name) for rule in verdict.rules)}" if verdict.rules else ""
                 got = f"{verdict.effect}{rules}" if verdict.effect else f"a question about {verdict.question}"

@@ -10,16 +10,16 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sutler.agents.common.context import Context
-from sutler.agents.common.core import Core
-from sutler.agents.common.journal import Journal, journal_path
-from sutler.agents.common.link.agent import PATIENCE, SutlerAgent
-from sutler.agents.common.link.login import find_credentials
 from sutler.agents.launcher.reloading import Reloader
-from sutler.agents.launcher.roles import load_file, start_core
-from sutler.agents.seeker.agenda import Agenda
+from sutler.agents.launcher.roles import load_config, start_core
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.core import Core
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.seeker.config import load_plan
 from sutler.agents.seeker.core import Seeker
-from sutler.agents.seeker.file import load_plan
+from sutler.agents.seeker.scheduler import Scheduler
+from sutler.agents.xmpp.agent import PATIENCE, SutlerAgent
+from sutler.agents.xmpp.login import find_credentials
 from sutler.protocols.consult import Consult, Declined, Reply
 from sutler.protocols.control import Observe
 from sutler.protocols.errors import BadInput
@@ -42,17 +42,17 @@ class Member:
 
     async def request(self, tasks: Iterable[Task] | Location, retry: bool = False) -> list[TaskResult]:
         """Have a seeker resource tasks, or a plan's file, and wait for their outcomes."""
-        agenda = self._agenda()
+        scheduler = self._scheduler()
         if isinstance(tasks, str | Path):
-            plan = load_plan(Path(tasks), self._context.coalition, agenda.file)
+            plan = load_plan(Path(tasks), self._context.coalition, scheduler.config)
         else:
             plan = _checked(list(tasks), list[Task])
-        agenda.submit(plan, retry)
+        scheduler.submit(plan, retry)
         return await self._outcomes([task.id for task in plan])
 
     async def release(self, task: str) -> TaskResult:
         """Have a seeker return what a task holds."""
-        self._agenda().give_back(task)
+        self._scheduler().give_back(task)
         return (await self._outcomes([task]))[0]
 
     async def observe(self, series: Series, value: float) -> None:
@@ -72,7 +72,7 @@ class Member:
         required: bool = False,
     ) -> Reply | Declined:
         """Have the coordinator that a seeker's or provider's file names put a question to its owner."""
-        coordinator = getattr(self._core.file, "coordinator", None)
+        coordinator = getattr(self._core.config, "coordinator", None)
         if not coordinator:
             raise BadInput(f"{self._context.name}'s file names no coordinator to consult")
         consult = _checked(Consult(text, list(options), value, deadline, required), Consult)
@@ -83,15 +83,15 @@ class Member:
             await self._until(lambda: bool(answers))
         finally:
             if consulter.listeners.pop(dialogue, None):
-                self._shell.settle(partial(consulter.release, dialogue))
+                self._shell.commit_and_send(partial(consulter.release, dialogue))
         return answers[0]
 
     async def finished(self) -> None:
         """Wait until a seeker has no task pending, and briefly for its last releases to be confirmed."""
-        agenda = self._agenda()
-        await self._until(lambda: not agenda.jobs)
+        scheduler = self._scheduler()
+        await self._until(lambda: not scheduler.pending)
         try:
-            await asyncio.wait_for(self._until(lambda: not agenda.negotiator.open), 2)
+            await asyncio.wait_for(self._until(lambda: not scheduler.negotiator.open), 2)
         except TimeoutError:
             self._context.log.warning("some releases are unconfirmed, and will be repeated at the next start")
 
@@ -99,20 +99,20 @@ class Member:
         """Wait until cancelled, raising whatever stops the agent before that."""
         await self._until(lambda: False)
 
-    def _agenda(self) -> Agenda:
+    def _scheduler(self) -> Scheduler:
         self._context.coalition.find(self._context.name, "seeker")
-        agenda: Agenda = self._core.agenda
-        return agenda
+        scheduler: Scheduler = self._core.scheduler
+        return scheduler
 
     async def _outcomes(self, tasks: list[str]) -> list[TaskResult]:
-        agenda = self._agenda()
-        waiting = {task for task in tasks if not agenda.settled(task)}
-        agenda.watchers.append(waiting.discard)
+        scheduler = self._scheduler()
+        waiting = {task for task in tasks if not scheduler.settled(task)}
+        scheduler.watchers.append(waiting.discard)
         try:
             await self._until(lambda: not waiting)
         finally:
-            agenda.watchers.remove(waiting.discard)
-        return [agenda.find(task).result(self._context.name) for task in tasks]
+            scheduler.watchers.remove(waiting.discard)
+        return [scheduler.find(task).result(self._context.name) for task in tasks]
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         """Return once the condition holds of what the journal has committed."""
@@ -124,7 +124,7 @@ class Member:
 
         self._shell.after_commit.append(check)
         try:
-            self._shell.settle()
+            self._shell.commit_and_send()
             await self._shell.wait(met)
             self._context.journal.sync()
         finally:
@@ -143,11 +143,11 @@ async def open_member(
     state = folder / "state" if state is None else Path(state)
     reloader = Reloader(folder, name)
     coalition, name = reloader.coalition, reloader.name
-    file = load_file(coalition, name)
-    plan = load_plan(file.plan, coalition, file) if getattr(file, "plan", None) else []
+    config = load_config(coalition, name)
+    plan = load_plan(config.plan, coalition, config) if getattr(config, "plan", None) else []
     Access(state).make_folder()
     with Journal.open(journal_path(state, name)) as journal:
-        core = start_core(Context(coalition, name, journal, time.time), file)
+        core = start_core(Context(coalition, name, journal, time.time), config)
         _submit(core, plan)
         agent = SutlerAgent(core, partial(find_credentials, coalition, state, name), patience)
         try:
@@ -162,9 +162,9 @@ async def open_member(
 def _submit(core: Core[Any], plan: list[Task]) -> None:
     if isinstance(core, Seeker):
         try:
-            core.agenda.submit(plan)
+            core.scheduler.submit(plan)
         except BadInput as error:
-            raise BadInput(*(f"{core.file.plan}: {problem}" for problem in error.problems)) from None
+            raise BadInput(*(f"{core.config.plan}: {problem}" for problem in error.problems)) from None
 
 
 def _checked(value: object, shape: type[Shape]) -> Shape:

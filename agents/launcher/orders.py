@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import msgspec
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.link.client import FIRST_PATIENCE, Client, command
-from sutler.agents.common.text import printable, quoted
-from sutler.agents.seeker.queue import urgency
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.text import printable, quoted
+from sutler.agents.launcher.control_client import FIRST_SILENCE_LIMIT, ControlClient, command
+from sutler.agents.seeker.dispatch import urgency
 from sutler.protocols.control import Cancel, GiveBack, Issue, Outcomes, Report, Restock, Submit
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.moves import Move
@@ -63,7 +63,7 @@ async def change_stock(
 ) -> None:
     async with command(coalition, state, provider) as client:
         if not isinstance(change, Cancel):  # which does no harm twice
-            change = msgspec.structs.replace(change, expires=time.time() + FIRST_PATIENCE - 1)
+            change = msgspec.structs.replace(change, expires=time.time() + FIRST_SILENCE_LIMIT - 1)
         try:
             await client.call(change)
         except Failure as error:
@@ -72,7 +72,7 @@ async def change_stock(
             ) from None
 
 
-async def _check(client: Client, tasks: Sequence[Task]) -> None:
+async def _check(client: ControlClient, tasks: Sequence[Task]) -> None:
     problems: list[str] = []
     for batch in _batches(tasks):
         try:
@@ -83,7 +83,7 @@ async def _check(client: Client, tasks: Sequence[Task]) -> None:
         raise BadInput(*problems)
 
 
-async def _outcomes(client: Client, move: Move) -> list[TaskResult]:
+async def _outcomes(client: ControlClient, move: Move) -> list[TaskResult]:
     reply = await client.call(move)
     assert isinstance(reply, Outcomes), "the table allows nothing else"
     return reply.tasks

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sutler.agents.common.core import Core
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.common.files.watching import POLL_SECONDS, Watcher
-from sutler.agents.common.link.shell import Shell
-from sutler.agents.launcher.roles import load_file
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.files.watching import POLL_SECONDS, Watcher
+from sutler.agents.launcher.roles import load_config
+from sutler.agents.runtime.core import Core
+from sutler.agents.xmpp.shell import Shell
 from sutler.protocols.errors import BadInput, Failure
 
 
@@ -27,7 +27,7 @@ class Reloader:
             await asyncio.sleep(POLL_SECONDS)
             edited = self._public.edited() | self._private.edited()
             if edited:
-                shell.settle(partial(self._reload, core))
+                shell.commit_and_send(partial(self._reload, core))
 
     def _reload(self, core: Core[Any]) -> None:
         was = self.coalition.members[self.name]
@@ -39,10 +39,10 @@ class Reloader:
             member = coalition.members[self.name]
             if (member.role, member.jid) != (was.role, was.jid):
                 raise BadInput(f"{coalition.path}: a running member's role and address can't change")
-            file = load_file(coalition, self.name)
+            config = load_config(coalition, self.name)
         except BadInput as error:
             core.context.log.error("an edit was not taken up, and the old files stay in force:\n%s", error)
             core.report_problem(str(error))
         else:
-            core.configure(coalition, file)
+            core.configure(coalition, config)
             core.context.log.info("took up the edited files")

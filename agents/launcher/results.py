@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.journal import Journal, journal_path
-from sutler.agents.common.status import STATUS, version
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.records import PROFILE, OwnerResult
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.status import STATUS, version
 from sutler.agents.seeker.records import RESULTS
 from sutler.protocols.tasks import TaskResult
 

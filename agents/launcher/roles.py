@@ -3,19 +3,19 @@
 import pkgutil
 from typing import Any
 
-from sutler.agents.common.context import Context
-from sutler.agents.common.core import Core
-from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.core import Core
 
 
-def load_file(coalition: Coalition, name: str) -> Any:
+def load_config(coalition: Coalition, name: str) -> Any:
     """The member's private file, as its role reads it."""
     role = coalition.members[name].role
-    return pkgutil.resolve_name(f"sutler.agents.{role}.file:load_{role}")(coalition, name)
+    return pkgutil.resolve_name(f"sutler.agents.{role}.config:load_{role}")(coalition, name)
 
 
-def start_core(context: Context, file: Any) -> Core[Any]:
+def start_core(context: Context, config: Any) -> Core[Any]:
     role = context.coalition.members[context.name].role
-    core: Core[Any] = pkgutil.resolve_name(f"sutler.agents.{role}.core:{role.title()}")(context, file)
+    core: Core[Any] = pkgutil.resolve_name(f"sutler.agents.{role}.core:{role.title()}")(context, config)
     core.start()
     return core

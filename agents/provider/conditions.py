@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sutler.agents.common.files.spelling import Names, match
+from sutler.agents.files.spelling import Names, match
 from sutler.agents.provider.rules import Intervals, Scale
 
 _BOUNDS = ("min", "max", "above", "below")

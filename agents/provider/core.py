@@ -2,48 +2,48 @@
 
 from collections.abc import Mapping
 
-from sutler.agents.common.commands import Commands
-from sutler.agents.common.context import Context
-from sutler.agents.common.core import Core, Endpoint
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.files.spelling import match
-from sutler.agents.provider.counter import Counter
-from sutler.agents.provider.file import ProviderFile
-from sutler.agents.provider.records import PETITIONS, Booking, Petition
+from sutler.agents.files.spelling import match
+from sutler.agents.provider.config import ProviderConfig
+from sutler.agents.provider.records import REQUESTS, Booking, RequestRecord
+from sutler.agents.provider.responder import RequestResponder
+from sutler.agents.runtime.commands import Commands
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.core import Core, Endpoint
+from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.protocols.control import Cancel, Done, Issue, Restock
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
 from sutler.protocols.table import State
 
 
-class Provider(Core[ProviderFile]):
-    def __init__(self, context: Context, file: ProviderFile) -> None:
-        super().__init__(context, file)
-        self.counter = Counter(context, file)
-        self.consulter = self.counter.consulter
-        self.commands = _Storekeeping(context, self.counter)
+class Provider(Core[ProviderConfig]):
+    def __init__(self, context: Context, config: ProviderConfig) -> None:
+        super().__init__(context, config)
+        self.responder = RequestResponder(context, config)
+        self.consulter = self.responder.consulter
+        self.commands = _ProviderCommands(context, self.responder)
         self.endpoints = [self.consulter]
 
-    def adopt(self) -> None:
-        self.counter.file = self.file
-        self.counter.stock.adopt(self.file.stock)
-        for dialogue in list(self.counter.open.values()):
+    def apply_config(self) -> None:
+        self.responder.config = self.config
+        self.responder.stock.apply_config(self.config.stock)
+        for dialogue in list(self.responder.open.values()):
             if dialogue.peer not in self.context.coalition.by_address:
-                self.counter.close(dialogue)
+                self.responder.close(dialogue)
 
     def routes(self) -> Mapping[str, Endpoint]:
         coalition = self.context.coalition
         return {
-            **{coalition.address(name): self.counter for name in coalition.named("seeker")},
+            **{coalition.address(name): self.responder for name in coalition.named("seeker")},
             **{coalition.address(name): self.consulter for name in coalition.named("coordinator")},
             coalition.address(self.context.name): self.commands,
         }
 
 
-class _Storekeeping(Commands):
-    def __init__(self, context: Context, counter: Counter) -> None:
+class _ProviderCommands(Commands):
+    def __init__(self, context: Context, responder: RequestResponder) -> None:
         super().__init__(context)
-        self._counter = counter
+        self._responder = responder
 
     def carry_out(self, command: Move) -> Move | None:
         match command:
@@ -58,7 +58,7 @@ class _Storekeeping(Commands):
                     resource = match(command.resource, self.context.coalition.resources)
                 except ValueError as error:
                     raise BadInput(f"the resource {error}") from None
-                self._counter.stock.restock(resource, command.quantity, adding=command.change == "add")
+                self._responder.stock.restock(resource, command.quantity, adding=command.change == "add")
             case Issue():
                 self._issue(command.booking, command.quantity)
             case _:
@@ -70,17 +70,17 @@ class _Storekeeping(Commands):
         left = booking.quantity - booking.issued
         if not left or (quantity or left) > left:
             raise BadInput(f"booking {number} has {left} {booking.resource} left to hand over")
-        self._counter.stock.issue(booking, quantity or left)
-        self._counter.save(dialogue)
+        self._responder.stock.issue(booking, quantity or left)
+        self._responder.save(dialogue)
 
     def _cancel(self, number: int) -> None:
         dialogue, _ = self._granted(number)
         if seeker := self.context.coalition.by_address.get(dialogue.peer):
             raise BadInput(f"{seeker} is counting on booking {number}, and only it can release that")
-        self._counter.close(dialogue)
+        self._responder.close(dialogue)
 
-    def _granted(self, number: int) -> tuple[Dialogue[Petition], Booking]:
-        dialogue = next(self.context.journal.records(PETITIONS, "WHERE number = ?", number), None)
+    def _granted(self, number: int) -> tuple[Dialogue[RequestRecord], Booking]:
+        dialogue = next(self.context.journal.records(REQUESTS, "WHERE number = ?", number), None)
         if not dialogue or not dialogue.note.booking or dialogue.state is not State.GRANTED:
             raise BadInput(f"there is no granted booking number {number}; `sutler stock` lists them")
         return dialogue, dialogue.note.booking

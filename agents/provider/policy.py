@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider.rules import Axis, Effect, Rule, scales
 from sutler.protocols.tasks import Facts
 
@@ -109,7 +109,7 @@ class Policy:
             return left_effect != right_effect
         if left == right or (left, right, unknown) in alike:
             return False
-        # Settling a rule that only one side has either ends the search or narrows it most.
+        # Branch first on an attribute of a rule that only one side has, since only such rules can differ.
         axis = next(
             axis for rules in (left ^ right, left | right) for axis in unknown if axis.mentioned & rules
         )

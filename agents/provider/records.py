@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.journal import Journal, Kind
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.journal import Journal, Schema
 from sutler.protocols.resourcing import Cause
 from sutler.protocols.tasks import Facts
 
@@ -21,7 +21,7 @@ class Booking(Struct, gc=False, omit_defaults=True):
     """How many of `quantity` were handed over."""
 
 
-class Petition(Struct, omit_defaults=True):
+class RequestRecord(Struct, omit_defaults=True):
     """What the provider knows of one request."""
 
     organisation: str = ""
@@ -38,7 +38,7 @@ class Petition(Struct, omit_defaults=True):
     reason: str | None = None
 
 
-class Shelf(Struct):
+class StockLevel(Struct):
     """The count of one resource. Slots are keyed as in `Booking`."""
 
     on_hand: int | None
@@ -75,12 +75,12 @@ def in_slot(counts: dict[str, int], slot: str | None) -> int:
     return unslotted + (counts.get(slot, 0) if slot else max(count for key, count in counts.items() if key))
 
 
-PETITIONS = Kind("petitions", Dialogue[Petition])
-SHELVES = Kind("shelves", Shelf)
+REQUESTS = Schema("petitions", Dialogue[RequestRecord])
+STOCK_LEVELS = Schema("shelves", StockLevel)
 
 
-def bookings(journal: Journal) -> Iterator[tuple[int, Dialogue[Petition], Booking]]:
+def bookings(journal: Journal) -> Iterator[tuple[int, Dialogue[RequestRecord], Booking]]:
     """Every booking, with the number by which people know it."""
-    for number, _, dialogue in journal.rows(PETITIONS, "WHERE instr(body, '\"booking\":') ORDER BY number"):
+    for number, _, dialogue in journal.rows(REQUESTS, "WHERE instr(body, '\"booking\":') ORDER BY number"):
         if dialogue.note.booking:
             yield number, dialogue, dialogue.note.booking

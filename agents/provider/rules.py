@@ -15,8 +15,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from sutler.agents.common.files.attributes import Attribute
-from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.attributes import Attribute
 from sutler.protocols.tasks import Value
 
 Effect = Literal["forbid", "ask", "permit"]

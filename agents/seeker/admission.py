@@ -1,10 +1,10 @@
 """Why a seeker may refuse a task."""
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.files.spelling import fold
-from sutler.agents.common.text import quoted
-from sutler.agents.seeker.file import without_secrets
-from sutler.agents.seeker.records import Job
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.spelling import fold
+from sutler.agents.files.text import quoted
+from sutler.agents.seeker.config import without_secrets
+from sutler.agents.seeker.records import TaskRecord
 from sutler.agents.seeker.strategy import Setting
 from sutler.protocols.tasks import Task
 
@@ -21,12 +21,12 @@ def misfit(task: Task, coalition: Coalition) -> str | None:
     return None
 
 
-def changes(job: Job, task: Task, setting: Setting) -> str | None:
+def changes(record: TaskRecord, task: Task, setting: Setting) -> str | None:
     """How a task differs from the job that has its id.
 
     A fact that the job could not have had, being secret or no attribute then, is no difference.
     """
-    known = job.task
+    known = record.task
     if known == task:
         return None
     if known.id != task.id:
@@ -37,7 +37,7 @@ def changes(job: Job, task: Task, setting: Setting) -> str | None:
         for name in Task.__struct_fields__
         if name != "facts"
     }
-    compared = (name for name in setting.attributes if name in known.facts or name in job.blank)
+    compared = (name for name in setting.attributes if name in known.facts or name in record.blank)
     pairs |= {name: (known.facts.get(name), task.facts.get(name)) for name in compared}
     fields = " and ".join(name for name, pair in pairs.items() if _key(pair[0]) != _key(pair[1]))
     return (

@@ -1,7 +1,7 @@
 """A strategy with a memory: what it learns is journalled, and replayed after a restart."""
 
-from sutler.agents.common.context import Context
-from sutler.agents.seeker.file import SeekerFile, build
+from sutler.agents.runtime.context import Context
+from sutler.agents.seeker.config import SeekerConfig, build
 from sutler.agents.seeker.records import BELIEFS, ENCOUNTERS
 from sutler.agents.seeker.strategy import Encounter
 
@@ -11,13 +11,13 @@ PUBLISH_PAUSE = 1.0
 
 
 class Learner:
-    def __init__(self, context: Context, file: SeekerFile) -> None:
+    def __init__(self, context: Context, config: SeekerConfig) -> None:
         self._context = context
-        self.name, self.setting = file.strategy, file.setting
+        self.name, self.setting = config.strategy, config.setting
         self._encounters = context.journal.table(ENCOUNTERS)
         self._beliefs = context.journal.table(BELIEFS)
         self._changed: set[str] = set()
-        self.strategy = build(file.strategy, file.setting, context.random("strategy"))
+        self.strategy = build(config.strategy, config.setting, context.random("strategy"))
         history = list(context.journal.records(ENCOUNTERS, "ORDER BY number DESC LIMIT ?", RECALLED))
         self.strategy.recall(reversed(history))
         for provider in {encounter.provider for encounter in history}:

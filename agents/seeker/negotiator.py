@@ -5,15 +5,15 @@ from typing import Protocol
 
 import msgspec
 
-from sutler.agents.common.consulting import IN_TIME, Consulter
-from sutler.agents.common.context import Context
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.delivery.opener import Opener
-from sutler.agents.common.text import quoted
+from sutler.agents.files.text import quoted
+from sutler.agents.runtime.consulting import IN_TIME, ConsultOpener
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.delivery.opener import Opener
 from sutler.agents.seeker import transcript
-from sutler.agents.seeker.file import SeekerFile
+from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.learner import Learner
-from sutler.agents.seeker.records import ATTEMPTS, Attempt, Job, Tried
+from sutler.agents.seeker.records import ATTEMPTS, Attempt, AttemptSummary, TaskRecord
 from sutler.agents.seeker.strategy import Need, Option
 from sutler.protocols.consult import MAX_OPTIONS, Consult, Declined, Reply
 from sutler.protocols.moves import MAX_TEXT, Ack, Move
@@ -39,13 +39,13 @@ _DECLINED = {
 }
 
 
-class Client(Protocol):
+class AttemptListener(Protocol):
     """Whoever has attempts made."""
 
-    jobs: dict[str, Job]
+    pending: dict[str, TaskRecord]
 
-    def save(self, job: Job) -> None: ...
-    def ended(self, job: Job, tried: Tried) -> None: ...
+    def save(self, record: TaskRecord) -> None: ...
+    def ended(self, record: TaskRecord, tried: AttemptSummary) -> None: ...
     def stalled(self, attempt: Attempt, waiting_for: str | None) -> None:
         """For a person, or with None for a provider that has gone quiet."""
 
@@ -54,23 +54,23 @@ class Client(Protocol):
 
 
 class Negotiator(Opener[Attempt]):
-    def __init__(self, context: Context, file: SeekerFile, client: Client) -> None:
+    def __init__(self, context: Context, config: SeekerConfig, listener: AttemptListener) -> None:
         super().__init__(context, RESOURCING, ATTEMPTS)
-        self.file = file
-        self.learner = Learner(context, file)
-        self.consulter = Consulter(context, self._owner_answered)
-        self._client = client
+        self.config = config
+        self.learner = Learner(context, config)
+        self.consulter = ConsultOpener(context, self._owner_answered)
+        self._listener = listener
 
-    def attempt(self, job: Job, need: Need, options: tuple[Option, ...]) -> str:
+    def attempt(self, record: TaskRecord, need: Need, options: tuple[Option, ...]) -> str:
         """Send the request to the first of the options. The result is the dialogue's id."""
         pick = options[0]
-        costs = self.file.setting.costs[pick.provider]
+        costs = self.config.setting.costs[pick.provider]
         facts = {
             name: need.facts[name]
             for name in pick.volunteer
             if name in need.facts and costs.get(name, math.inf) < math.inf
         }
-        attempt = Attempt(job.task.id, pick.provider, need, options, {name: costs[name] for name in facts})
+        attempt = Attempt(record.task.id, pick.provider, need, options, {name: costs[name] for name in facts})
         request = Request(need.resource, need.quantity, facts)
         return self.begin(self.context.coalition.address(pick.provider), request, attempt).id
 
@@ -83,7 +83,7 @@ class Negotiator(Opener[Attempt]):
         self._report(dialogue, why)
 
     def receive(self, sender: str, peer: str, body: str) -> None:
-        self._client.heard(self.context.coalition.by_address[peer])
+        self._listener.heard(self.context.coalition.by_address[peer])
         super().receive(sender, peer, body)
 
     def fault(self, dialogue: Dialogue[Attempt], reply: Move) -> str | None:
@@ -101,7 +101,7 @@ class Negotiator(Opener[Attempt]):
         attempt = dialogue.note
         if dialogue.state is State.RELEASED:
             kept = reply.kept if isinstance(reply, Ack) else 0
-            self._client.returned(
+            self._listener.returned(
                 attempt.task, dialogue.id, transcript.share(dialogue, kept) if kept else None
             )
         elif isinstance(reply, Question):
@@ -117,15 +117,17 @@ class Negotiator(Opener[Attempt]):
         if promised and not dialogue.note.waited:
             dialogue.note.waited = True
             self.save(dialogue)
-        self._client.stalled(dialogue.note, f"an approval at {dialogue.note.provider}" if promised else None)
+        self._listener.stalled(
+            dialogue.note, f"an approval at {dialogue.note.provider}" if promised else None
+        )
 
     def abandoned(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:
         self._report(dialogue, fault[:300] if fault else "no reply", silent=fault is None)
 
     def _consider(self, dialogue: Dialogue[Attempt], attribute: str) -> None:
         """Answer a question, withhold, or have the owner asked."""
-        attempt, setting = dialogue.note, self.file.setting
-        job, need = self._client.jobs[attempt.task], attempt.need
+        attempt, setting = dialogue.note, self.config.setting
+        record, need = self._listener.pending[attempt.task], attempt.need
         cost = setting.costs[attempt.provider].get(attribute, math.inf)
         if cost == math.inf:
             self._withhold(dialogue, attribute, "which we never tell it")
@@ -138,12 +140,12 @@ class Negotiator(Opener[Attempt]):
         elif attribute in need.facts:
             attempt.revealed[attribute] = cost
             self.say(dialogue, Answer(attribute, need.facts[attribute]))
-        elif self.file.coordinator and attribute not in job.consulted and not job.rehearsal:
-            job.consulted.append(attribute)
-            self._client.save(job)
-            consult = self._question_for_owner(job, attempt.provider, attribute, max(float(worth), 0.0))
-            attempt.consult = self.consulter.ask(self.file.coordinator, consult, about=dialogue.id)
-            self._client.stalled(attempt, f"our owner to give the {attribute}")
+        elif self.config.coordinator and attribute not in record.consulted and not record.rehearsal:
+            record.consulted.append(attribute)
+            self._listener.save(record)
+            consult = self._question_for_owner(record, attempt.provider, attribute, max(float(worth), 0.0))
+            attempt.consult = self.consulter.ask(self.config.coordinator, consult, about=dialogue.id)
+            self._listener.stalled(attempt, f"our owner to give the {attribute}")
         else:
             self._withhold(dialogue, attribute, "which the plan leaves blank")
 
@@ -152,8 +154,8 @@ class Negotiator(Opener[Attempt]):
         dialogue.note.remark = f"asked for {name}, {why}"
         self.say(dialogue, Withhold(attribute))
 
-    def _question_for_owner(self, job: Job, provider: str, name: str, worth: float) -> Consult:
-        coalition, task = self.context.coalition, job.task
+    def _question_for_owner(self, record: TaskRecord, provider: str, name: str, worth: float) -> Consult:
+        coalition, task = self.context.coalition, record.task
         attribute = coalition.attributes[name]
         text = (
             f"What is the {name} for task {task.id} ({task.quantity} {task.resource})? "
@@ -177,9 +179,9 @@ class Negotiator(Opener[Attempt]):
         except (KeyError, ValueError):
             self._withhold(dialogue, name, "to which the owner gave no valid answer")
             return
-        job = self._client.jobs[attempt.task]
-        job.supplied[name] = value
-        self._client.save(job)
+        record = self._listener.pending[attempt.task]
+        record.supplied[name] = value
+        self._listener.save(record)
         attempt.need = msgspec.structs.replace(attempt.need, facts={**attempt.need.facts, name: value})
         self._consider(dialogue, name)
 
@@ -187,12 +189,12 @@ class Negotiator(Opener[Attempt]):
         need = attempt.need
         if offer.resource == need.resource:
             return True
-        listed = offer.resource in self.file.setting.substitutes.get(need.resource, {})
+        listed = offer.resource in self.config.setting.substitutes.get(need.resource, {})
         return listed and self.learner.strategy.accept(need, attempt.provider, offer.resource, offer.quantity)
 
     def _conclude(self, dialogue: Dialogue[Attempt]) -> None:
         attempt = dialogue.note
-        if not self._client.jobs[attempt.task].rehearsal:
+        if not self._listener.pending[attempt.task].rehearsal:
             self.learner.learn(dialogue.id, transcript.evidence(dialogue))
         share = transcript.share(dialogue) if dialogue.state is State.GRANTED else None
         self._report(dialogue, transcript.shortcoming(dialogue), share=share)
@@ -201,10 +203,10 @@ class Negotiator(Opener[Attempt]):
         self, dialogue: Dialogue[Attempt], why: str, share: Share | None = None, silent: bool = False
     ) -> None:
         attempt = dialogue.note
-        shares = self.file.setting.substitutes.get(attempt.need.resource, {})
+        shares = self.config.setting.substitutes.get(attempt.need.resource, {})
         worth = shares.get(share.resource, 0.0) if share and share.resource != attempt.need.resource else 1.0
         cost = sum(attempt.revealed.values())
-        tried = Tried(
+        tried = AttemptSummary(
             attempt.provider, dialogue.id, transcript.messages(dialogue), cost, share, worth, why, silent
         )
-        self._client.ended(self._client.jobs[attempt.task], tried)
+        self._listener.ended(self._listener.pending[attempt.task], tried)

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from sutler.agents.common.delivery.dialogue import Dialogue
-from sutler.agents.common.journal import Kind
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.journal import Schema
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
 from sutler.protocols.tasks import Facts, Outcome, Share, Task, TaskResult
 
@@ -30,7 +30,7 @@ class Attempt(Struct, omit_defaults=True):
     """Why the seeker withheld."""
 
 
-class Tried(Struct, omit_defaults=True):
+class AttemptSummary(Struct, omit_defaults=True):
     """How one dialogue ended, for its task."""
 
     provider: str
@@ -46,14 +46,14 @@ class Tried(Struct, omit_defaults=True):
     """Whether the share was released, and the provider has yet to confirm that."""
 
 
-class Job(Struct, omit_defaults=True):
+class TaskRecord(Struct, omit_defaults=True):
     """A task and all that has happened to it."""
 
     task: Task
     submitted: float
     blank: list[str] = []
     """The attributes that the plan could have given, but didn't."""
-    tried: list[Tried] = []
+    tried: list[AttemptSummary] = []
     round: int = 0
     """Where in `tried` the latest try at the task begins."""
     dialogue: str = ""
@@ -153,12 +153,12 @@ def _finite(number: float) -> float:
     return float(number) if math.isfinite(number) else 0.0
 
 
-JOBS = Kind("jobs", Job)
-SPELLINGS = Kind("spellings", str)
+TASKS = Schema("jobs", TaskRecord)
+SPELLINGS = Schema("spellings", str)
 """Each task id that isn't its own folded form, by that form."""
-RESULTS = Kind("results", TaskResult)
+RESULTS = Schema("results", TaskResult)
 """Derived from the jobs, for readers that need no more."""
-ATTEMPTS = Kind("attempts", Dialogue[Attempt])
-ENCOUNTERS = Kind("encounters", Encounter)
-BELIEFS = Kind("beliefs", Beliefs)
+ATTEMPTS = Schema("attempts", Dialogue[Attempt])
+ENCOUNTERS = Schema("encounters", Encounter)
+BELIEFS = Schema("beliefs", Beliefs)
 """By provider."""

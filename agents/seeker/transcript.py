@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sutler.agents.common.delivery.dialogue import Dialogue
+from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.strategy import Encounter
 from sutler.protocols.moves import Ack, Release

@@ -44,7 +44,7 @@ class Connection(asyncio.Protocol):
         self.session = Session(cast(asyncio.Transport, transport))
         self._peer = transport.get_extra_info("peername")
         ConnectionManager().connection(self._peer, transport)
-        self._elements = Elements(transport, self, Negotiator, lambda _: self)  # type: ignore[no-untyped-call]
+        self._elements = Elements(transport, self, TlsNegotiator, lambda _: self)  # type: ignore[no-untyped-call]
         self.restart()
 
     def restart(self) -> None:
@@ -99,7 +99,7 @@ class Elements(XMLParser):
         """pyjabber calls this after the TLS handshake, when the new stream may have begun already."""
 
 
-class Negotiator(StreamNegotiator):
+class TlsNegotiator(StreamNegotiator):
     async def _handle_tls(self, element: Element) -> Any:
         self._protocol.restart()
         return await StreamNegotiator._handle_tls(self, element)

@@ -4,11 +4,11 @@ import asyncio
 import time
 from pathlib import Path
 
-from sutler.agents.common.files.coalition import Coalition, load_coalition
-from sutler.agents.common.link.login import find_credentials
+from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.agents.launcher import orders
-from sutler.agents.launcher.hosting import Host
 from sutler.agents.launcher.results import read_results
+from sutler.agents.processes.hosting import Host
+from sutler.agents.xmpp.login import find_credentials
 from sutler.protocols.resourcing import Request
 from sutler.studies.bench import processes
 from sutler.studies.bench.figures import Figure, percentile

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import msgspec
 
-from sutler.agents.common.link.stanzas import stanza
-from sutler.agents.common.link.stream import Stream
+from sutler.agents.xmpp.stanzas import stanza
+from sutler.agents.xmpp.stream import Stream
 from sutler.protocols.codec import Envelope, Message
 from sutler.protocols.errors import Failure
 from sutler.protocols.resourcing import RESOURCING, Request
 from sutler.server.access import Credentials
 
-PATIENCE = 120
+REPLY_TIMEOUT = 120
 _read = msgspec.json.Decoder(Envelope).decode
 
 
@@ -48,7 +48,7 @@ class Load:
         self._window, self._latencies, self._done = in_flight, [], asyncio.Future()
         self._refill()
         try:
-            await asyncio.wait_for(self._done, PATIENCE)
+            await asyncio.wait_for(self._done, REPLY_TIMEOUT)
         except TimeoutError:
             raise Failure(f"{len(self._sent)} requests got no reply") from None
         return self._latencies

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from sutler.agents.common.files.coalition import Coalition
-from sutler.agents.common.link.login import find_credentials
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.xmpp.login import find_credentials
 from sutler.protocols.errors import Failure
 
 SUTLER = [sys.executable, "-m", "sutler.cli"]

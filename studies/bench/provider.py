@@ -7,10 +7,10 @@ from pathlib import Path
 
 import psutil
 
-from sutler.agents.common.files.coalition import Coalition, load_coalition
-from sutler.agents.common.link.login import find_credentials
-from sutler.agents.launcher.hosting import Host
-from sutler.agents.provider.file import load_provider
+from sutler.agents.coalition.public import Coalition, load_coalition
+from sutler.agents.processes.hosting import Host
+from sutler.agents.provider.config import load_provider
+from sutler.agents.xmpp.login import find_credentials
 from sutler.protocols.resourcing import Request
 from sutler.studies.bench import processes
 from sutler.studies.bench.figures import Figure, percentile

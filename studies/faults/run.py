@@ -17,22 +17,22 @@ from unittest import mock
 
 from msgspec import Struct
 
-from sutler.agents.common.context import Context
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.common.files.observations import read_observations
-from sutler.agents.common.journal import Journal, journal_path
-from sutler.agents.common.link.client import Client, command
-from sutler.agents.common.link.login import find_credentials
-from sutler.agents.common.link.shell import AGENT_RESOURCE, Shell
-from sutler.agents.common.status import STATUS
-from sutler.agents.launcher.hosting import Host
-from sutler.agents.launcher.supervisor import Supervisor
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.files.observations import read_observations
+from sutler.agents.launcher.control_client import ControlClient, command
+from sutler.agents.processes.hosting import Host
+from sutler.agents.processes.supervisor import Supervisor
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.status import STATUS
+from sutler.agents.xmpp.login import find_credentials
+from sutler.agents.xmpp.shell import AGENT_RESOURCE, Shell
 from sutler.protocols.control import GiveBack, Outcomes, Report, Submit
 from sutler.protocols.errors import Failure
 from sutler.protocols.moves import Move
 from sutler.protocols.tasks import Task
 from sutler.studies.faults import audit
-from sutler.studies.faults.havoc import Havoc
+from sutler.studies.faults.injector import FaultInjector
 from sutler.studies.faults.relay import Relay
 from sutler.studies.scenario import OWNER, RESOURCES, Scenario
 from sutler.studies.supervising import supervising
@@ -47,7 +47,7 @@ SETTLE_SECONDS = 120
 OUTAGE_SECONDS = 2.5
 
 
-class Verdict(Struct):
+class FaultReport(Struct):
     tasks: int
     faults: dict[str, int]
     outcomes: dict[str, int]
@@ -60,7 +60,7 @@ class Verdict(Struct):
     problems: list[str]
 
 
-class _Owner:
+class _ApprovingOwner:
     """Approves everything, on a connection of their own."""
 
     def __init__(self, context: Context) -> None:
@@ -94,9 +94,9 @@ class FaultRun:
             name: self._scenario.tasks(name, (tasks + number) // 3)
             for number, name in enumerate(self._scenario.names("seeker"))
         }
-        self._clients: dict[str, Client] = {}
+        self._clients: dict[str, ControlClient] = {}
 
-    async def run(self, progress: Callable[[int], None]) -> Verdict:
+    async def run(self, progress: Callable[[int], None]) -> FaultReport:
         async with AsyncExitStack() as stack:
             server = stack.enter_context(Host(self._coalition, self._state)).server
             relay = Relay(server.port)
@@ -107,29 +107,31 @@ class FaultRun:
             members = stack.enter_context(
                 Supervisor(self._coalition, self._state, list(self._coalition.members), quiet=True)
             )
-            havoc = Havoc(server, members, relay, self._rng)
-            members.chores.append(havoc.tend)
+            injector = FaultInjector(server, members, relay, self._rng)
+            members.periodic.append(injector.poll)
             await stack.enter_async_context(supervising(members))
-            stack.callback(havoc.thaw_all)
+            stack.callback(injector.thaw_all)
             await self._join(stack)
-            await self._strike_while_working(havoc, progress)
+            await self._strike_while_working(injector, progress)
             await self._settle()
-            recoveries = [await self._outage(havoc, server.pid, number) for number in range(self._outages)]
+            recoveries = [await self._outage(injector, server.pid, number) for number in range(self._outages)]
             await self._settle()
-        return self._verdict(dict(havoc.counts), recoveries)
+        return self._verdict(dict(injector.counts), recoveries)
 
     async def _join(self, stack: AsyncExitStack) -> None:
         context = Context(self._coalition, OWNER, Journal.in_memory(), time.time)
         context.log = logging.getLogger("sutler")
         owner = Shell(
-            _Owner(context), AGENT_RESOURCE, partial(find_credentials, self._coalition, self._state, OWNER)
+            _ApprovingOwner(context),
+            AGENT_RESOURCE,
+            partial(find_credentials, self._coalition, self._state, OWNER),
         )
         stack.push_async_callback(owner.close)
         await owner.open(10)
         for name in self._plans:
             self._clients[name] = await stack.enter_async_context(command(self._coalition, self._state, name))
 
-    async def _strike_while_working(self, havoc: Havoc, progress: Callable[[int], None]) -> None:
+    async def _strike_while_working(self, injector: FaultInjector, progress: Callable[[int], None]) -> None:
         """Each fault follows hard on a batch of new tasks, so that it finds dialogues in flight."""
         async with asyncio.TaskGroup() as group:
             for number in range(self._faults):
@@ -139,7 +141,7 @@ class FaultRun:
                     ]
                     group.create_task(self._work(name, batch))
                 await asyncio.sleep(self._rng.uniform(0.005, 0.1))
-                await havoc.strike()
+                await injector.strike()
                 progress(number + 1)
                 await asyncio.sleep(self._rng.uniform(0.5, 1.5) * SECONDS_PER_FAULT)
 
@@ -163,12 +165,12 @@ class FaultRun:
                 return await client.call(move)
         raise Failure(f"the run lost its connection beside {seeker}")
 
-    async def _outage(self, havoc: Havoc, pid: int, number: int) -> float:
-        havoc.hold_server = True
+    async def _outage(self, injector: FaultInjector, pid: int, number: int) -> float:
+        injector.hold_server = True
         os.kill(pid, signal.SIGKILL)
         await asyncio.sleep(OUTAGE_SECONDS)
         returned = time.monotonic()
-        havoc.hold_server = False
+        injector.hold_server = False
         probe = Task(f"probe{number}", RESOURCES[1], facts=self._scenario.tasks("probe", 1)[0].facts)
         for plan in self._plans.values():
             plan.append(probe)
@@ -211,7 +213,7 @@ class FaultRun:
                 ),
             ]
 
-    def _verdict(self, faults: dict[str, int], recoveries: list[float]) -> Verdict:
+    def _verdict(self, faults: dict[str, int], recoveries: list[float]) -> FaultReport:
         with ExitStack() as stack:
             journals = self._journals(stack)
             rows = {
@@ -219,7 +221,7 @@ class FaultRun:
                 for table in ("results", "jobs", "petitions")
             }
         tried = [tried for job in rows["jobs"] for tried in job.get("tried", [])]
-        return Verdict(
+        return FaultReport(
             tasks=len(rows["results"]),
             faults=faults,
             outcomes=Counter(result["outcome"] for result in rows["results"]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from sutler.agents.common.files.coalition import Coalition
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider.policy import Policy, Verdict
 from sutler.agents.provider.rules import Effect, Rule
 from sutler.protocols.errors import BadInput
@@ -66,7 +66,7 @@ def handbook(sizes: Sizes, rng: Random) -> Iterator[Rule]:
 
 
 @dataclass(frozen=True)
-class Table:
+class DecisionTable:
     """A policy written out in full. Its first column serves as the resource."""
 
     sizes: Sizes
@@ -82,7 +82,7 @@ class Table:
             )
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> DecisionTable:
     """UCI's Car Evaluation data, with or without a header. Any class but `unacc` or `deny` is a grant."""
     names = ("resource", "maintenance", "doors", "persons", "boot", "safety")
     try:
@@ -100,7 +100,7 @@ def read_table(path: Path) -> Table:
             f"{path} is not the Car Evaluation data, whose attributes have 4, 4, 4, 3, 3 and 3 values"
         )
     permitted = (tuple(map(list.index, values, row)) for row in rows if row[-1] not in ("unacc", "deny"))
-    return Table(dict(zip(names, map(len, values), strict=True)), tuple(permitted))
+    return DecisionTable(dict(zip(names, map(len, values), strict=True)), tuple(permitted))
 
 
 class StudyPolicy(Policy):

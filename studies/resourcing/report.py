@@ -6,32 +6,32 @@ from typing import NamedTuple
 
 from sutler.studies.resourcing import plots
 from sutler.studies.resourcing.figures import BLOCK, Reproduction, Standing
-from sutler.studies.resourcing.study import Findings
+from sutler.studies.resourcing.study import StudyFindings
 from sutler.studies.resourcing.trial import OMNISCIENT
 from sutler.studies.runs import write_csv
 
 _INTERVALS = ("utility", "regret", "ratio", "early_regret", "early_ratio", "disclosure", "messages")
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     headers: list[str]
     """One that starts with ">" heads a column of numbers."""
     rows: list[list[str]]
 
 
-def tables(findings: Findings) -> Iterator[Table]:
+def tables(findings: StudyFindings) -> Iterator[TextTable]:
     if findings.paper:
         yield _messages(findings.paper)
         rows = [
             [row.strategy, f"{row.utility[-1]:.1f}", f"{row.published.utility}"] for row in findings.paper
         ]
-        yield Table("Figure 6: utility per task after 1,000 tasks", ["strategy", ">ours", ">paper"], rows)
+        yield TextTable("Figure 6: utility per task after 1,000 tasks", ["strategy", ">ours", ">paper"], rows)
     for world in dict.fromkeys(row.world for row in findings.standings):
         yield from _comparison(world, [row for row in findings.standings if row.world == world])
 
 
-def _messages(paper: Sequence[Reproduction]) -> Table:
+def _messages(paper: Sequence[Reproduction]) -> TextTable:
     columns = [
         [f"to {BLOCK * (block + 1)}" for block in range(len(paper[0].messages))] + ["after 100", "gap"]
     ]
@@ -40,14 +40,14 @@ def _messages(paper: Sequence[Reproduction]) -> Table:
         columns.append([*(f"{block:.0f}" for block in (*row.messages, row.later_messages)), f"{gap:+.0%}"])
         columns.append([*(f"{block:.0f}" for block in (*row.published.messages, row.published_later)), ""])
     headers = ["tasks", *(header for row in paper for header in (f">{row.strategy}", ">paper"))]
-    return Table(
+    return TextTable(
         "Table II: messages per 100 tasks", headers, [list(line) for line in zip(*columns, strict=True)]
     )
 
 
-def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[Table]:
+def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[TextTable]:
     times = f">× {rows[0].strategy}'s"
-    yield Table(
+    yield TextTable(
         f"The {world} world: regret per task",
         ["strategy", ">all tasks", times, f">first {BLOCK}", times],
         [
@@ -62,7 +62,7 @@ def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[Table]:
             if row.strategy != OMNISCIENT
         ],
     )
-    yield Table(
+    yield TextTable(
         f"The {world} world: per task",
         ["strategy", ">utility", ">disclosure", ">later messages", ">calibration", ">CPU ms"],
         [
@@ -79,7 +79,7 @@ def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[Table]:
     )
 
 
-def write(findings: Findings, folder: Path) -> None:
+def write(findings: StudyFindings, folder: Path) -> None:
     if findings.paper:
         write_csv(
             folder / "paper.csv",

@@ -26,7 +26,7 @@ MAX_TASKS = 20_000_000
 MAX_EXPORTED = 2_000_000
 
 
-class Findings(NamedTuple):
+class StudyFindings(NamedTuple):
     paper: list[Reproduction]
     standings: list[Standing]
 
@@ -81,7 +81,7 @@ class Study:
         ]
         return paper, comparison
 
-    def run(self, progress: Progress | None = None, workers: int | None = None) -> Findings:
+    def run(self, progress: Progress | None = None, workers: int | None = None) -> StudyFindings:
         paper, comparison = self.trials()
         if self.dialogues:
             make_folder(self.dialogues.parent)
@@ -92,7 +92,7 @@ class Study:
         if self.dialogues:
             _export(self.dialogues, compared)
         reproduced = _grouped(paper, paper_runs).get("paper", {})
-        return Findings(
+        return StudyFindings(
             [reproduce(name, own) for name, own in reproduced.items()],
             [row for world, own in _grouped(comparison, compared).items() for row in compare(world, own)],
         )

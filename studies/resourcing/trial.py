@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sutler.agents.seeker.file import SeekerFile
+from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.records import ATTEMPTS, RESULTS
 from sutler.agents.seeker.strategy import Choice, Encounter, Need, Strategy
+from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.resourcing import Grant
-from sutler.studies.memory import Rehearsal
 from sutler.studies.resourcing.omniscient import Omniscient
 from sutler.studies.resourcing.worlds import SEEKER, Recipe, World
 
@@ -83,21 +83,23 @@ def run_trial(trial: Trial) -> Run:
     all_knowing = trial.strategy == OMNISCIENT
     setting = msgspec.structs.replace(world.setting, abstain=trial.abstain)
     # A file names its strategy, and no name can bring the world along, so that one is put in place below.
-    file = SeekerFile(setting, "nl+dt" if all_knowing else trial.strategy, trial.attempts, concurrency=1)
-    rehearsal = Rehearsal(world.coalition, {SEEKER: file, **world.provider_files(world.eras[0])}, now=0.0)
-    learner = rehearsal.seeker(SEEKER).negotiator.learner
+    config = SeekerConfig(setting, "nl+dt" if all_knowing else trial.strategy, trial.attempts, concurrency=1)
+    network = InMemoryNetwork(
+        world.coalition, {SEEKER: config, **world.provider_files(world.eras[0])}, now=0.0
+    )
+    learner = network.seeker(SEEKER).negotiator.learner
     learner.strategy = timed = Timed(learner.strategy)
     for era in world.eras:
         for name, provider_file in world.provider_files(era).items():
-            rehearsal.cores[name].configure(world.coalition, provider_file)
+            network.cores[name].configure(world.coalition, provider_file)
         if all_knowing:
             timed.inner = Omniscient(setting, Random(0), world, era)
-        rehearsal.resource(SEEKER, era.tasks)
-    return _measure(trial, rehearsal, timed.seconds)
+        network.resource(SEEKER, era.tasks)
+    return _measure(trial, network, timed.seconds)
 
 
-def _measure(trial: Trial, rehearsal: Rehearsal, seconds: float) -> Run:
-    journal = rehearsal.seeker(SEEKER).context.journal
+def _measure(trial: Trial, network: InMemoryNetwork, seconds: float) -> Run:
+    journal = network.seeker(SEEKER).context.journal
     results, dialogues = list(journal.records(RESULTS)), list(journal.records(ATTEMPTS))
     lines = [
         {

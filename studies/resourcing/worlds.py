@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from sutler.agents.common.files.attributes import Attribute
-from sutler.agents.common.files.coalition import Coalition, Limits, Member
-from sutler.agents.provider.file import ProviderFile, Supply
+from sutler.agents.coalition.public import Coalition, Limits, MemberEntry
+from sutler.agents.files.attributes import Attribute
+from sutler.agents.provider.config import ProviderConfig, Supply
 from sutler.agents.provider.rules import Rule
 from sutler.agents.seeker.strategy import Setting
 from sutler.protocols.errors import BadInput
@@ -87,8 +87,8 @@ class World:
         }
         resources = values.pop("resource")
         providers = tuple(f"provider-{index + 1}" for index in range(recipe.providers))
-        members = {name: Member("provider", name, f"{name}@localhost") for name in providers}
-        members[SEEKER] = Member("seeker", SEEKER, f"{SEEKER}@localhost")
+        members = {name: MemberEntry("provider", name, f"{name}@localhost") for name in providers}
+        members[SEEKER] = MemberEntry("seeker", SEEKER, f"{SEEKER}@localhost")
         attributes = {name: Attribute(name, "choice", listed) for name, listed in values.items()}
         self.recipe = recipe
         self.coalition = Coalition(
@@ -125,11 +125,11 @@ class World:
             f"t{number + 1}", rng.choice(self.setting.resources), 1, rng.uniform(50, 100), dict(facts)
         )
 
-    def provider_files(self, era: Era) -> dict[str, ProviderFile]:
+    def provider_files(self, era: Era) -> dict[str, ProviderConfig]:
         """Each call restarts the providers' own luck, so that every strategy meets the same."""
         for name, policy in era.policies.items():
             policy.luck = Random(f"luck/{self.coalition.seed}/{name}")
         return {
-            name: ProviderFile(policy, self.stock[name], self.recipe.explain)
+            name: ProviderConfig(policy, self.stock[name], self.recipe.explain)
             for name, policy in era.policies.items()
         }

@@ -25,7 +25,7 @@ class Batch:
         return np.array([self.trial(run) for run in self.runs])
 
 
-class Queue:
+class BatchQueue:
     """What `add` and `compare` return may be called once `run` has finished."""
 
     def __init__(self) -> None:

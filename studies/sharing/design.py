@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from sutler.studies.sharing.batches import PAPERS_METHODS, Queue
-from sutler.studies.sharing.report import Chart, Table
+from sutler.studies.sharing.batches import PAPERS_METHODS, BatchQueue
+from sutler.studies.sharing.report import Chart, ResultTable
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Design:
     """The methods to compare with the paper's three."""
     runs: int
     seed: int
-    queue: Queue = field(default_factory=Queue)
+    queue: BatchQueue = field(default_factory=BatchQueue)
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -24,5 +24,5 @@ class Design:
         return max(2, round(self.runs * fraction))
 
 
-Results = Callable[[], Sequence[Table | Chart]]
+Results = Callable[[], Sequence[ResultTable | Chart]]
 """An experiment queues its runs and returns this, to be called when they are done."""

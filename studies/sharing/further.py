@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from sutler.agents.common.files.observations import read_observations
 from sutler.agents.coordinator import estimate
 from sutler.agents.coordinator.estimation import Floats
+from sutler.agents.files.observations import read_observations
 from sutler.protocols.errors import BadInput
 from sutler.studies.runs import ratio_interval
 from sutler.studies.sharing import populations
 from sutler.studies.sharing.comparison import BASELINE, HORIZONS, SENSING_COST, Comparison, Measure
 from sutler.studies.sharing.design import Design, Results
 from sutler.studies.sharing.populations import STEPS, Population
-from sutler.studies.sharing.report import Row, Table
+from sutler.studies.sharing.report import ResultTable, Row
 
 COALITION = 200
 FOLLOWED = (5, 10, 20, 50, COALITION - 1)
@@ -32,7 +32,7 @@ def other_populations(design: Design) -> Results:
         for name, group in {**groups, **populations.FURTHER}.items()
     }
 
-    def results() -> list[Table]:
+    def results() -> list[ResultTable]:
         rows: list[Row] = [
             (name, str(measure), method, *(found().ratio(method, measure, horizon) for horizon in HORIZONS))
             for name, found in scores.items()
@@ -41,7 +41,7 @@ def other_populations(design: Design) -> Results:
             if method != BASELINE
         ]
         header = ["population", "measure", "method", *AT_HORIZONS]
-        return [Table("populations", f"Error as a ratio to {BASELINE}", header, rows)]
+        return [ResultTable("populations", f"Error as a ratio to {BASELINE}", header, rows)]
 
     return results
 
@@ -50,14 +50,14 @@ def coverage(design: Design) -> Results:
     comparison = Comparison(populations.table_2, design.rivals, design.seed, coverage=True)
     scores = design.queue.compare(comparison, design.runs)
 
-    def results() -> list[Table]:
+    def results() -> list[ResultTable]:
         rows: list[Row] = [
             (method, str(measure), *(scores().mean(method, measure, horizon) for horizon in HORIZONS))
             for method in design.rivals
             for measure in Measure
         ]
         title = "How often the 90% interval holds the truth, on Table 2's population"
-        return [Table("coverage", title, ["method", "measure", *AT_HORIZONS], rows)]
+        return [ResultTable("coverage", title, ["method", "measure", *AT_HORIZONS], rows)]
 
     return results
 
@@ -69,7 +69,7 @@ def fewer_peers(design: Design) -> Results:
         for peers, group in groups.items()
     }
 
-    def results() -> list[Table]:
+    def results() -> list[ResultTable]:
         rows = []
         for method in design.rivals:
             for measure in Measure:
@@ -79,7 +79,9 @@ def fewer_peers(design: Design) -> Results:
                     rows.append((method, str(measure), peers, found().mean(method, measure, STEPS), ratio))
         title = f"Following some of {COALITION} owners like Table 2's, over 40 steps"
         return [
-            Table("peers", title, ["method", "measure", "peers", "error", "ratio to following all"], rows)
+            ResultTable(
+                "peers", title, ["method", "measure", "peers", "error", "ratio to following all"], rows
+            )
         ]
 
     return results
@@ -95,7 +97,7 @@ def speed(design: Design) -> Results:
     title = "Median CPU time in ms"
     header = ["method", "peers", "values each", "estimate", "interval"]
     return lambda: [
-        Table(
+        ResultTable(
             "speed", title, header, [(*key, *np.median(ms(), axis=0).round(1)) for key, ms in timings.items()]
         )
     ]
@@ -126,7 +128,7 @@ def recorded(design: Design, path: Path, scale: float | None) -> Results:
     group = partial(populations.recorded, [values / scale * 100 for values in people], horizons[-1])
     scores = design.queue.compare(Comparison(group, design.methods, design.seed, horizons[-1]), design.runs)
 
-    def results() -> list[Table]:
+    def results() -> list[ResultTable]:
         found = scores()
         rows = [
             (
@@ -141,7 +143,9 @@ def recorded(design: Design, path: Path, scale: float | None) -> Results:
             for horizon in horizons
         ]
         title = f"{path.name}: {len(people)} owners, on a scale of {scale:g}"
-        return [Table("recorded", title, ["measure", "method", "T", "error", f"ratio to {BASELINE}"], rows)]
+        return [
+            ResultTable("recorded", title, ["measure", "method", "T", "error", f"ratio to {BASELINE}"], rows)
+        ]
 
     return results
 

@@ -23,7 +23,7 @@ from sutler.studies.sharing.comparison import (
 )
 from sutler.studies.sharing.design import Design, Results
 from sutler.studies.sharing.populations import STEPS, TABLE_1_OWNERS, TABLE_1_TYPES
-from sutler.studies.sharing.report import Chart, Line, Table
+from sutler.studies.sharing.report import Chart, Curve, ResultTable
 
 Published = Mapping[str, Sequence[float]]
 
@@ -69,7 +69,7 @@ def figure_2(design: Design) -> Results:
             "mean estimate": [mean_interval(column) for column in runs().T],
             "mean absolute error": [mean_interval(abs(column - 10)) for column in runs().T],
         }
-        panels = {"": [Line(label, FIGURE_2_COUNTS, points) for label, points in lines.items()]}
+        panels = {"": [Curve(label, FIGURE_2_COUNTS, points) for label, points in lines.items()]}
         title = "Figure 2: one coordinator learning U(0, 100) alone, c = 0.5"
         return [Chart("figure-2", title, "observations", "reservation value", panels, log_x=True)]
 
@@ -84,7 +84,7 @@ def figure_6(design: Design) -> Results:
 
     def results() -> list[Chart]:
         lines = [
-            Line(method, FIGURE_6_TYPES, [scores().mean(method, measure, STEPS) for scores in by_types])
+            Curve(method, FIGURE_6_TYPES, [scores().mean(method, measure, STEPS) for scores in by_types])
             for method in design.methods
         ]
         title = "Figure 6: error of the probability of knowing, over 40 steps"
@@ -97,7 +97,7 @@ def net_benefit(design: Design) -> Results:
     trial = Consultations(tuple(dict.fromkeys((BASELINE, *design.rivals))), design.seed)
     runs = design.queue.add(trial, range(design.share(0.25)))
 
-    def results() -> list[Table]:
+    def results() -> list[ResultTable]:
         by_policy = [averaged(runs()[:, :, index], STEPS) for index in range(len(trial.policies))]
         at_once, papers, *_ = by_policy
         rows = [
@@ -110,7 +110,9 @@ def net_benefit(design: Design) -> Results:
             for policy, benefit in zip(trial.policies, by_policy, strict=True)
         ]
         header = ["policy", "net benefit", "over asking at once", "over the paper's"]
-        return [Table("net-benefit", "Net benefit realised for each question, over 40 steps", header, rows)]
+        return [
+            ResultTable("net-benefit", "Net benefit realised for each question, over 40 steps", header, rows)
+        ]
 
     return results
 
@@ -122,7 +124,9 @@ def _converge(seed: int, run: int) -> Floats:
     )
 
 
-def _beside_paper(name: str, title: str, scores: Scores, measure: Measure, published: Published) -> Table:
+def _beside_paper(
+    name: str, title: str, scores: Scores, measure: Measure, published: Published
+) -> ResultTable:
     rows = []
     for method, runs in scores.by_method.items():
         for horizon, theirs in zip(HORIZONS, published.get(method, [math.nan] * 3), strict=True):
@@ -131,17 +135,17 @@ def _beside_paper(name: str, title: str, scores: Scores, measure: Measure, publi
             rows.append(
                 (method, horizon, len(runs), ours, theirs, off, scores.ratio(method, measure, horizon))
             )
-    return Table(
+    return ResultTable(
         name, title, ["method", "T", "runs", "error", "paper", "off by %", f"ratio to {BASELINE}"], rows
     )
 
 
 def _figure_5(scores: Scores) -> Chart:
-    def lines(types: Sequence[str]) -> list[Line]:
+    def lines(types: Sequence[str]) -> list[Curve]:
         found = []
         for method, runs in scores.by_method.items():
             chosen = runs[np.isin(np.resize(TABLE_1_OWNERS, len(runs)), types), :, Measure.RESERVATION_VALUE]
-            found.append(Line(method, (LASTS - (LENGTHS - 1) / 2).tolist(), [*map(mean_interval, chosen.T)]))
+            found.append(Curve(method, (LASTS - (LENGTHS - 1) / 2).tolist(), [*map(mean_interval, chosen.T)]))
         return found
 
     panels = {f"Type {name}": lines([name]) for name in TABLE_1_TYPES} | {"All": lines(list(TABLE_1_TYPES))}

@@ -20,7 +20,7 @@ Owner = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class World:
+class OwnerGroup:
     """Everyone's observations, of which each step reveals one more, and the truth about owner 0."""
 
     series: Sequence[Floats]
@@ -38,7 +38,7 @@ class World:
         return self.later_truth if self.later_truth and step > CHANGE_AFTER else self.truth
 
 
-Population = Callable[[Generator, int], World]
+Population = Callable[[Generator, int], OwnerGroup]
 """Draws the world of a numbered run."""
 
 TABLE_1_TYPES: Mapping[str, Rectangles] = {
@@ -51,46 +51,46 @@ TABLE_1_TYPES: Mapping[str, Rectangles] = {
 TABLE_1_OWNERS = ("I", "I", "II", "II", "II", "II", "III", "IV", "IV", "V")
 
 
-def table_1(rng: Generator, run: int) -> World:
+def table_1(rng: Generator, run: int) -> OwnerGroup:
     """The ten owners of the paper's Figure 4. Successive runs estimate each of them in turn."""
     return _observe([TABLE_1_TYPES[name].at for name in np.roll(TABLE_1_OWNERS, -run)], rng)
 
 
 def table_2(
     rng: Generator, run: int, types: int | None = None, size: int = GROUP, peers: int = -1, steps: int = STEPS
-) -> World:
+) -> OwnerGroup:
     """Each owner is of one of 1 to 4 random types, or of so many `types`. Owner 0 may follow few `peers`."""
     world = _observe(_typed_owners(rng, types, size), rng, steps)
     return world if peers < 0 else replace(world, series=world.series[: peers + 1])
 
 
-def newcomer(rng: Generator, run: int) -> World:
+def newcomer(rng: Generator, run: int) -> OwnerGroup:
     """Table 2's owners, but every peer already holds 80 values."""
     return replace(table_2(rng, run, steps=80), veterans=True)
 
 
-def all_different(rng: Generator, run: int) -> World:
+def all_different(rng: Generator, run: int) -> OwnerGroup:
     return _observe([_random_type(rng) for _ in range(GROUP)], rng)
 
 
-def log_normal(rng: Generator, run: int) -> World:
+def log_normal(rng: Generator, run: int) -> OwnerGroup:
     """Skewed owners on a continuum, each with a median and a spread of their own."""
     medians, spreads = 35 * rng.lognormal(0, 0.4, GROUP), rng.uniform(0.3, 0.8, GROUP)
     return _observe([partial(_log_normal_at, *pair) for pair in zip(medians, spreads, strict=True)], rng)
 
 
-def five_point(rng: Generator, run: int) -> World:
+def five_point(rng: Generator, run: int) -> OwnerGroup:
     """Owners on a continuum who answer only 10, 30, 50, 70 or 90."""
     medians = 40 * rng.lognormal(0, 0.3, GROUP)
     return _observe([partial(_five_point_at, median) for median in medians], rng)
 
 
-def far_apart(rng: Generator, run: int) -> World:
+def far_apart(rng: Generator, run: int) -> OwnerGroup:
     """Each owner keeps to a narrow range, so peers have almost nothing to teach."""
     return _observe([Rectangles([(low, low + 10, 1)]).at for low in rng.uniform(0, 90, GROUP)], rng)
 
 
-def broken_peers(rng: Generator, run: int) -> World:
+def broken_peers(rng: Generator, run: int) -> OwnerGroup:
     """Table 2's owners, but one peer is stuck, two use the wrong unit and one sends noise."""
     world = table_2(rng, run)
     *sound, stuck, large, small, noise = world.series
@@ -98,7 +98,7 @@ def broken_peers(rng: Generator, run: int) -> World:
     return replace(world, series=[*sound, *broken])
 
 
-def changing(rng: Generator, run: int, to_a_peers_type: bool = False) -> World:
+def changing(rng: Generator, run: int, to_a_peers_type: bool = False) -> OwnerGroup:
     """Table 2's owners, but owner 0 changes: to a new type, or to a peer's if any peer differs."""
     owners = _typed_owners(rng)
     others = [owner for owner in owners if owner is not owners[0]]
@@ -108,12 +108,12 @@ def changing(rng: Generator, run: int, to_a_peers_type: bool = False) -> World:
     return replace(world, series=[own, *world.series[1:]], later_truth=exactly(later))
 
 
-def recorded(people: Sequence[Floats], steps: int, rng: Generator, run: int) -> World:
+def recorded(people: Sequence[Floats], steps: int, rng: Generator, run: int) -> OwnerGroup:
     """A random group of real people, led by one with all `steps` values, whose whole series is the truth."""
     shuffled = [people[index] for index in rng.permutation(len(people))]
     first = next(index for index, values in enumerate(shuffled) if len(values) >= steps)
     series = [shuffled.pop(first), *shuffled[: GROUP - 1]]
-    return World(series, estimate(series[0], method="self"))
+    return OwnerGroup(series, estimate(series[0], method="self"))
 
 
 def exactly(owner: Owner) -> Estimate:
@@ -134,8 +134,8 @@ FURTHER: Mapping[str, Population] = {
 }
 
 
-def _observe(owners: Sequence[Owner], rng: Generator, steps: int = STEPS) -> World:
-    return World([owner(rng.random(steps)) for owner in owners], exactly(owners[0]))
+def _observe(owners: Sequence[Owner], rng: Generator, steps: int = STEPS) -> OwnerGroup:
+    return OwnerGroup([owner(rng.random(steps)) for owner in owners], exactly(owners[0]))
 
 
 def _typed_owners(rng: Generator, types: int | None = None, size: int = GROUP) -> list[Owner]:

@@ -13,7 +13,7 @@ Row = Sequence[Cell]
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     name: str
     """Of its file."""
     title: str
@@ -50,7 +50,7 @@ def _text(cell: Cell) -> str:
     return str(cell)
 
 
-class Line(NamedTuple):
+class Curve(NamedTuple):
     label: str
     xs: Sequence[float]
     ys: Sequence[Interval]
@@ -63,19 +63,15 @@ class Chart:
     title: str
     x_label: str
     y_label: str
-    panels: dict[str, list[Line]]
+    panels: dict[str, list[Curve]]
     log_x: bool = False
 
     def save(self, folder: Path) -> None:
-        from sutler.studies.sharing.plots import (
-            draw,
-        )  # Matplotlib is slow to import, and workers don't need it
-
+        """The chart's data. `plots.draw` draws it."""
         rows = [
             (panel, line.label, x, y)
             for panel, lines in self.panels.items()
             for line in lines
             for x, y in zip(line.xs, line.ys, strict=True)
         ]
-        Table(self.name, self.title, ["panel", "line", self.x_label, self.y_label], rows).save(folder)
-        draw(self, folder / f"{self.name}.png")
+        ResultTable(self.name, self.title, ["panel", "line", self.x_label, self.y_label], rows).save(folder)

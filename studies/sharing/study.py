@@ -9,7 +9,7 @@ from sutler.protocols.errors import BadInput
 from sutler.studies.runs import Progress, make_folder
 from sutler.studies.sharing import further, paper
 from sutler.studies.sharing.design import Design
-from sutler.studies.sharing.report import Table
+from sutler.studies.sharing.report import ResultTable
 
 PAPER = (paper.table_1, paper.table_2, paper.figure_2, paper.figure_6, paper.net_benefit)
 FURTHER = (further.other_populations, further.coverage, further.fewer_peers, further.speed)
@@ -25,7 +25,7 @@ def run_study(
     scale: float | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> list[Table]:
+) -> list[ResultTable]:
     """Writes every table and chart to `folder`, and returns the tables."""
     if data and beyond:
         raise BadInput("choose --data or --further, not both")
@@ -44,4 +44,6 @@ def run_study(
     results = [result for finished in pending for result in finished()]
     for result in results:
         result.save(folder)
-    return [result for result in results if isinstance(result, Table)]
+        if isinstance(result, Chart):
+            draw(result, folder / f"{result.name}.png")
+    return [result for result in results if isinstance(result, ResultTable)]

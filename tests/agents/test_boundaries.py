@@ -78,7 +78,7 @@ def test_no_one_can_answer_in_read_or_release_anothers_dialogue(tmp_path):
 
 def test_one_provider_cannot_reply_for_another(tmp_path):
     stage = Stage(tmp_path, "crew")
-    stage.seeker("crew").agenda.submit([Task("t", "pump")], rehearse="yard")
+    stage.seeker("crew").scheduler.submit([Task("t", "pump")], rehearse="yard")
     stage.run(seconds=0)
     [request] = stage.take("yard")
     stage.ask("store", "crew", request["dialogue"], 0, "grant", resource="pump", quantity=1)
@@ -110,7 +110,7 @@ def test_open_dialogues_are_limited_for_each_sender_and_release_is_exempt(tmp_pa
     assert stage.ask("crew", "yard", "a", 1, "release")["move"] == "ack"
     assert stage.request("c", "pump", facts={})["move"] == "question"
     stage.run(seconds=601)
-    assert not stage.cores["yard"].counter.open
+    assert not stage.cores["yard"].responder.open
 
 
 def test_a_flood_is_refused_while_others_are_served(tmp_path):

@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from sutler.agents.common.journal import FORMAT, Journal, Kind, journal_path
 from sutler.agents.launcher.results import read_results
-from sutler.agents.provider.inventory import read_inventory
-from sutler.studies.memory import Rehearsal
+from sutler.agents.provider.queries import read_inventory
+from sutler.agents.runtime.journal import FORMAT, Journal, Schema, journal_path
+from sutler.agents.simulation.network import InMemoryNetwork
 from tests.coalitions import load
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STOPPED_AT = 1_800_000_545.0
-MODULES = ["common.status", "common.commands", "common.consulting"]
+MODULES = ["runtime.status", "runtime.commands", "runtime.consulting"]
 MODULES += [f"{role}.records" for role in ("provider", "seeker", "coordinator")]
 
 
@@ -44,7 +44,7 @@ def holds(new, old):
 def test_every_record_is_read_whole(sample, tmp_path):
     modules = [pkgutil.resolve_name(f"sutler.agents.{name}") for name in MODULES]
     kinds = {
-        kind.name: kind for module in modules for kind in vars(module).values() if isinstance(kind, Kind)
+        kind.name: kind for module in modules for kind in vars(module).values() if isinstance(kind, Schema)
     }
     seen = set()
     for path in tmp_path.glob("journals/*/*.sqlite"):
@@ -63,12 +63,12 @@ def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_pat
     assert holds(json.loads(msgspec.json.encode(read_results(coalition, tmp_path))), expected)
     assert sum(entry.issued for entry in read_inventory(coalition, tmp_path, "yard").bookings) == 7
 
-    rehearsal = Rehearsal(coalition, {}, now=STOPPED_AT + 1)
+    network = InMemoryNetwork(coalition, {}, now=STOPPED_AT + 1)
     for name in ("crew", "yard", "store", "olga", "piet"):
-        rehearsal.start(name, files[name], Journal.open(journal_path(tmp_path, name)))
-    stock = rehearsal.cores["yard"].counter.stock
+        network.start(name, files[name], Journal.open(journal_path(tmp_path, name)))
+    stock = network.cores["yard"].responder.stock
     assert stock.free("pump", "") == 0, "an offer holds them"
-    rehearsal.in_transit.append(("olga-phone@localhost/phone", "olga@localhost", "#2 yes"))
-    rehearsal.run(seconds=61)
-    assert rehearsal.seeker("crew").agenda.find("town").outcome == "granted"
+    network.in_transit.append(("olga-phone@localhost/phone", "olga@localhost", "#2 yes"))
+    network.run(seconds=61)
+    assert network.seeker("crew").scheduler.find("town").outcome == "granted"
     assert (stock.free("pump", ""), stock.free("boat", "2027-03-01")) == (3, 1)

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sutler.agents.launcher.check import check
+from sutler.agents.simulation.run import simulate
 from sutler.protocols.errors import BadInput
-from sutler.studies.simulation import simulate
 from tests.coalitions import load, write
 from tests.network import sutler
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sutler.agents.common.journal import journal_path
 from sutler.agents.coordinator import estimate
 from sutler.agents.coordinator.records import WINDOWS
 from sutler.agents.launcher.results import local_journals
+from sutler.agents.runtime.journal import journal_path
 from tests.coalitions import load, write
 from tests.network import SUTLER, background, serving, sutler, wait_for
 

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from sutler.agents.common.journal import Journal, journal_path
+from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.strategy import Choice, Option, Strategy
+from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.tasks import Task
-from sutler.studies.memory import Rehearsal
 from tests.coalitions import FLOOD, load, write
 
 MARKUP = '<img src=x onerror="document.title=`hacked`"></script>'
@@ -49,7 +49,7 @@ def task(id, resource, purpose="rescue", place="dike", quantity=1):
     return Task(id, resource, quantity, 137.5, {"purpose": purpose, "place": place, "day": DAY})
 
 
-class Scene(Rehearsal):
+class Scene(InMemoryNetwork):
     """The members `names`, or all, running in memory and writing their journals to disk."""
 
     def __init__(self, folder, *names, changes=CHANGES, now=None):
@@ -61,7 +61,7 @@ class Scene(Rehearsal):
         self.commit()
 
     def work(self, seeker, *tasks, seconds=2):
-        self.seeker(seeker).agenda.submit(list(tasks))
+        self.seeker(seeker).scheduler.submit(list(tasks))
         self.wait(seconds)
 
     def wait(self, seconds):
@@ -78,7 +78,7 @@ class Scene(Rehearsal):
         self.work("crew", task("swap", "pump", place="farm"))
         self.work("crew", task(MARKUP, "boat", place="farm"))
         self.work("rival", task("secretive", "pump"), task("plenty", "sandbags", quantity=60))
-        self.seeker("crew").agenda.give_back("returned")
+        self.seeker("crew").scheduler.give_back("returned")
         self.work("crew", task("approval", "boat", place="town"))
         return self
 

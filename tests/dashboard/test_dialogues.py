@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from sutler.agents.common.journal import journal_path
+from sutler.agents.runtime.journal import journal_path
 from sutler.dashboard.dialogues import ENDINGS, find_dialogues
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Search
@@ -49,6 +49,6 @@ def test_pages_run_from_newest_to_oldest_without_gaps(scene):
 
 
 def test_a_rehearsal_is_marked(scene):
-    scene.seeker("crew").agenda.submit([task("trial", "sandbags")], rehearse="store")
+    scene.seeker("crew").scheduler.submit([task("trial", "sandbags")], rehearse="store")
     scene.wait(1)
     assert [one.attempt.task for one in found(scene).items if one.rehearsal] == ["trial"]

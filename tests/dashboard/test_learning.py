@@ -1,7 +1,7 @@
 import random
 from collections import Counter
 
-from sutler.agents.provider.records import PETITIONS
+from sutler.agents.provider.records import REQUESTS
 from sutler.agents.seeker.records import BELIEFS
 from sutler.agents.seeker.strategy import Belief, Beliefs
 from sutler.dashboard import learning, scanning
@@ -21,7 +21,7 @@ def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, m
             tasks = [
                 task(id, *need, rng.choice(["dike", "farm"])) for id, need in zip(ids, needs, strict=True)
             ]
-            scene.seeker("crew").agenda.submit(tasks)
+            scene.seeker("crew").scheduler.submit(tasks)
             scene.run(until=lambda: True)
             scene.advance(scene.now)  # the requests are in flight, and questions may follow
             scene.commit()
@@ -32,7 +32,7 @@ def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, m
             heard = Counter(
                 (provider, *fact)
                 for provider in ("yard", "store")
-                for petition in scene.cores[provider].context.journal.records(PETITIONS)
+                for petition in scene.cores[provider].context.journal.records(REQUESTS)
                 for fact in petition.note.facts.items()
             )
             assert {(*key, value): n for key in told for value, n in told[key].values.items()} == heard

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sutler.agents.common.journal import journal_path
+from sutler.agents.runtime.journal import journal_path
 from sutler.dashboard.report import write_report
 from sutler.protocols.errors import BadInput
 from tests.dashboard.scenes import DAY, Scene, task, words

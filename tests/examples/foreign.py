@@ -8,8 +8,8 @@ from subprocess import PIPE
 
 import msgspec
 
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.common.link.login import find_credentials
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.xmpp.login import find_credentials
 
 SPADE_PROVIDER = Path(__file__).parents[2] / "examples" / "spade_provider.py"
 

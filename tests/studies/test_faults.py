@@ -1,6 +1,6 @@
 import json
 
-from sutler.studies.faults.havoc import KINDS
+from sutler.studies.faults.injector import KINDS
 from tests.network import sutler
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from sutler.agents.common.plugins import resolve
+from sutler.agents.coalition.plugins import resolve
 from sutler.agents.coordinator.estimation.mixture import mixture
 from sutler.agents.coordinator.estimation.paper import Selective, average_all, self_learning
 from sutler.agents.coordinator.estimation.pool import Floats, Pool

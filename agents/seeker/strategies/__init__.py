@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from sutler.agents.common.plugins import resolve
+from sutler.agents.coalition.plugins import resolve
 from sutler.agents.seeker.strategies.paper import LookupTable, RulesAlone, RulesAndUtility, TunedCovering
 from sutler.agents.seeker.strategy import Setting, Strategy
 

@@ -10,7 +10,7 @@ Condition = tuple[int, Hashable]
 """A column, and the value that it must have."""
 
 
-class Rule(NamedTuple):
+class LearnedRule(NamedTuple):
     conditions: tuple[Condition, ...]
     label: Hashable
     accuracy: float
@@ -20,7 +20,7 @@ class Rule(NamedTuple):
         return all(row[column] == value for column, value in self.conditions)
 
 
-def cover(examples: Sequence[tuple[Row, Hashable]]) -> list[Rule]:
+def cover(examples: Sequence[tuple[Row, Hashable]]) -> list[LearnedRule]:
     """Rules for each class in turn, in order of first appearance."""
     having: dict[Condition, int] = defaultdict(int)
     classes: dict[Hashable, int] = defaultdict(int)
@@ -40,7 +40,7 @@ def cover(examples: Sequence[tuple[Row, Hashable]]) -> list[Rule]:
 
 def _cover_class(
     label: Hashable, members: int, everything: int, having: list[tuple[Condition, int]]
-) -> Iterator[Rule]:
+) -> Iterator[LearnedRule]:
     remaining = everything
     while remaining & members:
         conditions: list[Condition] = []
@@ -54,7 +54,7 @@ def _cover_class(
             conditions.append(best)
             matched &= mask
             candidates = [entry for entry in candidates if entry[0][0] != best[0]]
-        yield Rule(
+        yield LearnedRule(
             tuple(conditions), label, ((matched & members).bit_count() + 1) / (matched.bit_count() + 2)
         )
         remaining &= ~matched

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from math import inf, sqrt
 from random import Random
 
-from sutler.agents.seeker.strategies.covering import Row, Rule, cover
+from sutler.agents.seeker.strategies.covering import LearnedRule, Row, cover
 from sutler.agents.seeker.strategy import Belief, Beliefs, Choice, Encounter, Need, Option, Setting, Strategy
 from sutler.protocols.tasks import Facts
 
@@ -75,7 +75,7 @@ class RulesAndUtility(Periodic):
 
     def __init__(self, setting: Setting, rng: Random) -> None:
         super().__init__(setting, rng)
-        self.rules: dict[str, list[Rule]] = {}
+        self.rules: dict[str, list[LearnedRule]] = {}
         self.stocked: dict[str, Counter[tuple[str, bool]]] = {}
         self.required: dict[tuple[str, str], set[str]] = defaultdict(set)
         """λ of Definition 5, by provider and resource."""

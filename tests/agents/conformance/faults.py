@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 from msgspec.structs import replace
 
-from sutler.agents.common.context import Context
-from sutler.agents.common.core import Core
-from sutler.agents.common.delivery.opener import Opener
-from sutler.agents.common.delivery.responder import Responder
-from sutler.agents.coordinator import desk
+from sutler.agents.coordinator import responder
 from sutler.agents.coordinator.sharing import Following, Source
-from sutler.agents.provider.counter import Counter
+from sutler.agents.provider.responder import RequestResponder
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.core import Core
+from sutler.agents.runtime.delivery.opener import Opener
+from sutler.agents.runtime.delivery.responder import Responder
 from sutler.agents.seeker.negotiator import Negotiator
 from sutler.protocols.codec import Malformed, decode
 from sutler.protocols.moves import Ack, NotUnderstood, Release
@@ -49,14 +49,14 @@ def fault(role, case, broken, owner, method, anywhere=True):
     return register
 
 
-@fault("provider", "a repeat after a grant", "D6", Counter, "_repeat")
+@fault("provider", "a repeat after a grant", "D6", RequestResponder, "_repeat")
 def books_twice_on_a_repeat(honest, self, dialogue, n, sender):
     if dialogue.note.booking:
         self.stock.reserve(dialogue.note.organisation, dialogue.note.booking)
     return honest(self, dialogue, n, sender)
 
 
-@fault("provider", "an answer after a withhold", "R4", Counter, "_reply")
+@fault("provider", "an answer after a withhold", "R4", RequestResponder, "_reply")
 def grants_after_a_withhold(honest, self, sender, peer, message):
     dialogue = self.find(f"{peer} {message.dialogue}")
     if dialogue and isinstance(dialogue.turns[-1].move, Withhold) and isinstance(message.move, Answer):
@@ -64,7 +64,7 @@ def grants_after_a_withhold(honest, self, sender, peer, message):
     return honest(self, sender, peer, message)
 
 
-@fault("provider", "reject frees them, and no other offer follows", "R6", Counter, "_reply")
+@fault("provider", "reject frees them, and no other offer follows", "R6", RequestResponder, "_reply")
 def offers_two_alternatives(honest, self, sender, peer, message):
     reply = honest(self, sender, peer, message)
     return Alternative("tent", 1) if isinstance(message.move, Reject) else reply
@@ -75,15 +75,17 @@ def answers_a_stranger(honest, self, sender, body):
     if sender.partition("/")[0] in self.context.coalition.by_address:
         return honest(self, sender, body)
     seeker = self.context.coalition.named("seeker")[0]
-    return self.counter.receive(sender, self.context.coalition.address(seeker), body)
+    return self.responder.receive(sender, self.context.coalition.address(seeker), body)
 
 
-@fault("provider", "a survey of what the provider asks, grants and refuses", "R9", Counter, "released")
+@fault(
+    "provider", "a survey of what the provider asks, grants and refuses", "R9", RequestResponder, "released"
+)
 def keeps_what_is_released(honest, self, dialogue):
     return Ack()
 
 
-@fault("provider", "reject frees them, and no other offer follows", "R6", Counter, "respond")
+@fault("provider", "reject frees them, and no other offer follows", "R6", RequestResponder, "respond")
 def keeps_a_rejected_offer(honest, self, dialogue, move):
     return Ack() if isinstance(move, Reject) else honest(self, dialogue, move)
 
@@ -103,40 +105,44 @@ def answers_not_understood(honest, self, sender, peer, body):
     honest(self, sender, peer, body.replace('"not-understood"', '"haggle"'))
 
 
-@fault("provider", "resourcing: a later version", "W8", Counter, "receive")
+@fault("provider", "resourcing: a later version", "W8", RequestResponder, "receive")
 def ignores_the_version(honest, self, sender, peer, body):
     honest(self, sender, peer, body.replace("resourcing/10", "resourcing/1"))
 
 
-@fault("provider", "resourcing: unknown fields", "W4", Counter, "receive")
+@fault("provider", "resourcing: unknown fields", "W4", RequestResponder, "receive")
 def chokes_on_unknown_fields(honest, self, sender, peer, body):
     honest(self, sender, peer, body.replace('"mood"', '"quantity"'))
 
 
-@fault("provider", "a repeat from another resource is answered there", "W7", Counter, "_send")
+@fault("provider", "a repeat from another resource is answered there", "W7", RequestResponder, "_send")
 def replies_to_the_bare_address(honest, self, address, dialogue, n, move):
     honest(self, address.partition("/")[0], dialogue, n, move)
 
 
-@fault("provider", "a survey of what the provider asks, grants and refuses", "R2", Counter, "respond")
+@fault(
+    "provider", "a survey of what the provider asks, grants and refuses", "R2", RequestResponder, "respond"
+)
 def grants_less_than_was_asked(honest, self, dialogue, move):
     reply = honest(self, dialogue, move)
     return Grant(reply.resource, reply.quantity) if isinstance(reply, Alternative) else reply
 
 
-@fault("provider", "offers lapse", "R10", Counter, "patience", anywhere=False)
+@fault("provider", "offers lapse", "R10", RequestResponder, "lapse_seconds", anywhere=False)
 def holds_an_offer_for_ever(honest, self, dialogue):
     return 1e6 if dialogue.state is State.OFFERED else honest(self, dialogue)
 
 
-@fault("provider", "an unknown fact doesn't skip a forbid", "R11", Counter, "respond", anywhere=False)
+@fault(
+    "provider", "an unknown fact doesn't skip a forbid", "R11", RequestResponder, "respond", anywhere=False
+)
 def guesses_a_missing_fact(honest, self, dialogue, move):
     if isinstance(move, Request):
         move = replace(move, facts={"place": "town", **move.facts})
     return honest(self, dialogue, move)
 
 
-@fault("provider", "the owner says no", "C5", Counter, "_owner_answered", anywhere=False)
+@fault("provider", "the owner says no", "C5", RequestResponder, "_owner_answered", anywhere=False)
 def takes_no_for_yes(honest, self, key, answer):
     honest(self, key, replace(answer, answer="yes") if hasattr(answer, "answer") else answer)
 
@@ -226,22 +232,29 @@ def shares_with_anyone(honest, self, name):
 @fault("coordinator", "a peer's values are not passed on", "S6", Following, "take", anywhere=False)
 def passes_on_a_peers_values(honest, self, name, move):
     honest(self, name, move)
-    self._knowledge.own[move.series].extend(move.values)
+    self._model.own[move.series].extend(move.values)
 
 
 @fault("coordinator", "an older epoch", "S8", Following, "take", anywhere=False)
 def takes_an_older_epoch(honest, self, name, move):
-    window = self._knowledge.windows.get((name, move.series), SimpleNamespace(epoch=0))
+    window = self._model.windows.get((name, move.series), SimpleNamespace(epoch=0))
     honest(self, name, replace(move, epoch=max(move.epoch, window.epoch)))
 
 
-@fault("coordinator", "the owner hears nothing of it", "C2", desk.Desk, "respond", anywhere=False)
+@fault(
+    "coordinator",
+    "the owner hears nothing of it",
+    "C2",
+    responder.ConsultResponder,
+    "respond",
+    anywhere=False,
+)
 def interrupts_for_nothing(honest, self, dialogue, move):
     self.tell(move.text)
     return honest(self, dialogue, move)
 
 
-@fault("coordinator", "consult: no text", "D12", desk.Desk, "receive")
+@fault("coordinator", "consult: no text", "D12", responder.ConsultResponder, "receive")
 def drops_malformed_messages(honest, self, sender, peer, body):
     try:
         decode(self.protocol, body)
@@ -250,6 +263,6 @@ def drops_malformed_messages(honest, self, sender, peer, body):
     honest(self, sender, peer, body)
 
 
-@fault("coordinator", "consult: repeats of the opening move", "D6", desk.Desk, "_repeat")
+@fault("coordinator", "consult: repeats of the opening move", "D6", responder.ConsultResponder, "_repeat")
 def refuses_a_repeat(honest, self, dialogue, n, sender):
     return NotUnderstood("I have heard that before")

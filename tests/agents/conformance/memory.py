@@ -4,14 +4,14 @@ import asyncio
 import selectors
 from functools import partial
 
-from sutler.agents.common.context import Context
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.common.journal import Journal
-from sutler.agents.conformance.casting import approvals, candidates
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.conformance.accounts import approvals, candidates
 from sutler.agents.conformance.fixture import FOLDER, is_fixture
-from sutler.agents.conformance.trial import Trial
-from sutler.agents.conformance.venue import Letter, Venue, Voice
-from sutler.agents.launcher.roles import load_file, start_core
+from sutler.agents.conformance.runner import Runner
+from sutler.agents.conformance.session import Letter, Session, Voice
+from sutler.agents.launcher.roles import load_config, start_core
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.journal import Journal
 from sutler.protocols.codec import encode
 
 NEW_YEAR = 1.8e9
@@ -50,9 +50,9 @@ class Bench:
         coalition, name, loop = self.coalition, self.name, asyncio.get_running_loop()
         self._loop, self._alarm = loop, None
         context = Context(coalition, name, Journal.in_memory(), lambda: NEW_YEAR + loop.time())
-        self.core = start_core(context, load_file(coalition, name))
+        self.core = start_core(context, load_config(coalition, name))
         self.core.set_online(True)
-        venue = self._venue = Venue(coalition, name, is_fixture(coalition, name))
+        session = self._session = Session(coalition, name, is_fixture(coalition, name))
         cast = {"self": name}
         for part, accounts in candidates(coalition, name).items():
             if free := [account for account in accounts if account not in cast.values()]:
@@ -60,11 +60,11 @@ class Bench:
         cast["twin"] = cast["member"]
         for part in cast.keys() - set(self._without):
             sender = f"{coalition.address(cast[part])}/{part}"
-            venue.voices[part] = Voice(cast[part], partial(self._deliver, sender))
-        if venue.role == "provider":
-            venue.risk = approvals(coalition, name, cast["member"])
+            session.voices[part] = Voice(cast[part], partial(self._deliver, sender))
+        if session.role == "provider":
+            session.risk = approvals(coalition, name, cast["member"])
         self._settle()
-        return await Trial(venue).run(only)
+        return await Runner(session).run(only)
 
     def _deliver(self, sender, address, body, metadata):
         self.received.append(body)
@@ -93,9 +93,9 @@ class Bench:
 
     def _route(self, address, body, metadata):
         bare, _, resource = address.partition("/")
-        for part, voice in self._venue.voices.items():
-            present = part == "member" or (self._venue.fixture and part in ("peer", "owner"))
+        for part, voice in self._session.voices.items():
+            present = part == "member" or (self._session.fixture and part in ("peer", "owner"))
             if self.coalition.address(voice.account) == bare and (
                 part == resource or (present and not resource)
             ):
-                self._venue.mail.put_nowait(Letter(part, f"{self._venue.address}/agent", body, metadata))
+                self._session.mail.put_nowait(Letter(part, f"{self._session.address}/agent", body, metadata))

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from sutler.agents.common.files.coalition import load_coalition
-from sutler.agents.common.link.login import find_credentials
+from sutler.agents.coalition.public import load_coalition
 from sutler.agents.launcher.member import open_member
-from sutler.agents.provider.inventory import read_inventory
+from sutler.agents.provider.queries import read_inventory
+from sutler.agents.xmpp.login import find_credentials
 from tests import coalitions
 from tests.network import eventually, plain, serving
 

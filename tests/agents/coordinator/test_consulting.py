@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sutler.agents.common.core import ENCRYPTED
 from sutler.agents.coordinator.records import CONSULTATIONS
+from sutler.agents.runtime.core import ENCRYPTED
 from tests.stage import CONSULT, Stage, own_fields
 
 OLGA = "members/olga.toml"
@@ -131,7 +131,7 @@ def test_saying_how_busy_one_is_counts_as_an_observation(stage):
     assert consult(stage, "needed", value=0, required=True) == WAIT
     write(stage, "Busy 12")
     assert consult(stage, "now", value=50) == WAIT
-    assert stage.cores["olga"].knowledge.own["interruption-cost"].values == [95, 12]
+    assert stage.cores["olga"].model.own["interruption-cost"].values == [95, 12]
 
 
 def test_it_waits_for_a_cheap_moment_and_records_why(tmp_path):
@@ -161,7 +161,7 @@ def test_a_command_is_a_sensor_and_a_broken_one_only_loses_readings(tmp_path, ca
     communication = {{ command = "echo nan" }}"""
     stage = Stage(tmp_path, "olga", changes={OLGA: sensors})
     stage.run(seconds=61)
-    assert [window.values for window in stage.cores["olga"].knowledge.own.values()] == [[12.5, 12.5], []]
+    assert [window.values for window in stage.cores["olga"].model.own.values()] == [[12.5, 12.5], []]
     assert caplog.text.count("the communication sensor failed") == 1
 
 
@@ -173,7 +173,7 @@ def test_a_command_is_a_sensor_and_a_broken_one_only_loses_readings(tmp_path, ca
 )
 def test_any_text_gets_one_reply_and_no_crash(stage, pieces):
     for label, kind in enumerate(["date", "number"]):
-        if len(stage.cores["olga"].desk.open) < 2:
+        if len(stage.cores["olga"].responder.open) < 2:
             consult(stage, f"{label}-{stage.now}", options=[], kind=kind, required=True, deadline=600_000)
     stage.run(seconds=60)
     stage.take("olga-phone")

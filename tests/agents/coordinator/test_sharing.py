@@ -6,7 +6,7 @@ import pytest
 
 from sutler.agents.coordinator import estimate
 from sutler.agents.coordinator.records import KEPT
-from sutler.studies.memory import Rehearsal
+from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.studies.scenario import Scenario
 from tests.coalitions import load
 from tests.stage import SHARING, Stage, own_fields
@@ -16,11 +16,11 @@ COST = "interruption-cost"
 
 def observe(stage, name, *values):
     for value in values:
-        stage.cores[name].senses.observe(COST, value)
+        stage.cores[name].sampling.observe(COST, value)
 
 
 def copy(stage, holder="olga", source="piet"):
-    window = stage.cores[holder].knowledge.windows.get((source, COST))
+    window = stage.cores[holder].model.windows.get((source, COST))
     return window and window.values
 
 
@@ -98,7 +98,7 @@ def test_traffic_does_not_grow_with_the_coalition(tmp_path):
         Scenario(0, 0, size).write(folder)
         for path in (folder / "members").iterdir():
             path.write_text('max_peers = 3\nmethod = "self"\n' + path.read_text())
-        rehearsal, sent = Rehearsal(*load(folder)), Counter()
+        rehearsal, sent = InMemoryNetwork(*load(folder)), Counter()
         deliver = rehearsal.deliver
 
         def counting(letter):
@@ -107,7 +107,7 @@ def test_traffic_does_not_grow_with_the_coalition(tmp_path):
 
         rehearsal.deliver = counting
         rehearsal.run(seconds=8)
-        assert {len(core.knowledge.windows) for core in rehearsal.cores.values()} == {2 + 2 * 3}
+        assert {len(core.model.windows) for core in rehearsal.cores.values()} == {2 + 2 * 3}
         return max(sent.values())
 
     assert busiest(32) <= 1.2 * busiest(16)

@@ -6,16 +6,16 @@ import shutil
 
 import pytest
 
-from sutler.agents.common.journal import Journal, journal_path
-from sutler.agents.common.link import shell
-from sutler.agents.common.link.client import command
+from sutler.agents.launcher.control_client import command
 from sutler.agents.launcher.member import open_member
+from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.records import ATTEMPTS
+from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.agents.xmpp import shell
 from sutler.protocols.consult import Reply
 from sutler.protocols.control import Report, Submit
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task
-from sutler.studies.memory import Rehearsal
 from sutler.studies.scenario import Scenario
 from tests.coalitions import load, write
 from tests.network import eventually, plain, serving
@@ -67,8 +67,8 @@ async def test_one_seed_gives_the_same_dialogues_in_memory_and_through_prosody(t
         provider.read_text().replace("water = 30", "water = { quantity = 99, availability = 0.5 }")
     )
     tasks = scenario.tasks("seeker-0", 120)
-    rehearsal = Rehearsal(*load(tmp_path))
-    rehearsal.resource("seeker-0", tasks)
+    network = InMemoryNetwork(*load(tmp_path))
+    network.resource("seeker-0", tasks)
     with serving(tmp_path):
         async with (
             open_member(tmp_path, "provider-0"),
@@ -82,7 +82,7 @@ async def test_one_seed_gives_the_same_dialogues_in_memory_and_through_prosody(t
         return [(dialogue.peer, dialogue.turns) for dialogue in journal.records(ATTEMPTS)]
 
     with Journal.read(journal_path(tmp_path / "state", "seeker-0")) as journal:
-        assert dialogues(journal) == dialogues(rehearsal.cores["seeker-0"].context.journal)
+        assert dialogues(journal) == dialogues(network.cores["seeker-0"].context.journal)
         assert len(dialogues(journal)) > 120
 
 
@@ -165,7 +165,7 @@ async def test_a_full_disk_stops_the_agent_before_it_promises_anything(folder):
         await crew.plugin["xep_0199"].send_ping("localhost")
         requesting.cancel()
     async with open_member(folder, "store") as store:
-        assert 0 < len(granted) == 50 - store.agent.core.counter.stock.free("sandbags", "")
+        assert 0 < len(granted) == 50 - store.agent.core.responder.stock.free("sandbags", "")
 
 
 async def test_a_flood_of_every_kind_starves_no_one(tmp_path):

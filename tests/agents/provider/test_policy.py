@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from sutler.agents.common.files.attributes import Attribute
-from sutler.agents.common.files.coalition import Coalition, Member
+from sutler.agents.coalition.public import Coalition, MemberEntry
+from sutler.agents.files.attributes import Attribute
 from sutler.agents.provider.conditions import read_condition
 from sutler.agents.provider.policy import Policy
 from sutler.agents.provider.rules import Rule, scales
@@ -26,7 +26,7 @@ COMPARE = {
 COALITION = Coalition(
     "test",
     ("pump",),
-    {"crew": Member("seeker", "red")},
+    {"crew": MemberEntry("seeker", "red")},
     {
         "colour": Attribute("colour", "choice", tuple(DOMAINS["colour"])),
         "weight": Attribute("weight", "number"),

@@ -10,7 +10,7 @@ from sutler.agents.coordinator.estimation.pool import Floats, Indices, Pool
 BINS = 16
 LAG = 4
 PERSISTENCE = 3.0
-"""Moods outlast the next value, so their whole effect is taken as this many times the correlation with it."""
+"""Autocorrelation reaches beyond lag 1, so its sum is taken as this many times the value at lag 1."""
 
 
 class Bins:

@@ -1,4 +1,4 @@
-"""One account of a group: owners lie on a continuum, each with a level and a spread of their own.
+"""A random-effects model: owners lie on a continuum, each with a level and a spread of their own.
 
 An owner's distribution is the pool's, shifted and stretched on the log-odds of rank, and then roughened by a
 Dirichlet draw. How far owners differ, and how roughly, is weighed exactly over a grid. Two more urns stand
@@ -33,7 +33,7 @@ POOL_COUNT = 3000
 
 
 class Continuum(NamedTuple):
-    """What the peers' counts say under this account."""
+    """What the peers' counts say under this model."""
 
     log_evidence: float
     chances: Floats

@@ -51,26 +51,28 @@ class Appraiser:
             [1 if fact in need.facts else FACT_FOUND for fact in attributes]
         )
         self.exchange_cost = 2 * setting.message_cost
-        dialogues = np.array([model.partners[provider].dialogues[self.resource] for provider in providers])
+        dialogues = np.array(
+            [model.provider_models[provider].dialogues[self.resource] for provider in providers]
+        )
         self.novelty = (1 + dialogues / FADE) ** -0.5
 
     def appraise(self) -> Appraisal:
         """Each provider, under the plan that suits it best."""
         model, benefit = self.model, self.need.benefit
-        available, stock_doubt = model.stock.available(self.resource, self.providers)
+        available, stock_doubt = model.availability.available(self.resource, self.providers)
         plan, success, cost, talk = self._best_plans(available)
-        slip = model.manner.slip
+        slip = model.noise.slip
         blur = slip + (0.5 - slip) * model.staleness(self.resource, self.providers)
         permitted = blur + (1 - 2 * blur) * success
         chance = available * permitted
-        salvage, salvaged = model.salvage.expected(self.resource, self.providers)
-        utility = benefit * (chance + (1 - chance) * salvage) - cost
+        substitute_share, substitute_chance = model.substitutes.expected(self.resource, self.providers)
+        utility = benefit * (chance + (1 - chance) * substitute_share) - cost
         doubt = np.sqrt(np.maximum(permitted * (1 - permitted) - slip * (1 - slip), 0))
         optimism = OPTIMISM[0] + (OPTIMISM[1] - OPTIMISM[0]) * chance.max()
         bonus = optimism * available * doubt * self.novelty + STOCK_OPTIMISM * permitted * stock_doubt
         hope = np.minimum(chance + bonus, 1)
         value = utility + benefit * (hope - chance) - talk
-        settled = hope + (1 - hope) * salvaged
+        settled = hope + (1 - hope) * substitute_chance
         attributes = model.layout.attributes
         volunteered = [tuple(compress(attributes, told)) for told in plan.tolist()]
         return Appraisal(
@@ -83,7 +85,7 @@ class Appraiser:
         layout, costs = self.model.layout, self.costs[0]
         column = layout.columns[attribute]
         known = np.array([name in revealed for name in layout.attributes])
-        habit = self.model.manner.habits[self.providers[0], column]
+        habit = self.model.noise.habits[self.providers[0], column]
         self.outlook.suppose_asked(known, column, _SURPRISE + habit)
         known[column] = True
         success, asked = self._forecast(known[None, None])
@@ -106,7 +108,7 @@ class Appraiser:
     def _forecast(self, plans: Array) -> Forecast:
         """With the providers' habits as well as their rules."""
         success, asked = self.outlook.forecast(plans, self.answerable)
-        habitual = self.model.manner.habits[self.providers, None] * ~plans * (1 - asked)
+        habitual = self.model.noise.habits[self.providers, None] * ~plans * (1 - asked)
         return Forecast(
             success * (1 - habitual * (1 - self.answerable[:, None])).prod(axis=2), asked + habitual
         )

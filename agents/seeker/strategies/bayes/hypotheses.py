@@ -48,7 +48,7 @@ def permitting(mixture: Mixture, layout: Layout, rows: Array) -> Array:
     return capped
 
 
-def spread(weights: Array, count: int, offset: float = 0.5) -> Array:
+def systematic_resample(weights: Array, count: int, offset: float = 0.5) -> Array:
     """Systematic resampling: `count` indexes, each about as often as its weight asks."""
     ladder = np.cumsum(weights)
     chosen: Array = ladder[:-1].searchsorted((np.arange(count) + offset) * (ladder[-1] / count))

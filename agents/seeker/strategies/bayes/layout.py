@@ -26,7 +26,7 @@ RECENT_VALUES = 512
 _HUGE = 1e300
 
 
-class Scale:
+class QuantileBins:
     """Cuts numbers or dates into bins at the quantiles of the distinct values seen lately."""
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class Scale:
         return self._unbinned > len(self.seen) // 10
 
     def recut(self) -> Array:
-        """Move the edges. The result names, for each new bin, the old bin that it takes after."""
+        """Move the edges. The result names, for each new bin, the old bin whose conditions it inherits."""
         seen = sorted(self.seen)
         margin = (seen[-1] - seen[0]) / len(seen) or (7 if self.dates else abs(seen[0]) / 2 + 1)
         values = np.array([seen[0] - margin, *seen, seen[-1] + margin])  # room for what is yet to come
@@ -78,7 +78,7 @@ class Layout:
         self.width = len(self.names)
         self.quantity, self.resource = self.width - 2, self.width - 1
         self.columns = {name: column for column, name in enumerate(self.attributes)}
-        self.scales = {column: Scale() for column, values in enumerate(self.values) if not values}
+        self.scales = {column: QuantileBins() for column, values in enumerate(self.values) if not values}
         self._indexes: list[dict[Value, float]] = [
             {value: float(index % MAX_LISTED) for index, value in enumerate(values)} for values in self.values
         ]

@@ -1,4 +1,4 @@
-"""Turns dialogues into beliefs about every provider's policy, stock and manner."""
+"""Turns dialogues into beliefs about every provider's policy, stock and noise."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -7,15 +7,15 @@ from math import log
 import numpy as np
 
 from sutler.agents.seeker.strategies.bayes import clauses
-from sutler.agents.seeker.strategies.bayes.dialogue import Dialogue
+from sutler.agents.seeker.strategies.bayes.availability import AvailabilityModel
+from sutler.agents.seeker.strategies.bayes.encoding import EncodedEncounter
 from sutler.agents.seeker.strategies.bayes.hypotheses import permitting
 from sutler.agents.seeker.strategies.bayes.layout import UNKNOWN, Array, Layout, Point
-from sutler.agents.seeker.strategies.bayes.manner import Manner
-from sutler.agents.seeker.strategies.bayes.partner import Lesson, Partner, Priors
+from sutler.agents.seeker.strategies.bayes.noise import NoiseModel
 from sutler.agents.seeker.strategies.bayes.planning import Outlook
 from sutler.agents.seeker.strategies.bayes.prior import Prior
-from sutler.agents.seeker.strategies.bayes.salvage import Salvage
-from sutler.agents.seeker.strategies.bayes.stock import Stock
+from sutler.agents.seeker.strategies.bayes.provider_model import Lesson, Priors, ProviderModel
+from sutler.agents.seeker.strategies.bayes.substitutes import SubstituteModel
 from sutler.agents.seeker.strategy import Encounter, Setting
 
 TYPICAL_TASKS = 32
@@ -34,17 +34,17 @@ class Model:
         self.providers = {name: index for index, name in enumerate(setting.providers)}
         self.resources = {name: index for index, name in enumerate(setting.resources)}
         self.priors = Priors(Prior(self.layout, False, rng), Prior(self.layout, True, rng))
-        self.partners = [Partner(self.priors, len(self.resources)) for _ in self.providers]
-        self.stock = Stock(len(self.providers), len(self.resources))
-        self.manner = Manner(len(self.providers), len(self.layout.attributes))
-        self.salvage = Salvage(setting)
+        self.provider_models = [ProviderModel(self.priors, len(self.resources)) for _ in self.providers]
+        self.availability = AvailabilityModel(len(self.providers), len(self.resources))
+        self.noise = NoiseModel(len(self.providers), len(self.layout.attributes))
+        self.substitutes = SubstituteModel(setting)
         self.recent: deque[Point] = deque(maxlen=TYPICAL_TASKS)
         self.clock = 0
         self.last_asked = np.zeros((len(self.resources), len(self.providers)))
         self.changes = 0
 
     def outlook(self, resource: int, point: Point, providers: Sequence[int]) -> Outlook:
-        mixtures = [self.partners[provider].mixture(resource) for provider in providers]
+        mixtures = [self.provider_models[provider].mixture(resource) for provider in providers]
         return Outlook(self.layout, self.layout.rows(np.array(point)), mixtures)
 
     def staleness(self, resource: int, providers: Array) -> Array:
@@ -58,28 +58,28 @@ class Model:
         self.follow_scales()
         dialogue = self.read(encounter)
         provider = dialogue.provider
-        permitted = self._judge_manner(dialogue)
+        permitted = self._update_noise(dialogue)
         available = self.count_stock(dialogue, permitted)
         for subject, fresh in self.evidence(dialogue, available):
-            if self.partners[provider].learn(subject, fresh, self.rng):
+            if self.provider_models[provider].learn(subject, fresh, self.rng):
                 self.changes += 1
-                self.stock.doubt(provider)
-        self._weigh_accounts(self.partners[provider])
+                self.availability.doubt(provider)
+        self._weigh_structures(self.provider_models[provider])
 
     def tick(self) -> None:
         self.clock += 1
-        self.stock.tick()
+        self.availability.tick()
 
-    def _weigh_accounts(self, partner: Partner) -> None:
-        if partner.spanning:
+    def _weigh_structures(self, provider_model: ProviderModel) -> None:
+        if provider_model.spanning:
             shares = [
                 other.spanning_share
-                for other in self.partners
-                if other is not partner and any(other.dialogues)
+                for other in self.provider_models
+                if other is not provider_model and any(other.dialogues)
             ]
             spanning = sum(shares)
-            partner.weigh_accounts(log((spanning + 0.5) / (len(shares) - spanning + 0.5)))
-            for other in self.partners:
+            provider_model.weigh_structures(log((spanning + 0.5) / (len(shares) - spanning + 0.5)))
+            for other in self.provider_models:
                 if not any(other.dialogues):
                     other.spanning_share = (spanning + 0.5) / (len(shares) + 1)
 
@@ -87,72 +87,76 @@ class Model:
         ancestors = self.layout.recut()
         if ancestors is None:
             return
-        for partner in self.partners:
-            for posterior in partner.accounts():
+        for provider_model in self.provider_models:
+            for posterior in provider_model.posteriors():
                 if posterior.own:
                     posterior.own = posterior.own._replace(table=posterior.own.table[ancestors])
 
-    def read(self, encounter: Encounter) -> Dialogue:
+    def read(self, encounter: Encounter) -> EncodedEncounter:
         """Put an encounter in the layout's terms, and do the bookkeeping that needs no inference."""
         self.tick()
-        dialogue = Dialogue(self.layout, encounter, self.providers[encounter.provider], self.resources)
+        dialogue = EncodedEncounter(
+            self.layout, encounter, self.providers[encounter.provider], self.resources
+        )
         self.recent.append(dialogue.point)
         self.last_asked[dialogue.resource, dialogue.provider] = self.clock
         if encounter.ending in ("refuse", "alternative") and not dialogue.short:
-            self.salvage.observe(dialogue.resource, dialogue.provider, encounter.offered)
+            self.substitutes.observe(dialogue.resource, dialogue.provider, encounter.offered)
         if dialogue.asked != sorted(dialogue.asked):
-            self.manner.orderly[dialogue.provider] = False
+            self.noise.orderly[dialogue.provider] = False
         return dialogue
 
-    def _judge_manner(self, dialogue: Dialogue) -> float:
+    def _update_noise(self, dialogue: EncodedEncounter) -> float:
         """Compare the moves with what the rules foretold. The result is the chance that they permitted."""
         provider, attributes = dialogue.provider, len(self.layout.attributes)
         rows = self.layout.complete(dialogue.point, self.rng)
         permitted: float = permitting(
-            self.partners[provider].mixture(dialogue.resource), self.layout, rows[None]
+            self.provider_models[provider].mixture(dialogue.resource), self.layout, rows[None]
         ).item()
         if dialogue.permitted is not None:
-            self.manner.see_decision(permitted if dialogue.permitted else 1 - permitted)
+            self.noise.see_decision(permitted if dialogue.permitted else 1 - permitted)
         chances = {}
-        if any(self.manner.suspects(provider, column) for column in dialogue.asked):
+        if any(self.noise.suspects(provider, column) for column in dialogue.asked):
             plan = np.array(dialogue.stages[0][:attributes]) != UNKNOWN
             outlook = self.outlook(dialogue.resource, dialogue.point, [provider])
             foretold = outlook.forecast(plan[None, None], np.ones((1, attributes))).asked[0, 0]
             chances = {column: float(foretold[column]) for column in dialogue.asked}
-        self.manner.see_questions(provider, chances, dialogue.skipped)
+        self.noise.see_questions(provider, chances, dialogue.skipped)
         return permitted
 
-    def count_stock(self, dialogue: Dialogue, permitted: float) -> float:
+    def count_stock(self, dialogue: EncodedEncounter, permitted: float) -> float:
         """Update availability. The result is what it was thought to be, where the dialogue leaves it open."""
         provider, resource, available = dialogue.provider, dialogue.resource, 1.0
         if dialogue.present is None:
-            available = float(self.stock.available(resource, provider)[0])
-            self.stock.observe(resource, provider, max(1 - permitted, self.manner.slip) * _REFUSED_AT_ONCE, 1)
+            available = float(self.availability.available(resource, provider)[0])
+            self.availability.observe(
+                resource, provider, max(1 - permitted, self.noise.slip) * _REFUSED_AT_ONCE, 1
+            )
         else:
-            self.stock.observe(resource, provider, dialogue.present, not dialogue.present)
+            self.availability.observe(resource, provider, dialogue.present, not dialogue.present)
         if dialogue.permitted:
-            self.stock.take(resource, provider, dialogue.short)
+            self.availability.take(resource, provider, dialogue.short)
         if dialogue.substitute is not None:
-            self.stock.observe(dialogue.substitute, provider, 1, 0)
+            self.availability.observe(dialogue.substitute, provider, 1, 0)
         return available
 
-    def evidence(self, dialogue: Dialogue, available: float) -> list[Lesson]:
+    def evidence(self, dialogue: EncodedEncounter, available: float) -> list[Lesson]:
         """What the dialogue says of the policy, by resource."""
         if not dialogue.legible:
             return []
-        manner, provider, final = self.manner, dialogue.provider, dialogue.stages[-1]
+        noise, provider, final = self.noise, dialogue.provider, dialogue.stages[-1]
         fresh: clauses.Weighted = []
         for column, point in zip(dialogue.asked, dialogue.stages, strict=False):
-            weight = manner.question_weight(provider, column)
+            weight = noise.question_weight(provider, column)
             if weight > 0.1:
-                fresh += clauses.asked(point, column, weight, ORDER_WEIGHT * manner.orderly[provider])
+                fresh += clauses.asked(point, column, weight, ORDER_WEIGHT * noise.orderly[provider])
                 fresh += clauses.undecided(point, weight) if column == dialogue.asked[-1] else []
         if dialogue.permitted is not None:
-            fresh += clauses.decided(final, dialogue.permitted, manner.decision_weight())
+            fresh += clauses.decided(final, dialogue.permitted, noise.decision_weight())
         elif dialogue.present is None:
-            fresh += clauses.decided(final, False, -log(1 - available * (1 - manner.slip)))
+            fresh += clauses.decided(final, False, -log(1 - available * (1 - noise.slip)))
         found = [(dialogue.resource, fresh)] if fresh else []
         if dialogue.substitute is not None:
             offered = (*final[:-1], float(dialogue.substitute))
-            found.append((dialogue.substitute, clauses.decided(offered, True, manner.decision_weight())))
+            found.append((dialogue.substitute, clauses.decided(offered, True, noise.decision_weight())))
         return found

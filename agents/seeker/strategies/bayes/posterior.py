@@ -1,4 +1,4 @@
-"""Sequential Monte Carlo over one policy: what was foreseen only reweights, and a surprise resamples."""
+"""Sequential Monte Carlo over one policy: reweigh at each dialogue, and resample when weights degenerate."""
 
 from collections.abc import Sequence
 from math import log
@@ -6,20 +6,20 @@ from math import log
 import numpy as np
 
 from sutler.agents.seeker.strategies.bayes.clauses import Clauses, Evidence, Weighted
-from sutler.agents.seeker.strategies.bayes.hypotheses import POPULATION, Hypotheses, spread
+from sutler.agents.seeker.strategies.bayes.hypotheses import POPULATION, Hypotheses, systematic_resample
 from sutler.agents.seeker.strategies.bayes.layout import Array
 from sutler.agents.seeker.strategies.bayes.prior import Prior
 from sutler.agents.seeker.strategies.bayes.sampler import Sampler
 
 SURVIVAL = 0.7
-"""Hypotheses are renewed once the evidence since the last renewal leaves fewer than this share standing."""
+"""Resample once the marginal likelihood of the evidence since the last resampling falls below this."""
 MIN_ROUNDS, MAX_ROUNDS = 2, 8
 STILL_IMPROVING = 0.4
 """Rounds of Gibbs moves go on while each adds this much to the mean log-likelihood."""
 REPLACEMENTS = 3
 """In a round. It also reshapes conditions, the more so the more common sets of values are."""
 MINORITY = 0.3
-"""Each default keeps hypotheses by this power of its probability, so that the less likely lives on."""
+"""Resampling gives each default a share of hypotheses ∝ its probability to this power, so neither dies out."""
 GROWTH = 1.5
 _UNHEARD_OF = log(0.025)
 _SAMPLED = 6
@@ -49,7 +49,7 @@ class Posterior:
         if self._standing > SURVIVAL:
             self.own = Hypotheses(table, lenient, updated)
         else:
-            log_chance = self._renew(fresh, rng)
+            log_chance = self._resample_move(fresh, rng)
         self.evidence.add(fresh)
         return log_chance
 
@@ -80,7 +80,7 @@ class Posterior:
 
     def _contradicts(self, dialogues: Sequence[Weighted]) -> bool:
         """Whether half of a sample of them seem to have come from some other policy."""
-        sample = [dialogues[index] for index in spread(np.ones(len(dialogues)), _SAMPLED)]
+        sample = [dialogues[index] for index in systematic_resample(np.ones(len(dialogues)), _SAMPLED)]
         chances = [self.log_chance(Clauses(self.prior.layout, dialogue)) for dialogue in sample]
         return sum(chance < _UNHEARD_OF for chance in chances) >= _SAMPLED / 2
 
@@ -88,7 +88,7 @@ class Posterior:
         table, lenient, weights = self.hypotheses
         return reweigh(weights, clauses.log_likelihood(table, lenient))[1]
 
-    def _renew(self, fresh: Weighted, rng: np.random.Generator) -> float:
+    def _resample_move(self, fresh: Weighted, rng: np.random.Generator) -> float:
         prior, (table, lenient, weights) = self.prior, self.hypotheses
         clauses = Clauses(prior.layout, self.evidence.clauses() + fresh)
         sampler = Sampler(prior, clauses, table, lenient, rng)
@@ -97,28 +97,28 @@ class Posterior:
         weights, log_chance = reweigh(weights, log_likelihood)
         side = lenient.astype(np.intp)
         boost = (np.bincount(side, weights, 2) + 1e-30) ** (MINORITY - 1)
-        chosen = spread(weights * boost[side], POPULATION, rng.random())
+        chosen = systematic_resample(weights * boost[side], POPULATION, rng.random())
         sampler.select(chosen, slot, scores)
-        self._stir(sampler, rng)
+        self._rejuvenate(sampler, rng)
         weights = 1 / boost[side[chosen]]
         self.own = Hypotheses(sampler.table, sampler.lenient, weights / weights.sum())
         self._standing = 1.0
         prior.report(self, self.own, prior.counts, rng)
         return log_chance
 
-    def _stir(self, sampler: Sampler, rng: np.random.Generator) -> None:
+    def _rejuvenate(self, sampler: Sampler, rng: np.random.Generator) -> None:
         reshapes = 1 + int(3 * self.prior.set_share)
         misfit = np.inf
         for finished in range(1, MAX_ROUNDS + 1):
             for _ in range(REPLACEMENTS):
                 sampler.replace()
-            for column in spread(self.prior.mention, reshapes, rng.random()):
+            for column in systematic_resample(self.prior.mention, reshapes, rng.random()):
                 sampler.reshape(int(column))
             losses = sampler.losses()
             before, misfit = misfit, losses.sum()
             if finished >= MIN_ROUNDS and before - misfit < STILL_IMPROVING:
                 return
-            worst = spread(losses + 0.1 / len(losses), 1, rng.random())[0]
+            worst = systematic_resample(losses + 0.1 / len(losses), 1, rng.random())[0]
             sampler.propose(sampler.clauses.rows[worst])
 
 

@@ -4,7 +4,13 @@ from math import comb
 
 import numpy as np
 
-from sutler.agents.seeker.strategies.bayes.hypotheses import BITS, POPULATION, SLOTS, Hypotheses, spread
+from sutler.agents.seeker.strategies.bayes.hypotheses import (
+    BITS,
+    POPULATION,
+    SLOTS,
+    Hypotheses,
+    systematic_resample,
+)
 from sutler.agents.seeker.strategies.bayes.layout import BINS, Array, Layout
 
 DENSITIES = np.array([0.2, 0.5, 0.8], dtype=np.float32)
@@ -36,8 +42,8 @@ class Prior:
         self._first_guess[layout.resource] = 0.6 * across_resources
         self._first_sets = 0.7 if across_resources else FIRST_SET_SHARE
         self._listed = np.array([len(values) > 2 for values in layout.values])
-        belonging = np.repeat(np.eye(layout.width), layout.sizes, axis=1)
-        self._averaging = (belonging / layout.sizes[:, None]).astype(np.float32)
+        referenced = np.repeat(np.eye(layout.width), layout.sizes, axis=1)
+        self._averaging = (referenced / layout.sizes[:, None]).astype(np.float32)
         self._sets = self._conditions = self._exceptions = 0.0
         self._mentioned = np.zeros(layout.width)
         self._reports: dict[object, Array] = {}
@@ -51,20 +57,20 @@ class Prior:
     def draw(self, count: int, rng: np.random.Generator, anchor: Array | None = None) -> Array:
         """Exceptions as a table of truth values. They lean towards holding for the rows in `anchor`."""
         layout = self.layout
-        luck = rng.random((4, layout.width, count), dtype=np.float32)
+        uniforms = rng.random((4, layout.width, count), dtype=np.float32)
         table = np.zeros((layout.blank + 1, count), dtype=bool)
         mentions = table[layout.mentions] = self._shapes[:, rng.integers(self._shapes.shape[1], size=count)]
-        members = (luck[0] * layout.sizes[:, None]).astype(np.intp)
+        members = (uniforms[0] * layout.sizes[:, None]).astype(np.intp)
         if anchor is not None:
-            anchored = (luck[1] < ANCHORING) & (anchor != layout.blank)[:, None]
+            anchored = (uniforms[1] < ANCHORING) & (anchor != layout.blank)[:, None]
             members = np.where(anchored, (anchor - layout.starts)[:, None], members)
         for column in np.flatnonzero(self.mention):
             size, member = int(layout.sizes[column]), members[column]
             if column in layout.scales:
-                broken = _outside_ranges(member, luck[2:, column])
+                broken = _outside_ranges(member, uniforms[2:, column])
             else:
                 broken = np.arange(size)[:, None] != member
-                sets = np.flatnonzero(mentions[column] & (luck[2, column] < self.set_share))
+                sets = np.flatnonzero(mentions[column] & (uniforms[2, column] < self.set_share))
                 if self._listed[column] and len(sets):
                     broken[:, sets] = _outside_sets(size, member[sets], rng)
             table[layout.spans[column]] = broken & mentions[column]
@@ -92,7 +98,7 @@ class Prior:
         self._reports[source] = np.append(likelihood + 0.01, weights @ lenient)
         if len(self._reports) > _REPORTS_KEPT:
             del self._reports[next(iter(self._reports))]
-        exceptions = hypotheses.exceptions(layout, spread(weights, _SAMPLED))
+        exceptions = hypotheses.exceptions(layout, systematic_resample(weights, _SAMPLED))
         held = (self._breadth(exceptions) * layout.sizes[:, None])[self._listed]
         mentions = exceptions[layout.mentions]
         self._exceptions = MEMORY * self._exceptions + exceptions.shape[1] / _SAMPLED
@@ -139,7 +145,7 @@ class Prior:
             self.counts = share * found / len(reports) + (1 - share) * smooth
 
     def _populate(self, rng: np.random.Generator) -> Hypotheses:
-        counts = spread(self.counts, POPULATION // 2, rng.random()).repeat(2)
+        counts = systematic_resample(self.counts, POPULATION // 2, rng.random()).repeat(2)
         owners, slots = np.nonzero(np.arange(SLOTS) < counts[:, None])
         placed = np.zeros((self.layout.blank + 1, SLOTS, POPULATION), dtype=np.uint16)
         placed[:, slots, owners] = self.draw(len(owners), rng) * BITS[slots]
@@ -148,9 +154,9 @@ class Prior:
         return Hypotheses(np.bitwise_or.reduce(placed, axis=1), lenient, weights)
 
 
-def _outside_ranges(members: Array, luck: Array) -> Array:
+def _outside_ranges(members: Array, uniforms: Array) -> Array:
     """The bins outside random ranges, each of which holds one of `members`."""
-    low, high = np.maximum(luck - OPEN_END, 0) / (1 - OPEN_END)
+    low, high = np.maximum(uniforms - OPEN_END, 0) / (1 - OPEN_END)
     bins = np.arange(BINS)[:, None]
     outside: Array = (bins < low * (members + 1) // 1) | (bins > BINS - 1 - high * (BINS - members) // 1)
     return outside
@@ -159,12 +165,12 @@ def _outside_ranges(members: Array, luck: Array) -> Array:
 def _outside_sets(size: int, members: Array, rng: np.random.Generator) -> Array:
     """The values outside random sets. Each holds one of `members` and some other value, but not all."""
     sets = np.arange(len(members))
-    luck = rng.random((size, len(sets)), dtype=np.float32)
-    outside: Array = luck > DENSITIES[rng.integers(len(DENSITIES), size=len(sets))]
-    luck[members, sets] = 2
-    outside[luck.argmin(axis=0), sets] = outside[members, sets] = False
-    luck[members, sets] = -1
-    outside[luck.argmax(axis=0), sets] = True
+    uniforms = rng.random((size, len(sets)), dtype=np.float32)
+    outside: Array = uniforms > DENSITIES[rng.integers(len(DENSITIES), size=len(sets))]
+    uniforms[members, sets] = 2
+    outside[uniforms.argmin(axis=0), sets] = outside[members, sets] = False
+    uniforms[members, sets] = -1
+    outside[uniforms.argmax(axis=0), sets] = True
     return outside
 
 

@@ -1,13 +1,13 @@
 """Takes in a long history after a restart, without holding up the first tasks.
 
-Reading a dialogue is quick, and inference is slow. So every account starts with a backlog and a rough guess.
+Reading a dialogue is quick, and inference is slow. So every posterior starts with a backlog and a rough guess.
 The fullest backlogs are worked off at once, and the rest as their resources are needed.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from sutler.agents.seeker.strategies.bayes.dialogue import Dialogue
+from sutler.agents.seeker.strategies.bayes.encoding import EncodedEncounter
 from sutler.agents.seeker.strategies.bayes.layout import RECENT_VALUES
 from sutler.agents.seeker.strategies.bayes.model import Model
 from sutler.agents.seeker.strategies.bayes.posterior import Posterior
@@ -32,30 +32,42 @@ def recall(model: Model, encounters: Sequence[Encounter]) -> None:
         _guess_habits(model, provider, history)
     for provider, history in histories.items():
         lessons = [lesson for dialogue in history for lesson in model.evidence(dialogue, available=0.5)]
-        model.partners[provider].defer(lessons)
-    waiting = [account for partner in model.partners for account in partner.accounts() if account.backlog]
+        model.provider_models[provider].defer(lessons)
+    waiting = [
+        posterior
+        for provider_model in model.provider_models
+        for posterior in provider_model.posteriors()
+        if posterior.backlog
+    ]
     spanning = model.priors.spanning
-    for account in sorted(waiting, key=lambda account: (account.prior is spanning, -len(account.backlog))):
+    for posterior in sorted(
+        waiting, key=lambda posterior: (posterior.prior is spanning, -len(posterior.backlog))
+    ):
         if sum(prior.reports_taken for prior in model.priors) >= RENEWALS_AT_ONCE:
             return
-        account.catch_up(model.rng)
+        posterior.catch_up(model.rng)
 
 
 def work_off(model: Model, resource: int) -> bool:
     """Catch up on the resource's fullest backlog, and one that spans resources. False if neither was left."""
 
-    def catch_up(accounts: list[Posterior]) -> bool:
-        fullest = max(accounts, key=lambda account: len(account.backlog), default=None)
+    def catch_up(posteriors: list[Posterior]) -> bool:
+        fullest = max(posteriors, key=lambda posterior: len(posterior.backlog), default=None)
         if fullest is None or not fullest.backlog:
             return False
         fullest.catch_up(model.rng)
         return True
 
-    separate = catch_up([partner.separate[resource] for partner in model.partners])
-    return catch_up([partner.spanning for partner in model.partners if partner.spanning]) or separate
+    separate = catch_up([provider_model.separate[resource] for provider_model in model.provider_models])
+    return (
+        catch_up(
+            [provider_model.spanning for provider_model in model.provider_models if provider_model.spanning]
+        )
+        or separate
+    )
 
 
-def _read(model: Model, encounters: Sequence[Encounter]) -> dict[int, list[Dialogue]]:
+def _read(model: Model, encounters: Sequence[Encounter]) -> dict[int, list[EncodedEncounter]]:
     """Each provider's dialogues. Rare kinds, such as a refusal never risked again, are all kept."""
     pairs = [(encounter.provider, encounter.resource) for encounter in encounters]
     kinds = [
@@ -85,9 +97,9 @@ def _later(keys: Sequence[Hashable]) -> list[int]:
     return counts
 
 
-def _guess_habits(model: Model, provider: int, history: Sequence[Dialogue]) -> None:
+def _guess_habits(model: Model, provider: int, history: Sequence[EncodedEncounter]) -> None:
     asked = {(column, dialogue.resource) for dialogue in history for column in dialogue.asked}
     resources = Counter(column for column, _ in sorted(asked))
     chances = {column: _USUAL_QUESTION**count for column, count in resources.items()}
     skipped = dict(sorted({entry for dialogue in history for entry in dialogue.skipped.items()}))
-    model.manner.see_questions(provider, chances, skipped)
+    model.noise.see_questions(provider, chances, skipped)

@@ -124,8 +124,8 @@ class Sampler:
         """For each hypothesis, the bit of one of its exceptions or, if `vacant`, perhaps of a free slot."""
         used = self.table[self.layout.used]
         eligible = used | (used + 1) if vacant else used
-        luck = self.rng.random((POPULATION, SLOTS), dtype=np.float32)
-        slot: Array = BITS[((eligible[:, None] & BITS != 0) + luck).argmax(axis=1)] & eligible
+        uniforms = self.rng.random((POPULATION, SLOTS), dtype=np.float32)
+        slot: Array = BITS[((eligible[:, None] & BITS != 0) + uniforms).argmax(axis=1)] & eligible
         return slot
 
     def _scores(self, slot: Array, covering: Array, weights: Array) -> Array:
@@ -153,7 +153,7 @@ class Sampler:
 
 @cache
 def _gumbel() -> Array:
-    """Reading noise from a random place on a tape is several times quicker than making it."""
+    """Precomputed Gumbel noise. A slice at a random offset is several times quicker than fresh draws."""
     return np.random.default_rng(0).gumbel(size=1024 * POPULATION).astype(np.float32)
 
 

@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 
 from sutler.agents.seeker.strategies.bayes.appraisal import Appraiser
+from sutler.agents.seeker.strategies.bayes.beliefs import BeliefWriter
 from sutler.agents.seeker.strategies.bayes.model import Model
 from sutler.agents.seeker.strategies.bayes.recall import recall, work_off
-from sutler.agents.seeker.strategies.bayes.wording import Narrator
 from sutler.agents.seeker.strategies.sequence import Prospect, best_sequence
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Setting, Strategy
 
@@ -23,7 +23,7 @@ class BayesianSeeker(Strategy):
     def __init__(self, setting: Setting, rng: Random) -> None:
         super().__init__(setting, rng)
         self.model = Model(setting, np.random.default_rng(rng.getrandbits(64)))
-        self._narrator = Narrator(self.model)
+        self._belief_writer = BeliefWriter(self.model)
         self._unexplained: Counter[str] = Counter()
         self._behind: set[str] = set()
         """The resources that may still have a backlog from before a restart."""
@@ -72,7 +72,7 @@ class BayesianSeeker(Strategy):
         super().recall(history[-REPLAYED:])
 
     def beliefs(self, provider: str) -> Beliefs:
-        return self._narrator.beliefs(provider) if provider in self.model.providers else Beliefs()
+        return self._belief_writer.beliefs(provider) if provider in self.model.providers else Beliefs()
 
     def _concerns_us(self, encounter: Encounter) -> bool:
         return encounter.provider in self.model.providers and encounter.resource in self.model.resources

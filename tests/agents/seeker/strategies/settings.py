@@ -1,16 +1,16 @@
 """Small coalitions in which a strategy meets real providers."""
 
-from sutler.agents.common.files.attributes import Attribute
-from sutler.agents.common.files.coalition import Coalition, Limits, Member
+from sutler.agents.coalition.public import Coalition, Limits, MemberEntry
+from sutler.agents.files.attributes import Attribute
 from sutler.agents.provider.conditions import read_condition
-from sutler.agents.provider.file import ProviderFile, Supply
+from sutler.agents.provider.config import ProviderConfig, Supply
 from sutler.agents.provider.policy import Policy
 from sutler.agents.provider.rules import Rule, scales
-from sutler.agents.seeker.file import SeekerFile
+from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.records import ENCOUNTERS, RESULTS
 from sutler.agents.seeker.strategy import Setting
+from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.tasks import Task
-from sutler.studies.memory import Rehearsal
 
 RESOURCES = ("jeep", "boat", "tent", "pump")
 LISTED = {"purpose": ("relief", "rescue", "survey", "press"), "place": ("vik", "hofn", "hella")}
@@ -25,17 +25,17 @@ class Operation:
             name: Attribute(name, kind) if isinstance(kind, str) else Attribute(name, "choice", kind)
             for name, kind in attributes.items()
         }
-        members = {name: Member("provider", name, f"{name}@localhost") for name in providers}
-        members["us"] = Member("seeker", "us", "us@localhost")
+        members = {name: MemberEntry("provider", name, f"{name}@localhost") for name in providers}
+        members["us"] = MemberEntry("seeker", "us", "us@localhost")
         self.coalition = Coalition("test", RESOURCES, members, kinds, seed=seed, limits=Limits(rate=1e9))
         prices = {name: dict.fromkeys(kinds, 1.0) | (costs or {}).get(name, {}) for name in providers}
         values = {name: kind.values for name, kind in kinds.items()}
         self.setting = Setting(tuple(providers), RESOURCES, values, prices, {}, 2.0, abstain=False)
-        files = {name: self.file(rules) for name, rules in providers.items()}
-        files["us"] = SeekerFile(self.setting, strategy, 1, concurrency)
-        self.rehearsal = Rehearsal(self.coalition, files, now=0.0)
-        self.journal = self.rehearsal.seeker("us").context.journal
-        self.strategy = self.rehearsal.seeker("us").negotiator.learner.strategy
+        files = {name: self.config(rules) for name, rules in providers.items()}
+        files["us"] = SeekerConfig(self.setting, strategy, 1, concurrency)
+        self.network = InMemoryNetwork(self.coalition, files, now=0.0)
+        self.journal = self.network.seeker("us").context.journal
+        self.strategy = self.network.seeker("us").negotiator.learner.strategy
         self.tasks = 0
 
     def file(self, rules, availability=1.0, per=None):
@@ -49,10 +49,10 @@ class Operation:
             for rule in rules
         ]
         stock = dict.fromkeys(RESOURCES, Supply("unlimited", availability, per))
-        return ProviderFile(Policy(self.coalition, read, {}), stock, explain=True)
+        return ProviderConfig(Policy(self.coalition, read, {}), stock, explain=True)
 
     def change(self, provider, rules, **supply):
-        self.rehearsal.cores[provider].configure(self.coalition, self.file(rules, **supply))
+        self.network.cores[provider].configure(self.coalition, self.config(rules, **supply))
 
     def resource(self, needs):
         """The results of tasks given as (resource, facts) or (resource, facts, quantity)."""
@@ -61,7 +61,7 @@ class Operation:
             for number, (resource, facts, *quantity) in enumerate(needs)
         ]
         self.tasks += len(tasks)
-        self.rehearsal.resource("us", tasks)
+        self.network.resource("us", tasks)
         return list(self.journal.records(RESULTS))[-len(tasks) :]
 
     def draw(self, rng, count, resources=("jeep",)):

@@ -13,17 +13,19 @@ def share(found, prefix):
     return sum(weight for name, weight in found.contributions.items() if name.startswith(prefix))
 
 
-def test_a_newcomer_leans_on_its_own_kind(draw):
+def test_a_newcomer_leans_on_its_own_cluster(draw):
     peers = {
-        f"{kind}{n}": draw(low, low + 60, 60) for kind, low in [("calm", 0), ("busy", 40)] for n in range(5)
+        f"{cluster}{n}": draw(low, low + 60, 60)
+        for cluster, low in [("calm", 0), ("busy", 40)]
+        for n in range(5)
     }
     assert share(estimate([5, 30, 18], peers), "calm") > 0.9
 
 
-def test_kinds_that_differ_only_in_spread_are_told_apart(draw):
+def test_clusters_that_differ_only_in_spread_are_told_apart(draw):
     peers = {
-        f"{kind}{n}": draw(low, 100 - low, 40)
-        for kind, low in [("wide", 0), ("narrow", 35)]
+        f"{cluster}{n}": draw(low, 100 - low, 40)
+        for cluster, low in [("wide", 0), ("narrow", 35)]
         for n in range(5)
     }
     assert share(estimate(draw(35, 65, 20), peers), "wide") < 0.05

@@ -1,0 +1,58 @@
+"""What reading any member's private file has in common: names checked against the coalition."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.source import capped
+from sutler.agents.files.spelling import match
+from sutler.agents.files.toml import Document
+from sutler.protocols.errors import BadInput
+
+Keys = Sequence[str | int]
+Item = TypeVar("Item")
+
+
+class PrivateFile:
+    """A member's document, which collects problems so that they are all reported at once."""
+
+    def __init__(self, coalition: Coalition, name: str) -> None:
+        self.coalition = coalition
+        self.document = Document(coalition.member_path(name))
+        self._problems: list[str] = []
+
+    def complain(self, keys: Keys, cause: str) -> None:
+        self._problems.append(self.document.problem(keys, cause))
+
+    def attempt(self, keys: Keys, read: Callable[[], Item]) -> Item | None:
+        """What `read` gives, or None after noting why it failed."""
+        try:
+            return read()
+        except (ValueError, BadInput) as error:
+            self.complain(keys, str(error))
+            return None
+
+    def name(self, keys: Keys, text: str, known: Iterable[str]) -> str:
+        """The known name that is meant. After a complaint, the text as it is."""
+        return self.attempt(keys, lambda: match(text, known)) or text
+
+    def entries(
+        self, keys: Keys, table: Mapping[str, Item], known: Iterable[str]
+    ) -> Iterator[tuple[str, Keys, Item]]:
+        """The known name, place and item of each entry in a table."""
+        seen = set()
+        for text, item in table.items():
+            place = [*keys, text]
+            name = self.name(place, text, known)
+            if name in seen:
+                self.complain(place, f"{name!r} is set twice")
+            elif name in known:
+                yield name, place, item
+            seen.add(name)
+
+    def coordinator(self, text: str | None) -> str | None:
+        return None if text is None else self.name(["coordinator"], text, self.coalition.named("coordinator"))
+
+    def finish(self) -> None:
+        if self._problems:
+            raise BadInput(*capped(self._problems, str(self.document.path)))

@@ -1,0 +1,255 @@
+"""`coalition.toml`, the one file that every member holds."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from sutler.agents.files.attributes import Attribute
+from sutler.agents.files.plans import OPTIONAL, REQUIRED
+from sutler.agents.files.spelling import fold, match
+from sutler.agents.files.toml import Document
+from sutler.protocols.consult import MAX_DEADLINE
+from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Name
+
+Role = Literal["seeker", "provider", "coordinator"]
+Seconds = Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
+
+ADDRESS = re.compile(r"[^\s\x00-\x1f\"&'/:<>@]+@[\w-]+(\.[\w-]+)*")
+_ACCOUNT = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_DOMAIN = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*")
+_RESERVED = {*REQUIRED, *OPTIONAL, "name", "effect", "reason", "value", "organisation", "expect"}
+"""A plan's own columns, and a rule's or a test's own keys."""
+
+
+class Timeouts(Struct, frozen=True, forbid_unknown_fields=True):
+    """In seconds."""
+
+    reply: Seconds = 30
+    """An opener gives up on a silent peer."""
+    question: Seconds = 600
+    offer: Seconds = 60
+    wait: Seconds = 900
+    follow: Seconds = 180
+    """A coordinator stops sending to a follower that hasn't renewed."""
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    """For each sender."""
+
+    open_dialogues: Annotated[int, Meta(ge=1)] = 1000
+    rate: Annotated[float, Meta(gt=0)] = 5000
+    """Messages a second."""
+
+
+class MemberEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    role: Role
+    organisation: Name
+    jid: str = ""
+
+
+class SiteEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    """One of several federated servers: where the others reach it, and who has an address on it."""
+
+    host: str
+    port: Annotated[int, Meta(ge=1, le=65535)] = 5269
+    organisations: tuple[str, ...] = ()
+    accounts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Coalition:
+    name: str
+    resources: tuple[str, ...]
+    members: Mapping[str, MemberEntry]
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    groups: Mapping[str, list[str]] = field(default_factory=dict)
+    domain: str = "localhost"
+    accounts: tuple[str, ...] = ()
+    seed: int = 0
+    timeouts: Timeouts = field(default_factory=Timeouts)
+    limits: Limits = field(default_factory=Limits)
+    folder: Path = Path()
+    sites: Mapping[str, SiteEntry] = field(default_factory=dict)
+    """By domain. Empty when one server serves everyone."""
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "coalition.toml"
+
+    def member_path(self, name: str) -> Path:
+        return self.folder / "members" / f"{name}.toml"
+
+    def authority_path(self, site: str) -> Path:
+        return self.folder / "sites" / f"{site}.pem"
+
+    def named(self, role: Role) -> tuple[str, ...]:
+        return tuple(name for name, member in self.members.items() if member.role == role)
+
+    def find(self, text: str, role: Role | None = None) -> str:
+        """The name of the member that a user means, who must have the role if one is given."""
+        try:
+            name = match(text, self.members)
+        except ValueError as error:
+            raise BadInput(f"{self.path}: the member {error}") from None
+        if role and self.members[name].role != role:
+            raise BadInput(f"{self.path}: {name} is a {self.members[name].role}, not a {role}")
+        return name
+
+    def address(self, account: str) -> str:
+        """The bare JID of a member or of a further account."""
+        if account in self.members:
+            return self.members[account].jid
+        homes = (domain for domain, site in self.sites.items() if account in site.accounts)
+        return f"{account}@{next(homes, self.domain)}"
+
+    def home(self, account: str) -> str:
+        """The domain of the server that an account logs in to."""
+        return self.address(account).partition("@")[2]
+
+    def find_account(self, text: str) -> str:
+        """The name of the member or further account that a user means."""
+        try:
+            return match(text, [*self.members, *self.accounts])
+        except ValueError as error:
+            raise BadInput(f"{self.path}: the account {error}") from None
+
+    @cached_property
+    def by_address(self) -> dict[str, str]:
+        return {member.jid: name for name, member in self.members.items()}
+
+    @cached_property
+    def organisations(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(member.organisation for member in self.members.values()))
+
+
+class _Typed(Struct, forbid_unknown_fields=True):
+    type: Literal["date", "number"]
+
+
+class _CoalitionToml(Struct, forbid_unknown_fields=True):
+    name: Name
+    resources: Annotated[list[Name], Meta(min_length=1)]
+    members: dict[str, MemberEntry]
+    domain: str = "localhost"
+    accounts: list[str] = []
+    attributes: dict[Name, Annotated[list[Name], Meta(min_length=1)] | _Typed] = {}
+    groups: dict[Name, list[Name]] = {}
+    seed: Annotated[int, Meta(ge=0)] = 0
+    timeouts: Timeouts = Timeouts()
+    limits: Limits = Limits()
+    sites: dict[str, SiteEntry] = {}
+
+
+def load_coalition(folder: Path) -> Coalition:
+    if not (folder / "coalition.toml").exists():
+        raise BadInput(f"{folder} holds no coalition.toml; `sutler init DIR` writes one to start from")
+    document = Document(folder / "coalition.toml")
+    file = document.convert(_CoalitionToml)
+    domain = file.domain.strip().lower()
+    homes = {fold(name): home for home, site in file.sites.items() for name in site.organisations}
+    members = {
+        name: MemberEntry(
+            member.role,
+            member.organisation,
+            member.jid.strip().lower() or f"{name}@{homes.get(fold(member.organisation), domain)}",
+        )
+        for name, member in file.members.items()
+    }
+    attributes = {
+        name: Attribute(name, kind.type)
+        if isinstance(kind, _Typed)
+        else Attribute(name, "choice", tuple(kind))
+        for name, kind in file.attributes.items()
+    }
+    coalition = Coalition(
+        name=file.name,
+        resources=tuple(file.resources),
+        members=members,
+        attributes=attributes,
+        groups=file.groups,
+        domain=domain,
+        accounts=(*file.accounts, *(name for site in file.sites.values() for name in site.accounts)),
+        seed=file.seed,
+        timeouts=file.timeouts,
+        limits=file.limits,
+        folder=folder,
+        sites=file.sites,
+    )
+    faults = [*_naming_faults(coalition), *_address_faults(coalition), *_site_faults(coalition)]
+    if faults:
+        raise BadInput(*(document.problem(keys, cause) for keys, cause in faults))
+    return coalition
+
+
+def _naming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    """People's spelling is forgiven everywhere else, so names must differ in more than spelling."""
+    lists = [
+        (["resources"], coalition.resources),
+        (["attributes"], tuple(coalition.attributes)),
+        (["members"], coalition.organisations),
+        *((["attributes", name], attribute.values) for name, attribute in coalition.attributes.items()),
+    ]
+    for keys, names in lists:
+        seen: dict[str, str] = {}
+        for name in names:
+            if fold(name) in seen:
+                yield keys, f"{seen[fold(name)]!r} and {name!r} are the same name"
+            seen[fold(name)] = name
+    for name in coalition.attributes:
+        if fold(name) in _RESERVED:
+            yield ["attributes", name], "plans or rules already use this word; name the attribute otherwise"
+
+
+def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    if not _DOMAIN.fullmatch(coalition.domain):
+        yield ["domain"], "must be a host name, such as localhost or relief.example"
+        return
+    addresses: set[str] = set()
+    places = [(["members", name], name) for name in coalition.members]
+    for keys, name in places + [(["accounts"], name) for name in coalition.accounts]:
+        address = coalition.address(name)
+        if not _ACCOUNT.fullmatch(name):
+            yield keys, f"{name!r} must be up to 64 small letters a-z, digits, dots, dashes and underscores"
+        elif not ADDRESS.fullmatch(address):
+            yield keys, f"{address!r} must be an address such as name@example.org, with no /resource"
+        elif address in addresses:
+            yield keys, f"the address {address} is used twice"
+        addresses.add(address)
+
+
+def _site_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    placed: set[str] = set()
+    for domain, site in coalition.sites.items():
+        if not _DOMAIN.fullmatch(domain):
+            yield ["sites", domain], "must be a domain in small letters, such as north.example"
+        if not is_host(site.host):
+            yield ["sites", domain, "host"], "must be an IP address or a host name, with no port"
+        for text in site.organisations:
+            try:
+                organisation = match(text, coalition.organisations)
+            except ValueError as error:
+                yield ["sites", domain, "organisations"], str(error)
+                continue
+            if organisation in placed:
+                yield ["sites", domain, "organisations"], f"{organisation} is at two sites"
+            placed.add(organisation)
+    for name in (*coalition.members, *coalition.accounts) if coalition.sites else ():
+        if coalition.home(name) not in coalition.sites:
+            keys = ["members", name] if name in coalition.members else ["accounts"]
+            yield keys, f"{coalition.address(name)} is at none of the [sites], so no one could reach it"
+
+
+def is_host(text: str) -> bool:
+    """Whether the text has the form of an IP address or a host name."""
+    try:
+        ip_address(text)
+    except ValueError:
+        return bool(_DOMAIN.fullmatch(text.lower()))
+    return True

@@ -1,1 +1,0 @@
-"""What the roles share: coalition files, the journal, delivery and the XMPP link."""

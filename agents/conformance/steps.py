@@ -1,0 +1,358 @@
+"""Plays one case, step by step."""
+
+import random
+import re
+import time
+from collections import ChainMap, Counter
+from collections.abc import Callable
+from functools import singledispatchmethod
+from typing import Any
+
+from sutler.agents.conformance.case_io import COMMAND, PERFORMATIVES, QUIET, CaseIO, new_id
+from sutler.agents.conformance.checkers import (
+    PEERS_VALUE,
+    AnsweringChecker,
+    Checker,
+    OpeningChecker,
+    Said,
+    SharingChecker,
+)
+from sutler.agents.conformance.discovery import Discovery, first_values, follow, free
+from sutler.agents.conformance.verdicts import Breach, Miscount, NoReply, OffCourse, Skip
+from sutler.agents.runtime.context import BURST_SECONDS
+from sutler.protocols.cases import script
+from sutler.protocols.cases.script import SILENCE, Case, Known, Talk
+from sutler.protocols.tasks import Facts
+
+BENEFIT = 1e9
+"""Of the kit's tasks: enough that no seeker finds one not worth its while."""
+LAPSE_MARGIN = 0.5
+LONGEST_FLOOD = 10.0
+
+
+def fits(actual: Any, expected: Any) -> bool:
+    """Whether a value is the expected one, apart from any further keys in its objects."""
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(fits(actual.get(key), item) for key, item in expected.items())
+    if isinstance(expected, list):
+        return isinstance(actual, list) and len(actual) == len(expected) and all(map(fits, actual, expected))
+    return bool(actual == expected)
+
+
+class StepPlayer:
+    def __init__(self, io: CaseIO, discovery: Discovery, case: Case) -> None:
+        self.io, self.session, self._discovery, self._case = io, io.session, discovery, case
+        self.warnings: list[str] = []
+        talks = dict.fromkeys(step.talk for step in case.steps if hasattr(step, "talk"))
+        stand_ins = [
+            step.by for step in case.steps if isinstance(step, script.Send | script.Repeat) and step.by
+        ]
+        for part in [*(talk.part for talk in talks), *stand_ins]:
+            self.session.voice(part)  # skips the case before it has begun
+        self._checkers: dict[Talk, Checker] = {talk: io.open(talk) for talk in talks}
+        self._answers = first_values(self.session.coalition)
+        self._watched: tuple[str, Facts, int] | None = None
+        """The resource that is counted, the facts with which to ask for it, and what was free at first."""
+        now = time.time()
+        self._known: dict[str, Any] = {
+            "resource": self.session.coalition.resources[0],
+            "quantity": 1,
+            "facts": self._answers,
+            "attribute": next(iter(self._answers), "purpose"),
+            "dialogue": next((checker.id for checker in self._checkers.values()), ""),
+            "member": self.session.coalition.address(voice.account)
+            if (voice := self.session.voices.get("member"))
+            else "",
+            "question": f"This is conformance test {new_id()}. Do you approve?",
+            "epoch": now,
+            "newer epoch": now + 1e-4,
+            "peer's value": PEERS_VALUE,
+        }
+
+    def _resolve(self, value: Any, checker: Checker) -> Any:
+        if isinstance(value, dict):
+            return {key: self._resolve(item, checker) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._resolve(item, checker) for item in value]
+        if not isinstance(value, Known):
+            return value
+        known = ChainMap(checker.known, self._known)
+        if value.name == "value":
+            return self._answers.get(known["attribute"], "rescue")
+        if value.name == "untold":
+            return self._untold(checker)
+        if value.name not in known:
+            raise Skip(f"there is no {value.name} to use")
+        return known[value.name]
+
+    def _untold(self, checker: Checker) -> str:
+        """An attribute that the seeker hasn't given."""
+        told = checker.known.get("told", ())
+        name = next((name for name in self._answers if name not in told), None)
+        if name is None:
+            raise OffCourse("the seeker left no fact to ask for")
+        return name
+
+    @singledispatchmethod
+    async def play(self, step: object) -> None:
+        raise NotImplementedError(step)
+
+    @play.register
+    async def _send(self, step: script.Send) -> None:
+        checker = self._checkers[step.talk]
+        fields = self._resolve(dict(step.fields), checker)
+        body = self.io.compose(checker, step.move, fields, step.skip)
+        await self.io.send(checker, body, step.by, step.metadata)
+
+    @play.register
+    async def _raw(self, step: script.Raw) -> None:
+        checker = self._checkers[step.talk]
+        checker.sending({}, step.talk.part)
+        self.io.post(step.talk.part, checker.address, step.body)
+
+    @play.register
+    async def _repeat(self, step: script.Repeat) -> None:
+        checker = self._checkers[step.talk]
+        bodies = [body for index, body in enumerate(checker.sent) if body not in checker.sent[:index]]
+        await self.io.send(checker, bodies[-1 - step.back], step.by)
+
+    @play.register
+    async def _expect(self, step: script.Expect) -> None:
+        checker = self._checkers[step.talk]
+        if isinstance(checker, SharingChecker):
+            return await self._expect_among(checker, step)
+        expected = self._resolve(dict(step.fields), checker)
+        idle = (lambda _: False) if "wait" in step.moves else None
+        said = await self._listen(checker, (*step.moves, *step.tolerate), idle)
+        move = self._permit(said, checker, step.moves, step.tolerate)
+        if step.want and move != step.want:
+            raise OffCourse(f"needs {step.want}, and the agent chose {move}, as it may")
+        if said and move in step.moves and not fits(said.fields, expected):
+            raise Breach(f"expected {move} with {_spell(expected)}")
+        return None
+
+    async def _expect_among(self, checker: Checker, step: script.Expect) -> None:
+        """Notices can come unasked, so others may precede the expected one."""
+        end = self.io.clock() + self.session.reply_timeout
+        while said := await self.io.next(checker, end - self.io.clock()):
+            checker.judge(said)
+            known = said.move in step.moves and said.fields["series"] == step.fields["series"]
+            if known and fits(said.fields, self._resolve(dict(step.fields), checker)):
+                return
+        wanted = {
+            key: checker.known.get(item.name, item.name) if isinstance(item, Known) else item
+            for key, item in step.fields.items()
+        }
+        raise NoReply(f"no {step.moves[0]} with {_spell(wanted)} came in {self.session.reply_timeout:g} s")
+
+    @play.register
+    async def _again(self, step: script.Again) -> None:
+        checker = self._checkers[step.talk]
+        if isinstance(checker, OpeningChecker):
+            before, idle = checker.replies[checker.sent[-1]["n"]], checker.idle
+        else:
+            assert checker.latest
+            before = checker.latest.fields
+
+            def idle(said: Said) -> bool:
+                return checker.idle(said) and said.fields != before
+
+        said = await self._listen(checker, step.tolerate, idle)
+        if said and said.fields == before:
+            if isinstance(checker, OpeningChecker):
+                checker.judge(said)
+        elif said and said.move == before["move"]:
+            raise Breach(f"its second {said.move} differs from its first")
+        else:
+            self._permit(said, checker, (f"the same {before['move']} again", *step.unless), step.tolerate)
+
+    @play.register
+    async def _quiet(self, step: script.Quiet) -> None:
+        checker = self._checkers[step.talk]
+        unserved = isinstance(checker, OpeningChecker) and not checker.latest  # then even `wait` is too much
+        said = await self._listen(checker, (SILENCE,), (lambda _: False) if unserved else None)
+        self._permit(said, checker, (SILENCE,), step.tolerate)
+
+    @play.register
+    async def _finish(self, step: script.Finish) -> None:
+        checker, moves = self._checkers[step.talk], ("why", "release", SILENCE)
+        move = self._permit(await self._listen(checker, moves), checker, moves)
+        if move == "why":
+            await self.io.say(checker, "explain", cause="none")
+        elif move == "release":
+            await self.io.say(checker, "ack")
+
+    async def _listen(
+        self, checker: Checker, moves: tuple[str, ...], idle: Callable[[Said], bool] | None = None
+    ) -> Said | None:
+        """An opener's next move may wait on a timer of its own, and gets twice the time."""
+        if SILENCE not in moves:
+            return await self.io.next(
+                checker, self.session.reply_timeout * (1 + checker.talk.agent_opens), idle
+            )
+        await self.io.catch_up()
+        return await self.io.next(checker, QUIET, idle)
+
+    def _permit(
+        self, said: Said | None, checker: Checker, moves: tuple[str, ...], tolerate: tuple[str, ...] = ()
+    ) -> str:
+        move = said.move if said else SILENCE
+        complaint = f"expected {' or '.join(moves)}, but got {move}"
+        if move in tolerate:
+            self.warnings.append(complaint)
+        elif move not in moves:
+            gave_up = move == "release" and isinstance(checker, AnsweringChecker)
+            raise (Breach if said else NoReply)(complaint, "D18" if gave_up else None)
+        if said:
+            checker.judge(said)
+        return move
+
+    @play.register
+    async def _labelled(self, step: script.Labelled) -> None:
+        said = self._checkers[step.talk].latest
+        assert said
+        expected = {"performative": PERFORMATIVES[said.move], "protocol": step.talk.protocol.name}
+        if step.talk.protocol.transitions:
+            expected["_thread_node"] = said.dialogue
+        if not fits(dict(said.letter.metadata), expected):
+            raise Breach(f"expected the metadata {_spell(expected)}, but got {_spell(said.letter.metadata)}")
+
+    @play.register
+    async def _lapse(self, step: script.Lapse) -> None:
+        seconds = getattr(self.session.coalition.timeouts, step.timeout)
+        await self.io.until(lambda: False, seconds + LAPSE_MARGIN)
+        for checker in self._checkers.values():
+            if isinstance(checker, SharingChecker):
+                checker.inbox.clear()
+            elif isinstance(checker, OpeningChecker) and step.timeout == "offer":
+                checker.held.clear()
+
+    @play.register
+    async def _choose(self, step: script.Choose) -> None:
+        route = self._discovery.route(step.move, step.reply)
+        self._known |= {"resource": route.resource, "quantity": route.quantity, "facts": route.facts}
+        self._answers = route.answers
+        if route.given and route.stock:
+            await self._watch(route.given)
+
+    @play.register
+    async def _reach(self, step: script.Reach) -> None:
+        checker = self._checkers[step.talk]
+        assert isinstance(checker, OpeningChecker)
+        if checker is next(iter(self._checkers.values())):
+            await self._choose(script.Choose(step.move, step.reply))
+        await follow(self.io, checker, self._discovery.route(step.move, step.reply), (step.move, step.reply))
+
+    @play.register
+    async def _gauge(self, step: script.Gauge) -> None:
+        await self._watch(step.resource)
+
+    async def _watch(self, resource: str) -> None:
+        if any(isinstance(step, script.Count) for step in self._case.steps):
+            self._watched = resource, self._answers, await free(self.io, resource, self._answers)
+
+    @play.register
+    async def _count(self, step: script.Count) -> None:
+        if not self._watched or not self._watched[2]:
+            if step.needed:
+                raise Skip("the provider's stock can't be counted by asking for too much")
+            return
+        resource, answers, before = self._watched
+        held = sum(
+            (each.held for each in self._checkers.values() if isinstance(each, OpeningChecker)),
+            Counter[str](),
+        )
+        expected = before + step.added - held[resource]
+        self.io.counted = expected > 0
+        if (found := await free(self.io, resource, answers, expected)) != expected:
+            raise Miscount(f"{before} {resource} were free, so {expected} should be now, but {found} are")
+
+    @play.register
+    async def _flood(self, step: script.Flood) -> None:
+        checker, rate, began = self._checkers[step.talk], self.session.coalition.limits.rate, self.io.clock()
+        sent, batch = 0, int(rate)
+        with self.io.off_the_record():
+            while not any(said.move == "not-understood" for said in checker.inbox):
+                elapsed = self.io.clock() - began
+                if sent > rate * (BURST_SECONDS + elapsed + 1):
+                    raise Breach(f"it served {sent} messages in {elapsed:.1f} s")
+                if elapsed > LONGEST_FLOOD:
+                    raise Skip("the agent is too slow for the limit to be reached")
+                checker.inbox.clear()
+                for _ in range(batch):
+                    checker.sending(checker.sent[0], step.talk.part)
+                    self.io.post(step.talk.part, checker.address, checker.sent[0])
+                sent += batch
+                if not await self.io.until(lambda: len(checker.inbox) == batch, self.session.reply_timeout):
+                    raise NoReply("some messages of the flood got no reply")
+        checker.inbox.clear()
+
+    @play.register
+    async def _work(self, step: script.Work) -> None:
+        checker, resources = self._checkers[step.talk], self.session.coalition.resources
+        assert isinstance(checker, AnsweringChecker)
+        quantity = random.randrange(100_000, 1_000_000)
+        self.session.quantities.add(str(quantity))
+        facts = self._answers if step.facts else {}
+        task = {
+            "id": new_id(),
+            "resource": resources[0],
+            "quantity": quantity,
+            "benefit": BENEFIT,
+            "facts": facts,
+        }
+        self._known |= {"task": task["id"], "quantity": quantity, "fewer": quantity - 1}
+        self._known |= {"other resource": resources[-1]} if len(resources) > 1 else {}
+        command, checker.task = self.io.opening(COMMAND), task
+        await self.io.say(command, "submit", tasks=[task], rehearse=self.session.voice("member").account)
+        await self.io.hear(command, "done")
+        try:
+            await self.io.hear(checker, "request")
+        except NoReply as silence:
+            silence.requirement = "K3"
+            raise
+        if checker.reused:
+            raise Breach("it reused the id of an earlier dialogue", "D2")
+        if step.secret in checker.known.get("told", ()):
+            raise Breach(f"it volunteered the {step.secret}")
+
+    @play.register
+    async def _pushed(self, step: script.Pushed) -> None:
+        checker = self._checkers[step.talk]
+        series, end = checker.known["series"], checker.known["end"]
+        # A coordinator may pace its pushes by the number of its followers.
+        seconds = min(12.0, 2 + 0.5 * len(self.session.coalition.named("coordinator")))
+        deadline = self.io.clock() + seconds
+        while said := await self.io.next(checker, deadline - self.io.clock()):
+            checker.judge(said)
+            if checker.known["end"] > end:
+                return
+        await self.io.say(checker, "catch-up", series=series, start=end)
+        await self._expect_among(checker, step.talk.agent("observations", series=series))
+        if checker.known["end"] - end < 2:
+            raise Skip(f"the coordinator observed too little in {seconds:g} s")
+        raise Breach(f"it gained {checker.known['end'] - end} values in {seconds:g} s, and pushed none")
+
+    @play.register
+    async def _asked(self, step: script.Asked) -> None:
+        def questions() -> list[str]:
+            return [text for text in self.io.chat if self._known["question"] in text]
+
+        if not step.again:
+            if not await self.io.until(questions, self.session.reply_timeout):
+                raise NoReply("the owner was not sent the question's text", "C3")
+            label = re.search(r"#\d+", questions()[0])
+            self._known["label"] = f"{label[0]} " if label else ""
+            self.io.chat.clear()
+            return
+        await self.io.catch_up()
+        if await self.io.until(questions, QUIET):
+            raise Breach("the owner was interrupted for nothing")
+
+    @play.register
+    async def _owner(self, step: script.Owner) -> None:
+        self.io.post("owner", self.session.address, self._known["label"] + step.text)
+
+
+def _spell(fields: Any) -> str:
+    return ", ".join(f"{name} = {value!r}" for name, value in fields.items()) or "none"

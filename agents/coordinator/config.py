@@ -1,0 +1,120 @@
+"""A coordinator's private file."""
+
+import shlex
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from sutler.agents.coalition.private import PrivateFile
+from sutler.agents.coalition.public import ADDRESS, Coalition
+from sutler.agents.coordinator.estimation import DEFAULT_METHOD, find_method
+from sutler.agents.coordinator.rectangles import Rectangles
+from sutler.agents.coordinator.sensors import Command, Replay, Sensor, Simulated
+from sutler.agents.files.cells import as_text
+from sutler.agents.files.observations import read_observations
+from sutler.agents.files.spelling import fold, match
+from sutler.protocols.errors import BadInput
+from sutler.protocols.sharing import MAX_OBSERVATION, SERIES, Series
+from sutler.protocols.tasks import Amount
+
+
+class CoordinatorConfig(Struct, frozen=True):
+    owner: str | None
+    share_with: frozenset[str]
+    serves: frozenset[str]
+    sensors: Mapping[Series, Sensor]
+    method: str
+    sensing_cost: float
+    interval: float
+    communication_scale: float
+    max_peers: int
+
+
+class _SensorToml(Struct, forbid_unknown_fields=True):
+    rectangles: list[list[Amount]] | None = None
+    replay: str | None = None
+    owner: str | int | None = None
+    command: str | list[str] | None = None
+
+
+class _CoordinatorToml(Struct, forbid_unknown_fields=True):
+    owner: str | None = None
+    share_with: str | list[str] | None = None
+    serves: str | list[str] | None = None
+    method: str = DEFAULT_METHOD
+    sensing_cost: Amount = 2
+    interval: Annotated[float, Meta(ge=0.001, le=1e9)] = 60
+    communication_scale: Annotated[float, Meta(gt=0)] = 100
+    max_peers: Annotated[int, Meta(ge=0)] = 20
+    sensors: dict[str, _SensorToml] = {}
+
+
+def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
+    private = PrivateFile(coalition, name)
+    config = private.document.convert(_CoordinatorToml)
+    owner = config.owner.strip().lower() if config.owner is not None else None
+    if owner is not None and not ADDRESS.fullmatch(owner):
+        private.complain(
+            ["owner"], f"must be a chat address such as ada-phone@{coalition.domain}, with no /resource"
+        )
+    if owner in coalition.by_address:
+        private.complain(
+            ["owner"], "this is an agent's address; a person needs a login of their own in `accounts`"
+        )
+    private.attempt(["method"], lambda: find_method(config.method))
+    found = {
+        series: private.attempt(keys, partial(_sensor, written, coalition.folder))
+        for series, keys, written in private.entries(["sensors"], config.sensors, SERIES)
+    }
+    sensors = {series: sensor for series in SERIES if (sensor := found.get(series))}
+    own = coalition.members[name].organisation
+    share_with = _organisations(private, "share_with", config.share_with, own)
+    serves = _organisations(private, "serves", config.serves, own)
+    private.finish()
+    return CoordinatorConfig(
+        owner=owner,
+        share_with=share_with,
+        serves=serves,
+        sensors=sensors,
+        method=config.method,
+        sensing_cost=config.sensing_cost,
+        interval=config.interval,
+        communication_scale=config.communication_scale,
+        max_peers=config.max_peers,
+    )
+
+
+def _organisations(
+    private: PrivateFile, key: str, written: str | list[str] | None, own: str
+) -> frozenset[str]:
+    known = private.coalition.organisations
+    if written is None:
+        return frozenset([own])
+    if isinstance(written, list):
+        return frozenset(private.name([key], text, known) for text in written)
+    if fold(written) == "coalition":
+        return frozenset(known)
+    return frozenset([private.name([key], written, ["coalition", *known])])
+
+
+def _sensor(written: _SensorToml, folder: Path) -> Sensor:
+    match written:
+        case _SensorToml(rectangles=list(rows), replay=None, owner=None, command=None):
+            return Simulated(Rectangles(rows))
+        case _SensorToml(rectangles=None, replay=str(path), owner=owner, command=None):
+            people = read_observations(folder / path)
+            if owner is None and len(people) != 1:
+                raise BadInput(f"{path} holds {len(people)} owners; say which to read with owner = ...")
+            person = next(iter(people)) if owner is None else match(as_text(owner), people)
+            if max(people[person]) > MAX_OBSERVATION:
+                raise BadInput(f"{path} holds a value above {MAX_OBSERVATION:g}")
+            return Replay(folder / path, person, people[person])
+        case _SensorToml(rectangles=None, replay=None, owner=None, command=str(command) | list(command)):
+            arguments = shlex.split(command) if isinstance(command, str) else command
+            if not arguments:
+                raise BadInput("the command is empty")
+            return Command(arguments, folder)
+    raise BadInput("a sensor has exactly one of rectangles, replay (with its owner) and command")

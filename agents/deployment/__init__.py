@@ -1,0 +1,1 @@
+"""A coalition beyond this machine: containers, and invitations to other machines."""

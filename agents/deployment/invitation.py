@@ -1,0 +1,173 @@
+"""An archive with all that one account needs to join from another machine, and nothing else.
+
+It unpacks to a coalition's folder, named after the account, whose state folder is marked as a guest's.
+"""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from sutler.agents.coalition.public import Coalition, is_host
+from sutler.agents.deployment.member_files import ReferencedFile, inside, referenced_files
+from sutler.agents.processes.hosting import require_local
+from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.protocols.errors import BadInput, Failure
+from sutler.server.access import EVERY_ADDRESS, Access
+from sutler.server.files import explained, write_private
+from sutler.server.ports import is_loopback
+
+FORMATS = {".zip": "zip", ".tar": "tar"}
+"""By suffix. Any other makes a gzipped tar."""
+
+_FOR_A_MEMBER = """\
+This folder runs {name}, a {role} of {coalition}. It holds a password: keep it to yourself.
+
+{before}With Sutler installed, run this here:
+
+    sutler up .
+
+The agent logs in as {jid} at {host}, port {port}.
+From then on state/journals is its memory: never unpack an invitation over it.
+"""
+_FOR_A_PERSON = """\
+This is your login to {coalition}. Keep it to yourself.
+
+Add an account to any XMPP chat client:
+
+    address   {jid}
+    password  {password}
+    host      {host}
+    port      {port}
+
+The server's certificate is signed by ca.crt, in this folder. Have the client trust that file.
+Turn end-to-end encryption (OMEMO) off in the chat with your coordinator, which can't read it.
+"""
+
+
+class Invitation(Struct, frozen=True):
+    host: str
+    port: int
+    files: list[str]
+
+
+def invite(coalition: Coalition, state: Path, name: str, output: Path, host: str | None) -> Invitation:
+    """Write the archive, readable by its owner alone. `host` is how the other machine reaches the server."""
+    access = Access(state)
+    require_local(coalition, state, name)
+    host, port = _address(coalition, access, name, host)
+    if output.exists():
+        raise BadInput(f"{output} exists already, so nothing was written; name another file")
+    with explained(output), TemporaryDirectory() as scratch:
+        folder = Path(scratch, "staged", name)
+        folder.mkdir(mode=0o700, parents=True)
+        facts = {"coalition": coalition.name, "jid": coalition.address(name), "host": host, "port": port}
+        if name in coalition.members:
+            _pack_login(access, name, Access(folder / "state"), host, port)
+            before = _pack_member(coalition, state, name, folder)
+            text = _FOR_A_MEMBER.format(name=name, role=coalition.members[name].role, before=before, **facts)
+        else:
+            shutil.copyfile(access.ca, folder / "ca.crt")
+            text = _FOR_A_PERSON.format(password=access.ensure_password(name), **facts)
+        write_private(folder / "README.txt", text.encode())
+        kind = FORMATS.get(output.suffix.lower(), "gztar")
+        archive = shutil.make_archive(
+            f"{scratch}/archive", kind, folder.parent, name, owner="root", group="root"
+        )
+        if not output.parent.is_dir():
+            raise BadInput(f"can't write {output}: there is no folder {output.parent}")
+        write_private(output, Path(archive).read_bytes())
+        files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    return Invitation(host, port, files)
+
+
+def _address(coalition: Coalition, access: Access, name: str, host: str | None) -> tuple[str, int]:
+    recorded = access.address()
+    if not recorded:
+        raise Failure(
+            f"an invitation names the server, so start it first: sutler server {coalition.folder} "
+            "--listen ADDRESS --port N"
+        )
+    listen, port = recorded
+    if host is not None:
+        if not is_host(host) or host in EVERY_ADDRESS:
+            raise BadInput(f"--host takes the IP address or name of this machine, with no port, not {host!r}")
+        return host, port
+    if is_loopback(listen):
+        raise BadInput(
+            f"the server listens on {listen}, which no other machine can reach. Start it with --listen, "
+            f"or give --host {listen} if the guest comes through a tunnel."
+        )
+    if listen not in EVERY_ADDRESS:
+        return listen, port
+    if site := coalition.sites.get(coalition.home(name)):
+        return site.host, port
+    raise BadInput("the server listens on every address: say with --host which one the guest can reach")
+
+
+def _pack_login(access: Access, name: str, guest: Access, host: str, port: int) -> None:
+    guest.record_address(host, port)
+    guest.make_folder("secrets", name)
+    write_private(guest.ca, access.ca.read_bytes())
+    write_private(guest.password_file(name), f"{access.ensure_password(name)}\n".encode())
+    write_private(guest.guest_mark, b"This folder came in an invitation, so its server is elsewhere.\n")
+
+
+def _pack_member(coalition: Coalition, state: Path, name: str, folder: Path) -> str:
+    """Returns what the guest must do before it can start, if anything."""
+    shutil.copyfile(coalition.path, folder / "coalition.toml")
+    private = coalition.member_path(name)
+    copy = folder / private.relative_to(coalition.folder)
+    copy.parent.mkdir()
+    if not private.exists():
+        return f"First put its private file at {copy.relative_to(folder)}.\n"
+    found = list(dict.fromkeys(referenced_files(coalition, name)))
+    text = private.read_bytes()
+    for number, referenced in enumerate(found, 1):
+        place = _place(referenced, number)
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        if referenced.extract:
+            (folder / place).write_bytes(referenced.extract)
+        else:
+            shutil.copy(coalition.folder / referenced.written, folder / place)
+        if place != referenced.written:
+            text = _repointed(text, referenced.written, place, private)
+    write_private(copy, text)
+    _pack_journal(state, name, Access(folder / "state"))
+    return ""
+
+
+def _place(referenced: ReferencedFile, number: int) -> str:
+    """Where a file goes: where it was, unless that is outside the folder or no name for what it now holds."""
+    was = Path(referenced.written).suffix.lower()
+    suffix = ".xlsx" if was in (".xlsx", ".xls") and not referenced.extract else ".csv"
+    fits = inside(referenced.written) and (not referenced.extract or was == suffix)
+    return referenced.written if fits else f"members/file-{number}{suffix}"
+
+
+def _repointed(text: bytes, old: str, new: str, path: Path) -> bytes:
+    changed = text
+    for quote in "\"'":
+        changed = changed.replace(f"{quote}{old}{quote}".encode(), f'"{new}"'.encode())
+    if changed == text:
+        raise BadInput(f"{path}: move {old} into the coalition's folder, or write its path with no escapes")
+    return changed
+
+
+def _pack_journal(state: Path, name: str, guest: Access) -> None:
+    """A member that moved without its journal would forget its bookings, and grant the same stock again."""
+    path = journal_path(state, name)
+    if in_use(path):
+        raise Failure(
+            f"{name} is running here, and its journal must move with it. Stop it first: "
+            "`sutler up --only` runs the others, and `sutler server` runs none."
+        )
+    if path.exists():
+        copy = journal_path(guest.state, name)
+        guest.make_folder(*copy.parent.relative_to(guest.state).parts)
+        copy.touch(mode=0o600)
+        with Journal.read(path) as journal, closing(sqlite3.connect(copy)) as target:
+            journal.connection.backup(target)

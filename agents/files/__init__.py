@@ -1,0 +1,1 @@
+"""File formats as people write them: TOML, CSV and workbooks, and the values in them."""

@@ -1,0 +1,82 @@
+"""Which of a coalition's sites a state folder serves, and whom that site trusts.
+
+The sites swap one file each, `sites/DOMAIN.pem`. The one that holds a state folder's own authority also says
+which site the folder serves, so `--site` is needed only once.
+"""
+
+import logging
+from pathlib import Path
+
+from sutler.agents.coalition.public import Coalition
+from sutler.protocols.errors import BadInput
+from sutler.server.access import Access
+from sutler.server.certificates import ensure_certificates
+from sutler.server.files import explained
+from sutler.server.site import Peer
+
+log = logging.getLogger("sutler.server")
+
+
+def own_domain(coalition: Coalition, state: Path, site: str | None = None) -> str:
+    """The domain that the state folder serves, or is a guest of. `site` is the user's word on it, if any."""
+    if not coalition.sites:
+        if site:
+            raise BadInput(f"--site needs a [sites] table, and {coalition.path} has none")
+        return coalition.domain
+    access = Access(state)
+    if access.guest_mark.exists():
+        guests = [name for name in coalition.members if access.password_file(name).exists()]
+        return coalition.home(guests[0]) if guests else coalition.domain
+    ca = access.ca
+    published = {peer.domain: _authority(peer) for peer in _sites(coalition)}
+    ours = ca.read_text(encoding="ascii", errors="replace") if ca.exists() else None
+    known = next((domain for domain, authority in published.items() if authority == ours), None)
+    domain = site.lower() if site else known
+    if domain is None or domain not in coalition.sites:
+        raise BadInput(f"say which site this is with --site; {coalition.path} has {', '.join(published)}")
+    if known and known != domain:
+        raise BadInput(f"{state} serves {known}; give {domain} a state folder of its own with --state")
+    if not known and published[domain]:
+        raise BadInput(
+            f"{coalition.authority_path(domain)} is the authority of another server than that of {state}. "
+            f"If {domain} is to start anew here, delete the file, and send the other sites the new one."
+        )
+    return domain
+
+
+def publish_authority(coalition: Coalition, state: Path, domain: str) -> None:
+    access, path = Access(state), coalition.authority_path(domain)
+    ensure_certificates(access, domain)
+    if not path.exists():
+        with explained(path):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(access.ca.read_bytes())
+        log.info("send %s to the other sites; it is not secret", path)
+
+
+def trusted_peers(coalition: Coalition, domain: str) -> tuple[Peer, ...]:
+    """The other sites whose authorities have come."""
+    peers = []
+    for peer in _sites(coalition):
+        if peer.domain == domain:
+            continue
+        if _authority(peer):
+            peers.append(peer)
+        else:
+            state = "is not a PEM certificate" if peer.ca.exists() else "has yet to come from there"
+            log.warning("no link to %s, since %s %s", peer.domain, peer.ca, state)
+    return tuple(peers)
+
+
+def _sites(coalition: Coalition) -> list[Peer]:
+    return [
+        Peer(domain, site.host, site.port, coalition.authority_path(domain))
+        for domain, site in coalition.sites.items()
+    ]
+
+
+def _authority(peer: Peer) -> str:
+    try:
+        return peer.authority()
+    except BadInput:
+        return ""

@@ -1,0 +1,272 @@
+"""An agent's durable memory: one SQLite file of typed JSON records.
+
+A core changes records as it works. Its shell commits once per loop turn, and syncs to disk before it sends
+what the core said, so nothing is ever promised that the journal doesn't hold.
+
+Every table has the same columns: `number` (the order of first writing), `key`, `live` (whether the agent
+loads the record at start) and `body`. Adding a table, or a field with a default, keeps the format version.
+"""
+
+import fcntl
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, Generic, Self, TypeVar
+
+import msgspec
+
+from sutler.protocols.errors import Failure
+from sutler.server.files import is_locked
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"Sutl")
+
+Record = TypeVar("Record")
+_encode = msgspec.json.Encoder().encode
+_WRITING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000"
+"""A checkpoint holds a reply up for milliseconds, so there is one in about a thousand commits."""
+_flush_to_disk = getattr(os, "fdatasync", os.fsync)
+_TROUBLE = (sqlite3.Error, msgspec.DecodeError, UnicodeError)
+
+
+@dataclass(frozen=True)
+class Schema(Generic[Record]):
+    """A table's name and the type of its records."""
+
+    name: str
+    type: type[Record]
+
+    @cached_property
+    def decoder(self) -> msgspec.json.Decoder[Record]:
+        return msgspec.json.Decoder(self.type)
+
+
+def journal_path(state: Path, member: str) -> Path:
+    """Each journal has a folder to itself, so that a container can mount just that."""
+    return state / "journals" / member / "journal.sqlite"
+
+
+class Journal:
+    def __init__(self, connection: sqlite3.Connection, name: str, lock: IO[bytes] | None = None) -> None:
+        self.connection = connection
+        self.name = name
+        self._lock = lock
+        self._log: IO[bytes] | None = None
+        self._synced = -1
+        self._tables: dict[str, Table[Any]] = {}
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        return cls(sqlite3.connect(":memory:"), "the journal")
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Open or create the journal for its one writer."""
+        with _explained(path):
+            for folder in reversed(path.parents[:3]):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = _take_lock(path)
+            try:
+                if not path.exists():
+                    _create(path)
+                with cls.read(path) as reader:
+                    (verdict,) = reader.connection.execute("PRAGMA quick_check(1)").fetchone()
+                if verdict != "ok":
+                    raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+                connection = sqlite3.connect(path)
+                connection.executescript(_WRITING)
+            except BaseException:
+                lock.close()
+                raise
+        return cls(connection, str(path), lock)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Open the journal read-only, whether or not its agent is running."""
+        with _explained(path):
+            connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+            marks = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+            if marks[0] != APPLICATION_ID:
+                raise sqlite3.DatabaseError("it is not a Sutler journal")
+        if marks[1] > FORMAT:
+            raise Failure(
+                f"{path} has format {marks[1]}, and this Sutler reads up to {FORMAT}. "
+                "It was left untouched: upgrade Sutler to open it."
+            )
+        return cls(connection, str(path))
+
+    def table(self, kind: Schema[Record]) -> "Table[Record]":
+        """The table to write, made if need be."""
+        if kind.name not in self._tables:
+            self._tables[kind.name] = Table(self, kind)
+        return self._tables[kind.name]
+
+    def rows(
+        self, kind: Schema[Record], clause: str = "", *values: object
+    ) -> Iterator[tuple[int, str, Record]]:
+        """Number, key and record for each row that an SQL `clause` selects; by default all, oldest first."""
+        query = f"SELECT number, key, body FROM {kind.name} {clause or 'ORDER BY number'}"
+        for number, key, body in self.query(kind, query, *values):
+            try:
+                yield number, key, kind.decoder.decode(body)
+            except _TROUBLE as error:
+                raise _failure(self.name, error) from error
+
+    def records(self, kind: Schema[Record], clause: str = "", *values: object) -> Iterator[Record]:
+        return (record for _, _, record in self.rows(kind, clause, *values))
+
+    def find(self, kind: Schema[Record], key: str) -> Record | None:
+        return next(self.records(kind, "WHERE key = ?", key), None)
+
+    def query(self, kind: Schema[Any], query: str, *values: object) -> Sequence[Any]:
+        """The rows of any SQL `query` about `kind`; none if the journal has no such table."""
+        with _explained(self.name):
+            if table := self._tables.get(kind.name):
+                table.flush()
+            elif not self.connection.execute("SELECT 1 FROM pragma_table_info(?)", [kind.name]).fetchone():
+                return []
+            return self.connection.execute(query, values).fetchall()
+
+    def commit(self) -> None:
+        """From here on the changes outlast the process. Only `sync` makes them outlast a power cut."""
+        try:
+            for table in self._tables.values():
+                if table.changed:
+                    table.flush()
+            self.connection.commit()
+        except _TROUBLE as error:
+            raise _failure(self.name, error) from error
+
+    def sync(self) -> None:
+        """Flush the write-ahead log, which is all that `synchronous = FULL` would add to each commit.
+
+        Agents that share a disk would queue for it, though most of a coordinator's commits promise nothing.
+        """
+        if self._lock and self._synced != self.connection.total_changes:
+            try:
+                self._log = self._log or Path(f"{self.name}-wal").open("rb")  # noqa: SIM115 (closed with us)
+                _flush_to_disk(self._log)
+            except OSError as error:
+                raise _failure(self.name, error) from error
+            self._synced = self.connection.total_changes
+
+    def close(self) -> None:
+        """Whatever wasn't committed is dropped."""
+        for table in self._tables.values():
+            table.cursor.close()  # or SQLite would put off closing, and leave the write-ahead log unmerged
+        self.connection.close()
+        for file in filter(None, (self._log, self._lock)):
+            file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Table(Generic[Record]):
+    """Records by key. A record that was `put` is stored as it stands at the next commit."""
+
+    def __init__(self, journal: Journal, kind: Schema[Record]) -> None:
+        self.journal = journal
+        self.kind = kind
+        self.changed: dict[str, tuple[Record, bool]] = {}
+        self.cursor = journal.connection.cursor()
+        self._select = f"SELECT body FROM {kind.name} WHERE key = ?"
+        self._upsert = (
+            f"INSERT INTO {kind.name} (key, live, body) VALUES (?, ?, CAST(? AS TEXT)) "
+            "ON CONFLICT (key) DO UPDATE SET live = excluded.live, body = excluded.body"
+        )
+        with _explained(journal.name):
+            self.cursor.execute(
+                f"CREATE TABLE IF NOT EXISTS {kind.name} (number INTEGER PRIMARY KEY, "
+                "key TEXT NOT NULL UNIQUE, live INTEGER NOT NULL, body TEXT NOT NULL)"
+            )
+            self.cursor.execute(
+                f"CREATE INDEX IF NOT EXISTS {kind.name}_live ON {kind.name} (live) WHERE live = 1"
+            )
+
+    def get(self, key: str) -> Record | None:
+        if change := self.changed.get(key):
+            return change[0]
+        try:
+            if not self.journal.connection.in_transaction:
+                self.cursor.execute("BEGIN")  # takes the file's locks once for the turn, not for each read
+            row = self.cursor.execute(self._select, (key,)).fetchone()
+            return self.kind.decoder.decode(row[0]) if row else None
+        except _TROUBLE as error:
+            raise _failure(self.journal.name, error) from error
+
+    def __getitem__(self, key: str) -> Record:
+        record = self.get(key)
+        if record is None:
+            raise _failure(self.journal.name, sqlite3.DatabaseError(f"{self.kind.name} lacks {key!r}"))
+        return record
+
+    def put(self, key: str, record: Record, live: bool = False) -> None:
+        self.changed[key] = (record, live)
+
+    def delete(self, key: str) -> None:
+        self.changed.pop(key, None)
+        self.journal.query(self.kind, f"DELETE FROM {self.kind.name} WHERE key = ?", key)
+
+    def live(self) -> dict[str, Record]:
+        rows = self.journal.rows(self.kind, "WHERE live = 1 ORDER BY number")
+        return {key: record for _, key, record in rows}
+
+    def flush(self) -> None:
+        rows = [(key, int(live), _encode(record)) for key, (record, live) in self.changed.items()]
+        self.cursor.executemany(self._upsert, rows)
+        self.changed.clear()
+
+
+def in_use(path: Path) -> bool:
+    """Whether an agent on this machine has the journal open."""
+    return is_locked(path.with_suffix(".lock"))
+
+
+def _take_lock(path: Path) -> IO[bytes]:
+    lock_path = path.with_suffix(".lock")
+    lock_path.touch(mode=0o600)
+    lock = lock_path.open("rb")
+    for _ in range(10):  # `in_use` holds the lock for an instant
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.02)
+        else:
+            return lock
+    lock.close()
+    raise Failure(f"{path.parent.name} is already running: another process holds {path}")
+
+
+def _create(path: Path) -> None:
+    """A journal appears whole or not at all, so an empty file is damage and never a fresh start."""
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(sqlite3.connect(draft)) as connection:
+        connection.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}")
+    draft.rename(path)
+
+
+@contextmanager
+def _explained(name: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except (*_TROUBLE, OSError) as error:
+        raise _failure(name, error) from error
+
+
+def _failure(name: Path | str, error: Exception) -> Failure:
+    if isinstance(error, OSError | sqlite3.OperationalError):
+        return Failure(
+            f"can't use {name}: {error}. Check that the disk has room and the file may be written."
+        )
+    return Failure(f"{name} is damaged ({error}). Restore it from a backup.")

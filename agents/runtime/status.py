@@ -1,0 +1,32 @@
+"""The record in which an agent describes itself to whoever reads its journal."""
+
+from functools import cache
+from importlib import metadata
+
+from msgspec import Struct
+
+from sutler.agents.coalition.public import Role
+from sutler.agents.runtime.journal import Schema
+
+
+class Status(Struct):
+    name: str
+    role: Role
+    created: float
+    """When the journal was made."""
+    version: str = ""
+    seed: int = 0
+    method: str = ""
+    """A seeker's strategy or a coordinator's estimator."""
+    online: bool = False
+    """Stale if the agent was killed: believe it only while the journal is `in_use`."""
+    problem: str = ""
+    """Why the latest edit of its files was not adopted."""
+
+
+STATUS = Schema("status", Status)
+
+
+@cache
+def version() -> str:
+    return metadata.version("sutler")

@@ -1,0 +1,117 @@
+"""A seeker's private file, and its plan."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from random import Random
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from sutler.agents.coalition.private import PrivateFile
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.plans import read_plan
+from sutler.agents.seeker.strategies import DEFAULT_STRATEGY, find_strategy
+from sutler.agents.seeker.strategy import Setting, Strategy
+from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Amount, Task
+
+Cost = Amount | Literal["never"]
+UNLISTED_COST = 1.0
+
+
+class SeekerConfig(Struct, frozen=True):
+    setting: Setting
+    strategy: str = DEFAULT_STRATEGY
+    attempts: int | None = None
+    """Providers tried per task; None is all of them."""
+    concurrency: int = 16
+    """Tasks in flight. At 1, strictly one at a time, even while a provider is slow."""
+    plan: Path | None = None
+    coordinator: str | None = None
+
+
+class _SeekerToml(Struct, forbid_unknown_fields=True):
+    plan: str | None = None
+    strategy: str = DEFAULT_STRATEGY
+    attempts: Annotated[int, Meta(ge=1)] | None = None
+    concurrency: Annotated[int, Meta(ge=1, le=200)] = 16
+    message_cost: Amount = 2
+    abstain: bool = False
+    coordinator: str | None = None
+    disclosure: dict[str, Cost | dict[str, Cost]] = {}
+    substitutes: dict[str, dict[str, Annotated[float, Meta(gt=0, le=1)]]] = {}
+
+
+def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
+    private = PrivateFile(coalition, name)
+    config = private.document.convert(_SeekerToml)
+    resources = coalition.resources
+    substitutes = {
+        resource: {other: share for other, _, share in private.entries(keys, shares, resources)}
+        for resource, keys, shares in private.entries(["substitutes"], config.substitutes, resources)
+    }
+    setting = Setting(
+        providers=coalition.named("provider"),
+        resources=resources,
+        attributes={name: attribute.values for name, attribute in coalition.attributes.items()},
+        costs=_costs(private, config.disclosure),
+        substitutes=substitutes,
+        message_cost=config.message_cost,
+        abstain=config.abstain,
+    )
+    coordinator = private.coordinator(config.coordinator)
+    private.attempt(["strategy"], lambda: build(config.strategy, setting, Random(0)))
+    private.finish()
+    plan = coalition.folder / config.plan if config.plan else None
+    return SeekerConfig(setting, config.strategy, config.attempts, config.concurrency, plan, coordinator)
+
+
+def build(strategy: str, setting: Setting, rng: Random) -> Strategy:
+    try:
+        built = find_strategy(strategy)(setting, rng)
+    except TypeError as error:
+        raise BadInput(
+            f"can't build the strategy {strategy!r} from a setting and a random source: {error}"
+        ) from error
+    if not isinstance(built, Strategy):
+        raise BadInput(f"the strategy {strategy!r} must subclass Strategy")
+    return built
+
+
+def _costs(
+    private: PrivateFile, disclosure: Mapping[str, Cost | dict[str, Cost]]
+) -> dict[str, dict[str, float]]:
+    providers, attributes = private.coalition.named("provider"), private.coalition.attributes
+    costs = {provider: dict.fromkeys(attributes, UNLISTED_COST) for provider in providers}
+    for attribute, keys, written in private.entries(["disclosure"], disclosure, attributes):
+        table = written if isinstance(written, dict) else {"default": written}
+        listed = {name: cost for name, _, cost in private.entries(keys, table, ["default", *providers])}
+        for provider in providers:
+            cost = listed.get(provider, listed.get("default", UNLISTED_COST))
+            costs[provider][attribute] = math.inf if cost == "never" else cost
+    return costs
+
+
+def load_plan(path: Path, coalition: Coalition, config: SeekerConfig) -> list[Task]:
+    return without_secrets(read_plan(path, coalition.resources, coalition.attributes), config.setting)
+
+
+def secrets(setting: Setting) -> set[str]:
+    """The attributes that no provider may be told."""
+    costs = setting.costs.values()
+    return {name for name in setting.attributes if all(cost[name] == math.inf for cost in costs)}
+
+
+def without_secrets(tasks: list[Task], setting: Setting) -> list[Task]:
+    """The tasks less their secret facts, which then can't reach any stanza or journal."""
+    secret = secrets(setting)
+    if not secret:
+        return tasks
+    return [
+        msgspec.structs.replace(
+            task, facts={name: value for name, value in task.facts.items() if name not in secret}
+        )
+        for task in tasks
+    ]

@@ -1,0 +1,93 @@
+"""The demo's script: what happens after the plans, and which dialogues are worth showing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
+
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.coordinator.records import WINDOWS
+from sutler.agents.launcher import orders
+from sutler.agents.launcher.results import local_journals
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.seeker.config import load_plan, load_seeker
+from sutler.agents.seeker.records import ATTEMPTS, Attempt
+from sutler.agents.xmpp.login import find_credentials
+from sutler.agents.xmpp.stanzas import stanza
+from sutler.agents.xmpp.stream import Stream
+from sutler.protocols.resourcing import Alternative, Explain, Question
+from sutler.protocols.table import State
+from sutler.protocols.tasks import TaskResult
+
+SEEKER, PLAN, OWNER = "medical-team", "plans/night-flight.csv", "sela-phone"
+OBSERVATIONS = 10
+"""How many each coordinator makes before the demo ends."""
+
+
+async def consultation(
+    coalition: Coalition, state: Path, hear: Callable[[str], None], answer: Callable[[], Awaitable[str]]
+) -> TaskResult:
+    """Submit a task that needs approval, with the owner on a connection of their own."""
+    inbox: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
+
+    def deliver(sender: str, text: str) -> None:
+        hear(text)
+        inbox.put_nowait((sender, text))
+
+    async def converse() -> None:
+        coordinator, _ = await inbox.get()
+        while True:
+            phone.write(stanza(coordinator, await answer()))
+            if (await inbox.get())[1].startswith("#"):  # the question is closed
+                return
+
+    tasks = load_plan(coalition.folder / PLAN, coalition, load_seeker(coalition, SEEKER))
+    phone = Stream(f"{coalition.address(OWNER)}/phone", deliver, lambda: None)
+    await phone.log_in(find_credentials(coalition, state, OWNER))
+    phone.write("<presence/>")
+    conversation = asyncio.create_task(converse())
+    try:
+        return (await orders.request(coalition, state, SEEKER, tasks, False, lambda _: None))[0]
+    finally:
+        conversation.cancel()
+        await phone.hang_up(grace=0.2)
+
+
+def observed_enough(coalition: Coalition, state: Path) -> bool:
+    for name in coalition.named("coordinator"):
+        with Journal.read(journal_path(state, name)) as journal:
+            own = journal.find(WINDOWS, f"{name} interruption-cost")
+        if not own or own.end < OBSERVATIONS:
+            return False
+    return True
+
+
+def highlights(coalition: Coalition, state: Path) -> Iterator[tuple[str, str, Dialogue[Attempt]]]:
+    """A title, the seeker and the dialogue, for the most telling one of each kind that took place."""
+    dialogues = [
+        (Path(journal.name).parent.name, dialogue)
+        for journal in local_journals(coalition, state)
+        for dialogue in journal.records(ATTEMPTS)
+    ]
+    for title, fits in (
+        ("Questions, a refusal, and why", _explained),
+        ("An alternative, accepted", _substituted),
+    ):
+        if found := [entry for entry in dialogues if fits(entry[1])]:
+            yield title, *max(found, key=lambda entry: len(entry[1].turns))
+
+
+def _explained(dialogue: Dialogue[Attempt]) -> bool:
+    replies = [turn.reply for turn in dialogue.turns]
+    kinds = set(map(type, replies))
+    return (
+        Question in kinds
+        and Alternative not in kinds
+        and isinstance(replies[-1], Explain)
+        and bool(replies[-1].reason)
+    )
+
+
+def _substituted(dialogue: Dialogue[Attempt]) -> bool:
+    offers = [turn.reply.resource for turn in dialogue.turns if isinstance(turn.reply, Alternative)]
+    return dialogue.state is State.GRANTED and any(offer != dialogue.note.need.resource for offer in offers)

@@ -1,0 +1,200 @@
+import zipfile
+from datetime import date, datetime
+
+import msgspec
+import openpyxl
+import pytest
+
+from sutler.agents.files import sheets, workbooks
+from sutler.agents.files.attributes import Attribute
+from sutler.agents.files.plans import read_plan
+from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Task
+from tests.agents.files.damage import fuzz
+
+ATTRIBUTES = {
+    "drop-zone": Attribute("drop-zone", "choice", ("Höfn", "東京")),
+    "day": Attribute("day", "date"),
+    "weight": Attribute("weight", "number"),
+}
+HEADER = "id,resource,quantity,benefit,priority,deadline,drop-zone,day,weight"
+CLEAN = f"{HEADER}\nt1,jeep,1200,90.5,urgent,2027-04-23 14:30,Höfn,2027-04-03,1.125\n2,blankets,,0,,,東京,,\n"
+DEADLINE = datetime(2027, 4, 23, 14, 30)
+FACTS = {"drop-zone": "Höfn", "day": "2027-04-03", "weight": 1.125}
+TASKS = [
+    Task("t1", "jeep", 1200, 90.5, FACTS, "urgent", DEADLINE.astimezone()),
+    Task("2", "blankets", benefit=0, facts={"drop-zone": "東京"}),
+]
+
+
+def load(path):
+    return read_plan(path, ["jeep", "blankets"], ATTRIBUTES)
+
+
+def problems(path):
+    with pytest.raises(BadInput) as caught:
+        load(path)
+    return [problem.removeprefix(str(path))[2:] for problem in caught.value.problems]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content):
+        if isinstance(content, openpyxl.Workbook):
+            content.save(path := tmp_path / "plan.xlsx")
+        else:
+            path = tmp_path / "plan.csv"
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+FORMS = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "semicolons": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " , ").replace("jeep", '"jeep"'),
+    "case": CLEAN.upper().replace("T1", "t1").replace("DROP-ZONE", "Drop zone"),
+    "title": "Plan; week 3, north\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+    "hxl": CLEAN.replace("\n", "\n#meta+id,#item,,,,#date +due\n", 1),
+    "extra": "".join(f'"a ""note"",\nhere",quality,{line}\n' for line in CLEAN.splitlines()),
+    "reordered": "\n".join(",".join(reversed(line.split(","))) for line in CLEAN.splitlines()),
+    "total": CLEAN + "Total,,1201,90.5\n",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_csv_gives_the_same_tasks(save, form):
+    assert load(save(FORMS[form])) == TASKS
+
+
+def test_a_workbook_gives_the_same_tasks(save):
+    book = workbook(
+        ["Plan"],
+        HEADER.split(","),
+        ["t1", "Jeep", 1200, 90.5, "urgent", DEADLINE, "Höfn", date(2027, 4, 3), 1.125],
+        [],
+        [2, "blankets", None, 0, None, None, "東京"],
+    )
+    book.create_sheet("Notes", 0).append(["Read me"])
+    book.copy_worksheet(book["Sheet"]).sheet_state = "hidden"
+    assert load(save(book)) == TASKS
+
+
+def test_two_columns_are_enough_and_others_are_dropped(save):
+    assert load(save("id,resource,quality,secret\nt1,jeep,good,x")) == [Task("t1", "jeep")]
+
+
+def test_all_problems_come_at_once_in_row_order(save):
+    rows = 't1,jep,1,03/04/2027\n\nT1,jeep,0,\n,jeep,2.5,\nt4,jeep,1,200,x\nt5,jeep,1,200,\nt6,"jeep\nt7,jeep'
+    assert problems(save(f"id,resource,quantity,day\n{rows}")) == [
+        "row 2, resource: 'jep' is unknown; did you mean 'jeep'?",
+        "row 2, day: '03/04/2027' is ambiguous; write 2027-04-03 or 2027-03-04",
+        "row 4, id: 'T1' is a duplicate of the id in row 2",
+        "row 4, quantity: must be at least 1, not '0'",
+        "row 5, id: is blank",
+        "row 5, quantity: '2.5' is not a whole number",
+        "row 6: more cells than the header has; quote any that holds ','",
+        "row 7: more cells than the header has; quote any that holds ','",
+        'row 8: a quote (") is left open, or a cell is over 131,072 characters',
+    ]
+
+
+@pytest.mark.parametrize("heading", ["quantitiy", "Qty.", "Quantité", "Quantity (units)", "Qty needed"])
+def test_a_misspelt_heading_is_refused_unless_the_real_column_is_there(save, heading):
+    [problem] = problems(save(f"id,resource,{heading}\nt1,jeep,5"))
+    assert f"'{heading}' looks like 'quantity'" in problem
+    assert load(save(f"id,resource,{heading},quantity\nt1,jeep,5,6"))[0].quantity == 6
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "found no header row"),
+        ("id,quantity\nt1,1", "row 1: the column 'resource' is missing"),
+        ("id,resource,day,Day\n", "'day' appears more than once"),
+        (CLEAN.replace("東京", "").encode("cp1252"), "row 2: this is not UTF-8 text; save it as 'CSV UTF-8'"),
+        (CLEAN.encode("utf-16-le"), "row 1: this is not UTF-8"),
+        ("id,resource\n#REF!,jeep", "spreadsheet error"),
+        ("id;resource;quantity\nt1;jeep;1,000", "ambiguous; write 1000 or 1"),
+        ("id,resource,quantity\nt1,jeep,1.000", "ambiguous"),
+        ("id;resource;weight\nt1;jeep;1.250", "ambiguous"),
+        ('id,resource,weight\nt1,jeep,1.250\nt2,jeep,"0,5"', "ambiguous"),
+        (b"PK\3\4 and no more", "can't be read as a workbook"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(save, content, cause):
+    [problem] = problems(save(content))
+    assert cause in problem
+
+
+def test_the_rest_of_a_column_settles_a_doubtful_number(save):
+    plan = "id;resource;benefit;weight\nt1;jeep;1.250;1.250\nt2;jeep;0,5;0.5"
+    first = load(save(plan))[0]
+    assert (first.benefit, first.facts["weight"]) == (1250, 1.25)
+
+
+def test_errors_and_uncalculated_formulas_are_not_taken_for_blanks(save):
+    book = workbook(["id", "resource", "quantity"], ["a", "jeep", "#N/A"], ["b", "jeep", "=2*3"])
+    assert problems(save(book)) == [
+        "row 2, quantity: '#N/A' is not a number",
+        "row 3, quantity: '#UNCALCULATED_FORMULA!' is not a number",
+    ]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(save):
+    book = workbook(["id", "resource", "drop-zone"], ["a", "jeep", "Höfn"], ["b", "jeep"], ["c", "jeep"])
+    book.active.merge_cells("C2:C3")
+    assert [task.facts.get("drop-zone") for task in load(save(book))] == ["Höfn", "Höfn", None]
+
+
+def test_two_sheets_that_could_be_the_plan_are_refused(save):
+    book = workbook(["id", "resource"])
+    book.copy_worksheet(book.active)
+    assert "hide or delete all but one" in problems(save(book))[0]
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "BZ1000000", "F1000000"])
+def test_a_sparse_sheet_is_refused(save, cell):
+    book = workbook(["id", "resource"])
+    book.active[cell] = "stray"
+    assert "over the limit" in problems(save(book))[0]
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(save):
+    path = save(workbook(["id", "resource"]))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("padding", b"")
+        archive.getinfo("padding").file_size = workbooks.MAX_UNPACKED
+    assert "over the limit" in problems(path)[0]
+
+
+def test_rows_bytes_and_problems_are_limited(save, monkeypatch):
+    path = save("id,resource\n" + "t,tank\n" * 500)
+    assert problems(path)[100:] == ["only the first 100 problems are shown"]
+    monkeypatch.setattr(sheets, "MAX_ROWS", 499)
+    assert problems(path) == ["the table is over the limit of 499 rows; split it"]
+    with path.open("ab") as file:
+        file.truncate(sheets.MAX_BYTES + 1)
+    assert problems(path) == ["the file is larger than the limit of 32 MB"]
+
+
+def test_damaged_csv_gives_valid_tasks_or_a_message(tmp_path):
+    plans = fuzz(load, tmp_path / "plan.csv", CLEAN.encode(), 400)
+    assert any(plans)
+    for tasks in plans:
+        assert msgspec.json.decode(msgspec.json.encode(tasks), type=list[Task]) == tasks
+
+
+def test_a_damaged_workbook_gives_the_same_tasks_or_a_message(save):
+    path = save(workbook(["id", "resource"], ["t1", "jeep"]))
+    assert all(tasks == [Task("t1", "jeep")] for tasks in fuzz(load, path, path.read_bytes(), 6))
