@@ -9,14 +9,14 @@ demo: .venv/ready
 	$(BIN)/sutler demo
 
 test: lint programs
-	$(BIN)/python -m compileall -q $(PACKAGES)
+	$(BIN)/python -m compileall -q sutler $(PACKAGES)
 	$(BIN)/pytest -n 3 --dist worksteal
 
-# mypy can't follow the folder-to-package mapping, so it reads the tree through a link named sutler.
+# mypy can't follow the folder-to-package mapping, so it reads the tree through links in a folder named sutler.
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	MYPYPATH=.venv/typing $(BIN)/mypy $(PACKAGES:%=-p sutler.%)
+	cd .venv/typing && ../bin/mypy --config-file ../../pyproject.toml -p sutler
 	$(BIN)/lint-imports
 
 # The programs that the tests run, as command:package.
@@ -30,7 +30,8 @@ programs:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -r requirements.lock
 	$(BIN)/pip install -q --no-deps -e .
-	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/sutler
+	rm -rf .venv/typing && mkdir -p .venv/typing/sutler
+	ln -s $(addprefix ../../../,$(PACKAGES) sutler/__init__.py) .venv/typing/sutler
 	touch $@
 
 # One version of each package for every Python, so that mypy reads the same stubs everywhere.

@@ -1,45 +1,84 @@
-"""Every command, in the order of `--help`. Each imports what it needs only when it runs."""
+"""Every command, in the order of `--help`. Only the one that runs is imported."""
 
-from typing import Annotated
+from importlib import import_module
+from inspect import getdoc
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from sutler.cli import (
-    bench,
-    conformance,
-    demo,
-    deploying,
-    files,
-    learned,
-    running,
-    study_faults,
-    study_resourcing,
-    study_sharing,
-    viewing,
-    work,
-)
+from sutler import __version__
+
+COMMANDS = {
+    "demo": "Run the starter coalition, and show what happened.",
+    "init": "Write the starter coalition, to edit.",
+    "check": "Validate every file, and run the policies' own test cases.",
+    "policy": "Show a policy's decision, the rules behind it, and what would still be asked.",
+    "simulate": "Run the coalition in memory, from fresh state, writing nothing.",
+    "up": "Run the server and all members that belong on this machine.",
+    "server": "Run the server alone, with a login for each member and account.",
+    "run": "Run one agent, in the foreground.",
+    "credentials": "Show how a chat client or a foreign agent logs in.",
+    "request": "Give a running seeker more tasks, and wait for the outcome.",
+    "release": "Return what a task holds.",
+    "stock": "Show stock and bookings, or record a change.",
+    "results": "Show the outcomes so far, from the journals.",
+    "beliefs": "Show what a seeker believes about each provider.",
+    "why": "Show whom a seeker asked for a task, why, and what was said.",
+    "dashboard": "Serve a live, read-only page from the journals on this machine.",
+    "report": "Write outcomes, shortfalls and bookings as one HTML file that opens offline.",
+    "invite": "Pack what one member or person needs to join from another machine.",
+    "compose": "Write a Compose file: the server, a container for each agent, and the dashboard.",
+    "health": "Check that the server answers, with a certificate that its members trust.",
+    "conformance": "Test whatever is logged in as NAME, speaking as another member.",
+    "bench": "Measure speed, beside a stock SPADE agent.",
+}
+STUDIES = {
+    "sharing": "Rebuild the selective-sharing paper's tables and figures, beside Sutler's default estimator.",
+    "resourcing": "Reproduce the resourcing paper, and compare seekers' strategies.",
+    "faults": "Kill, freeze and cut off a coalition at work, then audit its journals.",
+}
+_STYLE: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+}
 
 
-def _group(help: str) -> typer.Typer:
+class _LazyGroup(TyperGroup):
+    """Lists its commands by their summaries. The command NAME is the function of that name in its module."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._summaries = STUDIES if self.name == "study" else COMMANDS
+        listed = {name: TyperCommand(name, help=summary) for name, summary in self._summaries.items()}
+        self.commands = {**listed, **self.commands}
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name in self._summaries:
+            module = f"study_{name}" if self.name == "study" else name
+            function = getattr(import_module(f"sutler.cli.commands.{module}"), name)
+            single = typer.Typer(**_STYLE)
+            single.command(help=f"{self._summaries[name]}\n\n{getdoc(function) or ''}")(function)
+            command = typer.main.get_command(single)
+        return name, command, rest
+
+
+def _group(name: str, help: str) -> typer.Typer:
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
     return typer.Typer(
-        help=help,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        name=name, help=help, cls=_LazyGroup, no_args_is_help=True, context_settings=settings, **_STYLE
     )
 
 
-app = _group("Agents that learn whom to ask, how little to reveal, and when to interrupt a person.")
-study = _group("Rebuild a paper's tables and figures, or test resilience.")
+app = _group("sutler", "Agents that learn whom to ask, how little to reveal, and when to interrupt a person.")
+app.add_typer(_group("study", "Rebuild a paper's tables and figures, or test resilience."))
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib import metadata
-
-        print(metadata.version("sutler"))
+        print(__version__)
         raise typer.Exit
 
 
@@ -50,31 +89,3 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-app.command()(demo.demo)
-app.command()(files.init)
-app.command()(files.check)
-app.command()(files.policy)
-app.command()(files.simulate)
-app.command()(running.up)
-app.command()(running.server)
-app.command()(running.run)
-app.command()(running.credentials)
-app.command()(work.request)
-app.command()(work.release)
-app.command()(work.stock)
-app.command()(work.results)
-app.command()(learned.beliefs)
-app.command()(learned.why)
-app.command()(viewing.dashboard)
-app.command()(viewing.report)
-app.command()(deploying.invite)
-app.command()(deploying.compose)
-app.command()(deploying.health)
-app.command()(conformance.conformance)
-app.command()(bench.bench)
-study.command()(study_sharing.sharing)
-study.command()(study_resourcing.resourcing)
-study.command()(study_faults.faults)
-app.add_typer(study, name="study")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.records import WINDOWS
-from sutler.agents.launcher import orders
+from sutler.agents.launcher import calls
+from sutler.agents.launcher.control_client import command
 from sutler.agents.launcher.results import local_journals
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.journal import Journal, journal_path
@@ -15,8 +16,7 @@ from sutler.agents.seeker.records import ATTEMPTS, Attempt
 from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.stanzas import stanza
 from sutler.agents.xmpp.stream import Stream
-from sutler.protocols.resourcing import Alternative, Explain, Question
-from sutler.protocols.table import State
+from sutler.protocols.resourcing import Alternative, Explain, Question, ResourcingState
 from sutler.protocols.tasks import TaskResult
 
 SEEKER, PLAN, OWNER = "medical-team", "plans/night-flight.csv", "sela-phone"
@@ -47,7 +47,8 @@ async def consultation(
     phone.write("<presence/>")
     conversation = asyncio.create_task(converse())
     try:
-        return (await orders.request(coalition, state, SEEKER, tasks, False, lambda _: None))[0]
+        async with command(coalition, state, SEEKER) as client:
+            return (await calls.request(client, tasks))[0]
     finally:
         conversation.cancel()
         await phone.hang_up(grace=0.2)
@@ -90,4 +91,6 @@ def _explained(dialogue: Dialogue[Attempt]) -> bool:
 
 def _substituted(dialogue: Dialogue[Attempt]) -> bool:
     offers = [turn.reply.resource for turn in dialogue.turns if isinstance(turn.reply, Alternative)]
-    return dialogue.state is State.GRANTED and any(offer != dialogue.note.need.resource for offer in offers)
+    return dialogue.state == ResourcingState.GRANTED and any(
+        offer != dialogue.note.need.resource for offer in offers
+    )

@@ -4,6 +4,7 @@ import io
 import signal
 import sys
 
+from sutler.agents.files.text import printable
 from sutler.protocols.errors import BadInput, Failure
 
 MAX_PROBLEMS = 101
@@ -35,9 +36,7 @@ def _interrupt(number: int, frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def _fail(problems: "list[str] | tuple[str, ...]", status: int) -> None:
-    from sutler.agents.files.text import printable
-
+def _fail(problems: list[str] | tuple[str, ...], status: int) -> None:
     for problem in problems[:MAX_PROBLEMS]:
         print(f"error: {printable(problem)}", file=sys.stderr)
     if len(problems) > MAX_PROBLEMS:

@@ -1,5 +1,6 @@
 """Printing. Whatever comes from files or peers passes through here, and stays text."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -46,8 +47,6 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def print_json(value: object) -> None:
     """In ASCII, so that neither the locale nor a control character can matter."""
-    import json
-
     print(json.dumps(msgspec.to_builtins(value), indent=2 if sys.stdout.isatty() else None))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.launcher.results import read_results
-from sutler.agents.seeker.queries import read_beliefs
+from sutler.agents.seeker import queries
 from sutler.agents.seeker.strategy import Beliefs
 from sutler.cli import demo_script
 from sutler.cli.explanations import show_beliefs, show_dialogue, show_line
@@ -44,7 +44,8 @@ def consult(coalition: Coalition, state: Path, be_owner: bool, quiet: bool) -> N
 def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
     if not as_json:
         heading(f"Some of what {demo_script.SEEKER} has learned")
-        beliefs = read_beliefs(state, demo_script.SEEKER)
+        with queries.read_journal(state, demo_script.SEEKER) as journal:
+            beliefs = queries.beliefs(journal)
         surest = {
             name: sorted(held.rules, key=lambda rule: -rule.confidence) for name, held in beliefs.items()
         }

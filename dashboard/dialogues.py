@@ -6,34 +6,15 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sutler.agents.provider.records import REQUESTS
+from sutler.agents.provider.queries import select_requests
 from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.agents.runtime.journal import Journal
+from sutler.agents.runtime.endings import ending, narrow
 from sutler.agents.runtime.narration import narrate
-from sutler.agents.seeker.records import ATTEMPTS, TASKS, Attempt
+from sutler.agents.seeker.queries import rehearsals, select_attempts
+from sutler.agents.seeker.records import Attempt
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Page, Query, Search, find
-from sutler.protocols.resourcing import Grant, Refuse, Reject, Request, Withhold
-from sutler.protocols.table import State
-
-
-def _made(side: str, move: str) -> str:
-    """Only a turn can hold this text, for quotes in anyone's own words are escaped."""
-    return f"""body GLOB '*{side}":{{"move":"{move}"*'"""
-
-
-_STATE = "json_extract(body, '$.state')"
-_FAILED = f"NOT live AND {_STATE} NOT IN ('granted', 'released')"
-ENDINGS = {
-    "granted": f"{_made('reply', 'grant')} AND NOT live AND {_STATE} = 'granted'",
-    "alternative": f"{_made('move', 'accept')} AND NOT live AND {_STATE} = 'granted'",
-    "refused": f"{_made('reply', 'refuse')} AND {_FAILED}",
-    "declined": f"{_made('move', 'reject')} AND {_FAILED}",
-    "withheld": f"{_made('move', 'withhold')} AND {_FAILED}",
-    "released": f"NOT live AND {_STATE} = 'released'",
-    "open": "live = 1",
-}
-"""`Exchange.ending` as SQL, so that a filter decodes only the rows that it keeps."""
+from sutler.protocols.resourcing import Request
 
 
 @dataclass(frozen=True)
@@ -60,34 +41,20 @@ class Exchange:
 
     @property
     def ending(self) -> str:
-        """One of `ENDINGS`, or "lapsed" if the seeker fell silent."""
-        dialogue = self.dialogue
-        moves = {type(move) for turn in dialogue.turns for move in (turn.move, turn.reply)}
-        if dialogue.waiting or dialogue.state in (State.QUESTIONED, State.OFFERED):
-            return "open"
-        if dialogue.state is State.RELEASED:
-            return "released"
-        if dialogue.state is State.GRANTED:
-            return "granted" if Grant in moves else "alternative"
-        named = ((Refuse, "refused"), (Reject, "declined"), (Withhold, "withheld"))
-        return next((ending for move, ending in named if move in moves), "lapsed")
+        return ending(self.dialogue)
 
 
 def find_dialogues(
     roster: Roster, search: Search, size: int, since: datetime | None = None
 ) -> Page[Exchange]:
-    queries = [*_of_seekers(roster, search), *_of_providers(roster, search)]
-    for query in queries:
-        if search.resource:
-            query.having("$.turns[0].move.resource", search.resource)
-        if search.outcome:
-            query.where(ENDINGS.get(search.outcome, "0"))
-        if since:
-            query.where("json_extract(body, '$.opened') >= ?", since.timestamp())
+    queries = [
+        Query(agent, narrow(selection, search.resource, search.outcome, since))
+        for agent, selection in [*_of_seekers(roster, search), *_of_providers(roster, search)]
+    ]
     page = find(queries, search.page, size)
     rehearsed = {
         agent.name: agent.read(
-            partial(_rehearsed, [dialogue for holder, dialogue in page.items if holder is agent])
+            partial(rehearsals, dialogues=[dialogue for holder, dialogue in page.items if holder is agent])
         )
         for agent in roster.named("seeker")
     }
@@ -103,12 +70,7 @@ def find_dialogues(
 def _of_seekers(roster: Roster, search: Search) -> Iterator[Query]:
     for agent in roster.named("seeker"):
         if search.seeker in ("", agent.name):
-            query = Query(agent, ATTEMPTS, "$.opened")
-            if search.task:
-                query.having("$.note.task", search.task.strip())
-            if search.provider:
-                query.having("$.note.provider", search.provider)
-            yield query
+            yield Query(agent, select_attempts(search.task.strip(), search.provider))
 
 
 def _of_providers(roster: Roster, search: Search) -> Iterator[Query]:
@@ -120,11 +82,4 @@ def _of_providers(roster: Roster, search: Search) -> Iterator[Query]:
     ]
     for agent in roster.named("provider") if elsewhere and not search.task else ():
         if search.provider in ("", agent.name):
-            query = Query(agent, REQUESTS, "$.opened")
-            query.having("$.peer", *elsewhere)
-            yield query
-
-
-def _rehearsed(dialogues: list[Dialogue[Attempt]], journal: Journal) -> set[str]:
-    jobs = ((dialogue.id, journal.find(TASKS, dialogue.note.task)) for dialogue in dialogues)
-    return {id for id, job in jobs if job and job.rehearsal}
+            yield Query(agent, select_requests(elsewhere))

@@ -1,32 +1,57 @@
-"""The dashboard's socket. Whatever makes a page is imported only when the first one is asked for."""
+"""Serves the dashboard over HTTP, to this machine's own user only. Nothing here changes anything."""
 
-import selectors
+import asyncio
+import re
 import socket
 import threading
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from http import HTTPStatus
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from aiohttp import web
+
+from sutler.dashboard.visitors import is_another_user
 from sutler.protocols.errors import Failure
 from sutler.server import ports
+from sutler.server.access import EVERY_ADDRESS
+
+if TYPE_CHECKING:
+    from sutler.dashboard.web import Pages
 
 USUAL_PORT = 8642
 """Taken when it is free, so that an open page carries on after a restart."""
+LOCAL_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?", re.IGNORECASE)
+"""Any other name may be a web site's own, pointed at this machine in order to read the page."""
+
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
+    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 @contextmanager
 def serving(folder: Path, state: Path, port: int | None = None, listen: str = "127.0.0.1") -> Iterator[str]:
     """Serve from a background thread for the length of the block, and yield the page's address."""
-    address = ports.resolve(listen)
-    stop, stopped = socket.socketpair()
-    with stop, stopped, _listen(address, port) as listener:
-        thread = threading.Thread(target=_accept, args=(listener, stopped, folder, state), daemon=True)
+    address, loop, stop = ports.resolve(listen), asyncio.new_event_loop(), asyncio.Event()
+    with closing(loop), _listen(address, port) as listener:
+        host = EVERY_ADDRESS.get(address, address)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        server = _Server(folder, state).run(listener, stop)
+        thread = threading.Thread(target=loop.run_until_complete, args=[server], daemon=True)
         thread.start()
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         try:
-            yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+            yield url
         finally:
-            stop.send(b".")
+            loop.call_soon_threadsafe(stop.set)
             thread.join()
 
 
@@ -41,15 +66,44 @@ def _listen(address: str, port: int | None) -> socket.socket:
         raise Failure(f"The dashboard can't listen on {address}: {error.strerror}.") from error
 
 
-def _accept(listener: socket.socket, stopped: socket.socket, folder: Path, state: Path) -> None:
-    site = None
-    listener.setblocking(False)
-    with selectors.DefaultSelector() as selector:
-        for source in (listener, stopped):
-            selector.register(source, selectors.EVENT_READ)
-        while all(key.fileobj is listener for key, _ in selector.select()):
-            from sutler.dashboard.web import Pages
+class _Server:
+    def __init__(self, folder: Path, state: Path) -> None:
+        self._folder, self._state = folder, state
+        self._renderer = ThreadPoolExecutor(1)
+        """One page at a time, so that several tabs share what was read."""
 
-            site = site or Pages(folder, state)
-            with suppress(OSError):  # the visitor has left already
-                threading.Thread(target=site.serve, args=listener.accept(), daemon=True).start()
+    @cached_property
+    def _pages(self) -> "Pages":
+        """Whatever makes a page is imported only when the first one is asked for."""
+        from sutler.dashboard.web import Pages
+
+        return Pages(self._folder, self._state)
+
+    async def run(self, listener: socket.socket, stop: asyncio.Event) -> None:
+        runner = web.ServerRunner(web.Server(self._handle, access_log=None), shutdown_timeout=0.1)
+        await runner.setup()
+        await web.SockSite(runner, listener).start()
+        await stop.wait()
+        await runner.cleanup()
+        self._renderer.shutdown(wait=False, cancel_futures=True)
+
+    async def _handle(self, request: web.BaseRequest) -> web.Response:
+        if request.method not in ("GET", "HEAD"):
+            return _refusal("The dashboard is read-only.", HTTPStatus.NOT_IMPLEMENTED)
+        if not LOCAL_HOST.fullmatch(request.headers.get("Host", "")):
+            return _refusal("The dashboard answers only as localhost, 127.0.0.1 or [::1].")
+        visitor, local = (request.get_extra_info(end) for end in ("peername", "sockname"))
+        if not visitor or is_another_user(visitor[:2], local[1]):
+            return _refusal("The dashboard answers only the user who started it.")
+        page = await asyncio.wrap_future(self._renderer.submit(self._pages.respond, request.raw_path))
+        body = page.text.encode(errors="replace")
+        headers = {**_HEADERS, "ETag": f'"{zlib.crc32(body):x}-{len(body)}"'}
+        if page.status is HTTPStatus.OK and request.headers.get("If-None-Match") == headers["ETag"]:
+            return web.Response(status=HTTPStatus.NOT_MODIFIED, headers=headers)
+        return web.Response(
+            status=page.status, headers=headers, body=body, content_type=page.type, charset="utf-8"
+        )
+
+
+def _refusal(why: str, status: HTTPStatus = HTTPStatus.FORBIDDEN) -> web.Response:
+    return web.Response(status=status, headers=_HEADERS, text=f"{why}\n")

@@ -9,8 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sutler.agents.files.text import printable
+from sutler.agents.runtime.endings import ENDINGS
 from sutler.agents.runtime.narration import spell
-from sutler.dashboard import charts, dialogues, tasks
+from sutler.dashboard import charts, tasks
 
 
 def render(template: str, **values: Any) -> str:
@@ -43,7 +44,7 @@ def _environment() -> Environment:
         figure=_figure, percent="{:.0%}".format, when=_when, spell=spell, count=_count, tick=_tick
     )
     environment.globals.update(
-        charts=charts, zip=zip, OUTCOMES=tasks.OUTCOMES, ENDINGS=list(dialogues.ENDINGS), zone=_zone
+        charts=charts, zip=zip, OUTCOMES=tasks.OUTCOMES, ENDINGS=list(ENDINGS), zone=_zone
     )
     return environment
 

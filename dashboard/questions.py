@@ -1,13 +1,14 @@
 """Questions for people: those that wait, and what a coordinator decided about each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from sutler.agents.coordinator.records import CONSULTATIONS, Consultation
-from sutler.agents.runtime.consulting import CONSULTS
+from sutler.agents.coordinator.queries import ALL_CONSULTATIONS, open_consultations
+from sutler.agents.coordinator.records import Consultation
+from sutler.agents.runtime.consulting import open_consults
 from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.agents.runtime.journal import Journal, Schema
+from sutler.agents.runtime.journal import Journal
 from sutler.dashboard.roster import Agent, Roster
 from sutler.dashboard.search import Page, Query, find
 from sutler.protocols.consult import Consult, Declined, Reply
@@ -32,22 +33,20 @@ def waiting(roster: Roster) -> list[OwnerQuestion]:
     here = {agent.name for agent in roster.named("coordinator") if agent.readable}
     found = []
     for agent in roster.agents.values():
-        kind: Schema[Any] = CONSULTATIONS if agent.role == "coordinator" else CONSULTS
-        for dialogue in agent.read(partial(_open, kind)) or ():
-            question = _question(roster, agent, dialogue)
+        read: Callable[[Journal], list[Dialogue[Any]]] = open_consults
+        if agent.role == "coordinator":
+            read = open_consultations
+        for dialogue in agent.read(read) or []:
+            question = _question(roster, agent, dialogue) if len(dialogue.turns) == 1 else None
             if question and (question.note or question.coordinator not in here):
                 found.append(question)
     return sorted(found, key=lambda question: question.opened)
 
 
 def decisions(roster: Roster, agent: Agent, page: int, size: int) -> Page[OwnerQuestion]:
-    found = find([Query(agent, CONSULTATIONS, "$.opened")], page, size)
+    found = find([Query(agent, ALL_CONSULTATIONS)], page, size)
     questions = (_question(roster, agent, dialogue) for _, dialogue in found.items)
     return Page(list(filter(None, questions)), found.more)
-
-
-def _open(kind: Schema[Dialogue[Any]], journal: Journal) -> list[Dialogue[Any]]:
-    return [dialogue for dialogue in journal.records(kind, "WHERE live = 1") if len(dialogue.turns) == 1]
 
 
 def _question(roster: Roster, agent: Agent, dialogue: Dialogue[Any]) -> OwnerQuestion | None:

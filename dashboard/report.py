@@ -22,7 +22,6 @@ from sutler.dashboard.markup import render, static
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Search
 from sutler.protocols.errors import BadInput, Failure
-from sutler.protocols.table import State
 from sutler.protocols.tasks import Outcome, Share
 from sutler.server.files import write_private
 
@@ -51,7 +50,7 @@ class Booked(Struct):
     resource: str
     quantity: int
     issued: int
-    state: State
+    state: str
     since: datetime
 
 

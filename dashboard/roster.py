@@ -67,7 +67,6 @@ class Agent:
             return None
         try:
             with Journal.read(self.path) as journal:
-                journal.connection.execute("BEGIN")
                 return reader(journal)
         except Failure as error:
             self.trouble = str(error)

@@ -3,17 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from heapq import nlargest
 from operator import attrgetter
 from statistics import fmean
 
-import msgspec
 from msgspec import Struct
 
 from sutler.agents.runtime.journal import Journal
-from sutler.agents.seeker.records import RESULTS
+from sutler.agents.seeker.queries import select_tasks, task_results, task_summaries
+from sutler.agents.seeker.records import TaskSummary
 from sutler.dashboard.roster import Roster
-from sutler.dashboard.scanning import scan
 from sutler.dashboard.search import Page, Query, Search, find
 from sutler.protocols.tasks import Outcome, Priority, TaskResult
 
@@ -30,18 +30,6 @@ SHORT: tuple[Outcome, ...] = ("partial", "unresourced", "skipped")
 PRIORITIES: tuple[Priority, ...] = ("urgent", "routine", "low")
 SHORTFALLS_SHOWN = 12
 POINTS = 60
-
-
-class _Brief(Struct, gc=False):
-    """The parts of a `TaskResult` that are summed up."""
-
-    id: str
-    outcome: Outcome
-    priority: Priority
-    messages: int
-    disclosure_cost: float
-    utility: float
-    finished: datetime | None
 
 
 class Point(Struct):
@@ -76,25 +64,22 @@ class Progress:
         return sum(self.outcomes[outcome] for outcome in SHORT)
 
 
-_BRIEF = msgspec.json.Decoder(_Brief)
-
-
 def progress(journal: Journal) -> Progress:
-    briefs = list(scan(journal, RESULTS, _BRIEF))
-    finished = sorted((brief for brief in briefs if brief.finished), key=attrgetter("finished"))
-    short = [brief for brief in reversed(finished) if brief.outcome in SHORT]
-    worst = nlargest(SHORTFALLS_SHOWN, short, key=lambda brief: -PRIORITIES.index(brief.priority))
+    summaries = task_summaries(journal)
+    finished = sorted((summary for summary in summaries if summary.finished), key=attrgetter("finished"))
+    short = [summary for summary in reversed(finished) if summary.outcome in SHORT]
+    worst = nlargest(SHORTFALLS_SHOWN, short, key=lambda summary: -PRIORITIES.index(summary.priority))
     return Progress(
-        outcomes=Counter(map(attrgetter("outcome"), briefs)),
-        utility=sum(map(attrgetter("utility"), briefs)),
-        messages=sum(map(attrgetter("messages"), briefs)),
-        disclosure_cost=sum(map(attrgetter("disclosure_cost"), briefs)),
-        shortfalls=[task for brief in worst if (task := journal.find(RESULTS, brief.id))],
+        outcomes=Counter(map(attrgetter("outcome"), summaries)),
+        utility=sum(map(attrgetter("utility"), summaries)),
+        messages=sum(map(attrgetter("messages"), summaries)),
+        disclosure_cost=sum(map(attrgetter("disclosure_cost"), summaries)),
+        shortfalls=task_results(journal, [summary.id for summary in worst]),
         history=_history(finished),
     )
 
 
-def _history(finished: list[_Brief]) -> list[Point]:
+def _history(finished: list[TaskSummary]) -> list[Point]:
     count = min(POINTS, len(finished))
     groups = (
         finished[len(finished) * at // count : len(finished) * (at + 1) // count] for at in range(count)
@@ -103,8 +88,8 @@ def _history(finished: list[_Brief]) -> list[Point]:
         Point(
             time,
             len(group),
-            fmean([brief.utility for brief in group]),
-            fmean([brief.messages for brief in group]),
+            fmean([summary.utility for summary in group]),
+            fmean([summary.messages for summary in group]),
         )
         for group in groups
         if (time := group[-1].finished)
@@ -123,22 +108,22 @@ def combined(parts: list[Progress]) -> Progress:
 
 def tasks_since(journal: Journal, since: datetime | None) -> list[TaskResult]:
     """The tasks that are pending or that finished since then, in the order of their plans."""
-    tasks = journal.records(RESULTS)
+    tasks = task_results(journal)
     return [task for task in tasks if not (since and task.finished and task.finished < since)]
 
 
 def find_tasks(roster: Roster, search: Search, size: int) -> Page[TaskResult]:
-    queries = [
-        Query(agent, RESULTS, "$.submitted")
-        for agent in roster.named("seeker")
-        if search.seeker in ("", agent.name)
-    ]
-    for query in queries:
-        if search.outcome:
-            query.having("$.outcome", *(SHORT if search.outcome == "short" else [search.outcome]))
-        if search.resource:
-            query.having("$.resource", search.resource)
-        if search.task:
-            query.where("instr(lower(key), lower(?))", search.task.strip())
-    page = find(queries, search.page, size)
-    return Page([task for _, task in page.items], page.more)
+    outcomes = SHORT if search.outcome == "short" else [search.outcome]
+    selection = select_tasks(outcomes, search.resource, search.task.strip())
+    seekers = [agent for agent in roster.named("seeker") if search.seeker in ("", agent.name)]
+    page = find([Query(agent, selection) for agent in seekers], search.page, size)
+    results = {
+        (agent.name, result.id): result
+        for agent in seekers
+        for result in agent.read(
+            partial(task_results, ids=[task.id for holder, task in page.items if holder is agent])
+        )
+        or ()
+    }
+    found = (results.get((agent.name, task.id)) for agent, task in page.items)
+    return Page(list(filter(None, found)), page.more)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sutler.agents.coordinator.records import PROFILE
-from sutler.agents.provider.queries import StockLine, stock_lines
-from sutler.agents.provider.records import REQUESTS
+from sutler.agents.coordinator.queries import read_profile
+from sutler.agents.provider.queries import BOOKED, StockLine, stock_lines
 from sutler.agents.runtime.journal import Journal
 from sutler.dashboard import learning, questions, tasks
 from sutler.dashboard.dialogues import find_dialogues
@@ -51,11 +50,9 @@ def member(roster: Roster, agent: Agent, search: Search, size: int = PAGE, hurry
         shown["learned"] = agent.recall(learning.learned) or learning.Learned()
         shown["disclosures"] = learning.disclosures(agent, hurry)
     elif agent.role == "provider":
-        booked = Query(agent, REQUESTS, "$.opened")
-        booked.where("json_type(body, '$.note.booking') = 'object'")
-        shown["stock"], shown["page"] = agent.read(_stock), find([booked], search.page, size)
+        shown["stock"], shown["page"] = agent.read(_stock), find([Query(agent, BOOKED)], search.page, size)
     elif agent.role == "coordinator":
-        shown["profile"] = agent.read(lambda journal: journal.find(PROFILE, ""))
+        shown["profile"] = agent.read(read_profile)
         shown["page"] = questions.decisions(roster, agent, search.page, size)
     return View(agent.name, "member.html", shown)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sutler.agents.coordinator import Estimate, Pool
+from sutler import Estimate, Pool
 
 
 def shrink(pool: Pool, owner: int, seed: int) -> Estimate:

@@ -7,7 +7,7 @@ Try it with `sutler study resourcing --strategy sutler.examples.strategy:Bandit 
 from collections import Counter
 from random import Random
 
-from sutler.agents.seeker.strategy import Choice, Encounter, Need, Option, Setting, Strategy
+from sutler import Choice, Encounter, Need, Option, Setting, Strategy
 
 
 class Bandit(Strategy):

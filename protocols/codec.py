@@ -2,9 +2,10 @@
 
 import operator
 import re
-from functools import reduce
+from collections.abc import Callable
+from functools import cache, reduce
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -25,15 +26,9 @@ MAX_DIALOGUE_ID = 128
 PROTOCOLS = {protocol.name: protocol for protocol in (RESOURCING, SHARING, CONSULT, CONTROL)}
 
 
-def union(*protocols: Protocol) -> Any:
-    """The type of any move in these protocols."""
-    return reduce(operator.or_, (move for protocol in protocols for move in protocol.moves))
-
-
-if TYPE_CHECKING:
-    AnyMove = Move
-else:
-    AnyMove = union(*PROTOCOLS.values())
+def union(protocol: Protocol) -> Any:
+    """The type of any move in the protocol."""
+    return reduce(operator.or_, protocol.moves)
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -62,7 +57,6 @@ class Malformed(NotUnderstandable):
 
 _encode = msgspec.json.Encoder().encode
 _decode_envelope = msgspec.json.Decoder(Envelope).decode
-_decode_move = {protocol: msgspec.json.Decoder(union(protocol)).decode for protocol in PROTOCOLS.values()}
 _NOT_A_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[^"\[\]{}]+')
 
 
@@ -75,8 +69,8 @@ def encode(message: Message) -> str:
     return body if body.isascii() else body.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
 
 
-def decode(protocol: Protocol, body: str) -> Message:
-    """The message in `body`, or `Malformed`. Unknown fields are ignored."""
+def read_envelope(body: str) -> Envelope:
+    """What a body says of its protocol, dialogue and move, or `Malformed`."""
     try:
         envelope = _decode_envelope(body)
     except RecursionError:
@@ -85,6 +79,12 @@ def decode(protocol: Protocol, body: str) -> Message:
         raise Malformed(f"not a JSON message: {error}") from None
     if len(envelope.dialogue) > MAX_DIALOGUE_ID or not envelope.dialogue.isprintable():
         envelope.dialogue = ""
+    return envelope
+
+
+def decode(protocol: Protocol, body: str, envelope: Envelope | None = None) -> Message:
+    """The message in `body`, or `Malformed`. Unknown fields are ignored. Pass the envelope if it was read."""
+    envelope = envelope or read_envelope(body)
     if envelope.protocol != protocol.name:
         raise Malformed(f"unknown protocol or version; this agent speaks {protocol.name}", envelope)
     # An agent's own account is trusted with bodies as long as its server carries.
@@ -97,10 +97,15 @@ def decode(protocol: Protocol, body: str) -> Message:
             f"needs `n`, and a `dialogue` of 1 to {MAX_DIALOGUE_ID} printable characters", envelope
         )
     try:
-        move = _decode_move[protocol](body)
+        move = _move_decoder(protocol)(body)
     except msgspec.DecodeError as error:
         raise Malformed(str(error)[:200], envelope) from None
     return Message(protocol.name, envelope.dialogue, envelope.n or 0, move)
+
+
+@cache
+def _move_decoder(protocol: Protocol) -> Callable[[str], Move]:
+    return msgspec.json.Decoder(union(protocol)).decode
 
 
 def _depth(json: str) -> int:

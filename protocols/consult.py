@@ -1,11 +1,12 @@
 """`sutler.consult/1`: a member has its coordinator put a question to a person."""
 
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from sutler.protocols.moves import Move, Text
-from sutler.protocols.table import Protocol, State
+from sutler.protocols.table import NEW, Protocol
 from sutler.protocols.tasks import Amount, Name
 
 MAX_OPTIONS = 1000
@@ -41,8 +42,12 @@ class Declined(Move, frozen=True):
     cause: Literal["not-worth-it", "unknown", "deadline"]
 
 
+class ConsultState(StrEnum):
+    ENDED = "ended"
+
+
 CONSULT = Protocol(
     "sutler.consult/1",
-    transitions={State.NEW: {Consult: {Reply: State.ENDED, Declined: State.ENDED}}},
+    transitions={NEW: {Consult: {Reply: ConsultState.ENDED, Declined: ConsultState.ENDED}}},
     slow=frozenset({Consult}),
 )

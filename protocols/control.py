@@ -1,10 +1,11 @@
 """`sutler.control/1`: commands to a running agent, from another resource of its own account."""
 
+from enum import StrEnum
 from typing import Literal
 
 from sutler.protocols.moves import Count, Move
 from sutler.protocols.sharing import Observation, Series
-from sutler.protocols.table import Protocol, Replies, State
+from sutler.protocols.table import NEW, Protocol, Replies
 from sutler.protocols.tasks import Name, Quantity, Task, TaskResult
 
 Expiry = float | None
@@ -93,13 +94,17 @@ class Rejected(Move, frozen=True):
     problems: list[str]
 
 
-_DONE: Replies = {Done: State.ENDED, Rejected: State.ENDED}
-_OUTCOMES: Replies = {Outcomes: State.ENDED, Rejected: State.ENDED}
+class ControlState(StrEnum):
+    ENDED = "ended"
+
+
+_DONE: Replies = {Done: ControlState.ENDED, Rejected: ControlState.ENDED}
+_OUTCOMES: Replies = {Outcomes: ControlState.ENDED, Rejected: ControlState.ENDED}
 
 CONTROL = Protocol(
     "sutler.control/1",
     transitions={
-        State.NEW: {
+        NEW: {
             Submit: _DONE,
             Report: _OUTCOMES,
             GiveBack: _OUTCOMES,

@@ -1,7 +1,11 @@
 """The three kinds of trouble that are not our own bug. Each message is written for a person."""
 
 
-class BadInput(Exception):
+class SutlerError(Exception):
+    """The base of all three."""
+
+
+class BadInput(SutlerError):
     """The user's file or argument is wrong. Commands exit with 2."""
 
     def __init__(self, *problems: str) -> None:
@@ -12,9 +16,9 @@ class BadInput(Exception):
         return "\n".join(self.problems)
 
 
-class Failure(Exception):
+class Failure(SutlerError):
     """The input was fine but the job could not be done, as when the server is down. Commands exit with 1."""
 
 
-class NotUnderstandable(Exception):
+class NotUnderstandable(SutlerError):
     """A peer's message is malformed, out of turn or over a limit."""

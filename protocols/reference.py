@@ -10,7 +10,7 @@ from sutler.protocols.cases.requirements import REQUIREMENTS
 from sutler.protocols.codec import PROTOCOLS
 from sutler.protocols.moves import Ack, Move, NotUnderstood, Release, Wait, name_of
 from sutler.protocols.schemas import schema, short_name
-from sutler.protocols.table import Protocol, State
+from sutler.protocols.table import Protocol
 
 JsonSchema = dict[str, Any]
 DELIVERY_MOVES = (Release, Ack, Wait, NotUnderstood)
@@ -44,7 +44,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def diagram(protocol: Protocol) -> str:
     """In Mermaid. An edge is the opener's move and the responder's reply."""
-    edges: defaultdict[tuple[State, State], list[str]] = defaultdict(list)
+    edges: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for state, moves in protocol.transitions.items():
         for move, replies in moves.items():
             for reply, after in replies.items():
@@ -57,7 +57,7 @@ def diagram(protocol: Protocol) -> str:
     return "\n    ".join(["```mermaid\nstateDiagram-v2", "[*] --> new", *lines]) + "\n```"
 
 
-def _node(state: State) -> str:
+def _node(state: str) -> str:
     return state.replace("-", "_")
 
 

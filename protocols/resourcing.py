@@ -1,9 +1,11 @@
 """`sutler.resourcing/1`: a seeker asks a provider for a resource (Emele et al., Fig. 1)."""
 
+from enum import StrEnum
 from typing import Literal
 
+from sutler.protocols import table
 from sutler.protocols.moves import Ack, Move, Text
-from sutler.protocols.table import Protocol, Replies, State
+from sutler.protocols.table import Protocol, Replies
 from sutler.protocols.tasks import Facts, Name, Quantity, Value
 
 Cause = Literal["policy", "unavailable", "unanswered", "none"]
@@ -88,22 +90,42 @@ class Explain(Move, frozen=True, omit_defaults=True):
     reason: Text | None = None
 
 
+class ResourcingState(StrEnum):
+    NEW = table.NEW
+    QUESTIONED = "questioned"
+    OFFERED = "offered"
+    OFFER_LAPSED = "offer-lapsed"
+    GRANTED = "granted"
+    REFUSED = "refused"
+    ENDED = "ended"
+    RELEASED = table.RELEASED
+
+
 _DECISIONS: Replies = {
-    Question: State.QUESTIONED,
-    Grant: State.GRANTED,
-    Alternative: State.OFFERED,
-    Refuse: State.REFUSED,
+    Question: ResourcingState.QUESTIONED,
+    Grant: ResourcingState.GRANTED,
+    Alternative: ResourcingState.OFFERED,
+    Refuse: ResourcingState.REFUSED,
 }
 
 RESOURCING = Protocol(
     "sutler.resourcing/1",
     transitions={
-        State.NEW: {Request: _DECISIONS},
-        State.QUESTIONED: {Answer: _DECISIONS, Withhold: {Ack: State.ENDED}},
-        State.OFFERED: {Accept: {Ack: State.GRANTED, Refuse: State.REFUSED}, Reject: {Ack: State.REFUSED}},
-        State.OFFER_LAPSED: {Accept: {Refuse: State.REFUSED}, Reject: {Ack: State.REFUSED}},
-        State.REFUSED: {Why: {Explain: State.ENDED}},
+        ResourcingState.NEW: {Request: _DECISIONS},
+        ResourcingState.QUESTIONED: {Answer: _DECISIONS, Withhold: {Ack: ResourcingState.ENDED}},
+        ResourcingState.OFFERED: {
+            Accept: {Ack: ResourcingState.GRANTED, Refuse: ResourcingState.REFUSED},
+            Reject: {Ack: ResourcingState.REFUSED},
+        },
+        ResourcingState.OFFER_LAPSED: {
+            Accept: {Refuse: ResourcingState.REFUSED},
+            Reject: {Ack: ResourcingState.REFUSED},
+        },
+        ResourcingState.REFUSED: {Why: {Explain: ResourcingState.ENDED}},
     },
-    lapses={State.QUESTIONED: State.ENDED, State.OFFERED: State.OFFER_LAPSED},
+    lapses={
+        ResourcingState.QUESTIONED: ResourcingState.ENDED,
+        ResourcingState.OFFERED: ResourcingState.OFFER_LAPSED,
+    },
     slow=frozenset({Request, Answer}),
 )

@@ -3,48 +3,53 @@
 A table maps a state, the opener's move and the responder's final reply to the next state. Whatever it
 doesn't list is out of turn. Three rules hold in every table and so are written in none: `release` gets `ack`
 in any state, `not-understood` changes no state, and `wait` may precede the final reply to a `slow` move.
+
+Each protocol names its own states. Every dialogue begins in `NEW`, and `release` takes it to `RELEASED`.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from functools import cached_property
 
-from sutler.protocols.moves import Ack, Move, NotUnderstood, Release, Wait
+from sutler.protocols.moves import Ack, Move, NotUnderstood, Release, Wait, name_of
 
+NEW, RELEASED = "new", "released"
 
-class State(StrEnum):
-    NEW = "new"
-    QUESTIONED = "questioned"
-    OFFERED = "offered"
-    OFFER_LAPSED = "offer-lapsed"
-    GRANTED = "granted"
-    REFUSED = "refused"
-    ENDED = "ended"
-    RELEASED = "released"
-
-
-Replies = Mapping[type[Move], State]
-_RELEASE: Replies = {Ack: State.RELEASED}
+Replies = Mapping[type[Move], str]
+_RELEASE: Replies = {Ack: RELEASED}
 _OUT_OF_TURN: Replies = {}
 
 
 @dataclass(frozen=True, eq=False)
 class Protocol:
     name: str
-    transitions: Mapping[State, Mapping[type[Move], Replies]] = field(default_factory=dict)
-    lapses: Mapping[State, State] = field(default_factory=dict)
+    """With its version."""
+    transitions: Mapping[str, Mapping[type[Move], Replies]] = field(default_factory=dict)
+    lapses: Mapping[str, str] = field(default_factory=dict)
     """The states in which a dialogue is open, and what each becomes when the opener stays silent."""
     slow: frozenset[type[Move]] = frozenset()
     """The moves that may get `wait`."""
     notices: tuple[type[Move], ...] = ()
     """Moves that stand outside any dialogue, and are never acknowledged."""
 
-    def replies(self, state: State, move: Move) -> Replies:
+    def __post_init__(self) -> None:
+        openers = {name_of(move) for moves in self.transitions.values() for move in moves}
+        assert openers.isdisjoint(self.reply_names), "a move's name must tell which way it goes"
+
+    def replies(self, state: str, move: Move) -> Replies:
         """The final replies that `move` may get, each with the state it leads to. Empty if out of turn."""
         if type(move) is Release:
             return _RELEASE
         moves = self.transitions.get(state)
         return moves.get(type(move), _OUT_OF_TURN) if moves else _OUT_OF_TURN
+
+    @cached_property
+    def reply_names(self) -> frozenset[str]:
+        """The moves that go from the responder to the opener."""
+        listed = [
+            reply for moves in self.transitions.values() for replies in moves.values() for reply in replies
+        ]
+        return frozenset(name_of(reply) for reply in (*listed, Ack, Wait, NotUnderstood))
 
     @property
     def moves(self) -> tuple[type[Move], ...]:

@@ -80,6 +80,73 @@ FLOOD = {
     """,
 }
 
+# The setting of Table I in Emele et al.: a helicopter is refused because of a volcano, and a jeep offered.
+ICELAND = {
+    "coalition.toml": """
+        name = "eruption"
+        resources = ["helicopter", "jeep", "blankets"]
+        accounts = ["ada-phone", "bjorn-phone"]
+
+        [attributes]
+        purpose = ["transport-relief", "evacuation", "survey"]
+        location = ["reykjavik", "vik", "hofn"]
+        day = ["thursday", "friday", "saturday"]
+
+        [members]
+        field-team = { role = "seeker", organisation = "visitors" }
+        coast-guard = { role = "provider", organisation = "hosts" }
+        depot = { role = "provider", organisation = "neighbours" }
+        ada = { role = "coordinator", organisation = "visitors" }
+        bjorn = { role = "coordinator", organisation = "hosts" }
+    """,
+    "members/field-team.toml": """
+        attempts = 2
+        abstain = true
+        disclosure = { location = 3 }
+        substitutes = { helicopter = { jeep = 0.6 } }
+    """,
+    "members/coast-guard.toml": """
+        explain = true
+        stock = { helicopter = 3, jeep = 5 }
+
+        [alternatives]
+        helicopter = ["jeep"]
+
+        [[rules]]
+        name = "any road journey"
+        effect = "permit"
+        resource = "jeep"
+
+        [[rules]]
+        name = "flights that help people"
+        effect = "permit"
+        resource = "helicopter"
+        purpose = ["evacuation", "transport-relief"]
+
+        [[rules]]
+        name = "the volcano"
+        effect = "forbid"
+        resource = "helicopter"
+        location = "vik"
+        day = "friday"
+        reason = "There is a volcanic eruption."
+    """,
+    "members/depot.toml": """
+        stock = { blankets = 400, jeep = 2 }
+        rules = [{ name = "no surveys", effect = "permit", purpose = ["evacuation", "transport-relief"] }]
+    """,
+    **{
+        f"members/{name}.toml": f"""
+            owner = "{name}-phone@localhost"
+            share_with = "coalition"
+            interval = 1
+            sensors.interruption-cost.rectangles = [[0, 30, 0.5], [60, 100, 0.5]]
+            sensors.communication.rectangles = [[20, 90, 1]]
+        """
+        for name in ("ada", "bjorn")
+    },
+}
+
 
 def write(folder, changes=(), base=FLOOD):
     """Write the coalition. A change is a file's new text, or an (old, new) pair to replace in it."""

@@ -1,7 +1,8 @@
 """The coordinator's core."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.chat.conversation import Chat
 from sutler.agents.coordinator.config import CoordinatorConfig
 from sutler.agents.coordinator.owner_model import OwnerModel
@@ -10,8 +11,9 @@ from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.coordinator.sharing import Sharing
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import Core, Endpoint
-from sutler.protocols.control import Done, Observe
+from sutler.agents.runtime.core import Core
+from sutler.agents.runtime.routing import Endpoint
+from sutler.protocols.control import Observe
 from sutler.protocols.moves import Move
 
 
@@ -24,7 +26,6 @@ class Coordinator(Core[CoordinatorConfig]):
         self.responder = ConsultResponder(context, self.model, self.sampling)
         self.chat = Chat(context, self.responder, self.sampling)
         self.commands = _CoordinatorCommands(context, self.sampling)
-        self.endpoints = [self.sharing, self.chat]
         self.sampling.listeners.append(lambda *_: self.sharing.source.push_soon())
 
     def apply_config(self) -> None:
@@ -36,20 +37,27 @@ class Coordinator(Core[CoordinatorConfig]):
         if new_owner:
             self.chat.repeat()
 
-    def routes(self) -> Mapping[str, Endpoint]:
+    def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition
-        routes: dict[str, Endpoint] = {self.config.owner: self.chat} if self.config.owner else {}
-        for member in coalition.members.values():
-            if member.role == "coordinator":
-                routes[member.jid] = self.sharing
-            elif member.organisation in self.config.serves:
-                routes[member.jid] = self.responder
-        return {**routes, coalition.address(self.context.name): self.commands}
+        served = [
+            name
+            for name, member in coalition.members.items()
+            if member.role != "coordinator" and member.organisation in self.config.serves
+        ]
+        peers = [name for name in coalition.named("coordinator") if name != self.context.name]
+        return {self.sharing: peers, self.responder: served, self.commands: [self.context.name]}
+
+    def configure(self, coalition: Coalition, config: CoordinatorConfig) -> None:
+        super().configure(coalition, config)
+        if config.owner:
+            self.router.add_person(config.owner, self.chat.receive)
 
     def set_online(self, online: bool) -> None:
         if self.context.online and not online:
             self.chat.offline_since = self.context.clock()
         super().set_online(online)
+        if online:
+            self.chat.connected()
 
     def stop(self) -> None:
         for sensor in self.config.sensors.values():
@@ -63,8 +71,7 @@ class _CoordinatorCommands(Commands):
         super().__init__(context)
         self._sampling = sampling
 
-    def carry_out(self, command: Move) -> Move | None:
+    def execute(self, command: Move) -> None:
         if not isinstance(command, Observe):
-            return None
+            raise self.not_for_this_role()
         self._sampling.observe(command.series, command.value)
-        return Done()

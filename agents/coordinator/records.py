@@ -4,8 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
+from sutler.protocols.consult import CONSULT
 from sutler.protocols.sharing import Series
 
 KEPT = 200
@@ -86,5 +87,5 @@ class ChatState(Struct):
 
 WINDOWS = Schema("windows", Window)
 PROFILE = Schema("profile", Profile)
-CONSULTATIONS = Schema("consultations", Dialogue[Consultation])
-CHAT_STATE = Schema("line", ChatState)
+CONSULTATIONS = dialogue_schema("consultations", CONSULT, Consultation)
+CHAT_STATE = Schema("chat", ChatState)

@@ -11,7 +11,7 @@ from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
-from sutler.protocols.consult import CONSULT, Consult, Declined
+from sutler.protocols.consult import Consult, Declined
 from sutler.protocols.moves import Ack, Move
 from sutler.protocols.sharing import Series
 
@@ -31,7 +31,7 @@ def consult_of(question: ConsultDialogue) -> Consult:
 
 class ConsultResponder(Responder[Consultation]):
     def __init__(self, context: Context, model: OwnerModel, sampling: Sampling) -> None:
-        super().__init__(context, CONSULT, CONSULTATIONS, Consultation)
+        super().__init__(context, CONSULTATIONS, Consultation)
         self._model = model
         self._sampling = sampling
         self._chat_states = context.journal.table(CHAT_STATE)

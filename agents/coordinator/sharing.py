@@ -8,8 +8,8 @@ from msgspec import Struct
 from sutler.agents.coordinator.owner_model import OwnerModel
 from sutler.agents.coordinator.records import Window
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import Endpoint
-from sutler.protocols.codec import Malformed, Message, decode
+from sutler.agents.runtime.routing import Endpoint
+from sutler.protocols.codec import Message
 from sutler.protocols.sharing import SERIES, SHARING, CatchUp, Observations, Series
 
 PUSH_PAUSE = 1 / 80
@@ -32,6 +32,8 @@ def _send(context: Context, address: str, move: CatchUp | Observations) -> None:
 
 
 class Sharing(Endpoint):
+    protocol = SHARING
+
     def __init__(self, context: Context, model: OwnerModel) -> None:
         self._context = context
         self.source = Source(context, model)
@@ -40,11 +42,8 @@ class Sharing(Endpoint):
     def connected(self) -> None:
         self.following.renew_all()
 
-    def receive(self, sender: str, peer: str, body: str) -> None:
-        try:
-            move = decode(SHARING, body).move if self._context.within_rate(peer) else None
-        except Malformed:
-            return
+    def receive(self, sender: str, peer: str, message: Message) -> None:
+        move = message.move if self._context.within_rate(peer) else None
         name = self._context.coalition.by_address[peer]
         if isinstance(move, CatchUp):
             self.source.catch_up(name, sender, move)

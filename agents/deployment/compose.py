@@ -6,18 +6,21 @@ Each container has the coalition's folder as its working directory, with only it
 import hashlib
 import os
 import posixpath
+import re
 import shutil
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import yaml
+
+from sutler import __version__
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.deployment.image import write_sources
 from sutler.agents.deployment.member_files import referenced_files
-from sutler.agents.deployment.yaml import Value, block
 from sutler.agents.processes.hosting import local_accounts
-from sutler.agents.runtime.status import version
 from sutler.protocols.errors import BadInput
 from sutler.server.files import explained
 
@@ -27,7 +30,20 @@ FOLDER = "/coalition"
 XMPP_PORT = "${SUTLER_XMPP_PORT:-15222}"  # Debian's own Prosody takes 5222
 DASHBOARD_PORT = "${SUTLER_DASHBOARD_PORT:-8642}"
 
-Service = dict[str, Value]
+Service = dict[str, Any]
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+# PyYAML quotes what it would itself misread. Compose also takes 1e3 and 0o7 for numbers, and y for yes.
+_Dumper.add_implicit_resolver("!ambiguous", re.compile(r"[-+.]?\d|[yYnN]$"), None)
+
+
+def as_yaml(document: Service) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=200)
 
 
 @dataclass(frozen=True)
@@ -90,7 +106,7 @@ class Composition:
         members = self.members
         arguments = {"USER_ID": str(self.uid), "MEMBERS": " ".join(members)}
         # Other arguments make another tag, so that Compose builds again by itself.
-        tag = hashlib.sha256(repr((version(), arguments)).encode()).hexdigest()[:12]
+        tag = hashlib.sha256(repr((__version__, arguments)).encode()).hexdigest()[:12]
         common: Service = {
             "image": f"sutler:{tag}",
             "pull_policy": "never",
@@ -114,7 +130,7 @@ class Composition:
             "networks": {"dashboard": {}},
             "volumes": {name: {} for name in volumes},
         }
-        return HEADER + "".join(f"{line}\n" for line in block(document))
+        return HEADER + as_yaml(document)
 
     def _server(self, members: list[str], arguments: dict[str, str]) -> Service:
         context = self._from_output(self.checkout or self._made / "source")

@@ -5,6 +5,8 @@ import shutil
 from importlib import metadata, resources
 from pathlib import Path
 
+import sutler
+
 PACKAGES = ("protocols", "server", "agents", "studies", "dashboard", "cli", "examples")
 
 _PROJECT = """\
@@ -22,6 +24,7 @@ scripts = {{ sutler = "{script}" }}
 package-data = {{ "*" = ["**/*"] }}
 
 [tool.setuptools.package-dir]
+"sutler" = "sutler"
 """
 
 
@@ -32,6 +35,8 @@ def write_sources(folder: Path) -> None:
         source = Path(str(resources.files(f"sutler.{package}")))
         ignored = ("__pycache__", "state", "starter", ".*")
         shutil.copytree(source, folder / package, ignore=shutil.ignore_patterns(*ignored))
+    (folder / "sutler").mkdir()
+    shutil.copy(sutler.__file__, folder / "sutler")
     installed = metadata.distribution("sutler")
     project = _PROJECT.format(
         version=installed.version,

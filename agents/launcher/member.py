@@ -2,32 +2,37 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, cast
 
-import msgspec
-
+from sutler.agents.coordinator.queries import read_profile
+from sutler.agents.coordinator.records import OwnerResult
+from sutler.agents.launcher import calls
+from sutler.agents.launcher.channel import LocalChannel
 from sutler.agents.launcher.reloading import Reloader
 from sutler.agents.launcher.roles import load_config, start_core
+from sutler.agents.provider.policy import Verdict
+from sutler.agents.provider.policy_tests import read_sample, verdicts
+from sutler.agents.provider.queries import Inventory, inventory
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.seeker import queries as seeker_queries
 from sutler.agents.seeker.config import load_plan
 from sutler.agents.seeker.core import Seeker
-from sutler.agents.seeker.scheduler import Scheduler
+from sutler.agents.seeker.strategy import Beliefs
 from sutler.agents.xmpp.agent import PATIENCE, SutlerAgent
 from sutler.agents.xmpp.login import find_credentials
 from sutler.protocols.consult import Consult, Declined, Reply
-from sutler.protocols.control import Observe
+from sutler.protocols.control import Cancel, Issue, Observe, Restock
 from sutler.protocols.errors import BadInput
 from sutler.protocols.sharing import Series
 from sutler.protocols.tasks import Task, TaskResult
 from sutler.server.access import Access
 
-Shape = TypeVar("Shape")
 Location = str | Path
 
 
@@ -38,30 +43,26 @@ class Member:
         self.agent = agent
         self._core: Any = agent.core
         self._context = agent.core.context
-        self._shell = agent.shell
+        self._channel = LocalChannel(agent)
 
-    async def request(self, tasks: Iterable[Task] | Location, retry: bool = False) -> list[TaskResult]:
-        """Have a seeker resource tasks, or a plan's file, and wait for their outcomes."""
-        scheduler = self._scheduler()
-        if isinstance(tasks, str | Path):
-            plan = load_plan(Path(tasks), self._context.coalition, scheduler.config)
-        else:
-            plan = _checked(list(tasks), list[Task])
-        scheduler.submit(plan, retry)
-        return await self._outcomes([task.id for task in plan])
+    async def run_forever(self) -> None:
+        """Wait until cancelled, raising whatever stops the agent before that."""
+        await self._channel.until(lambda: False)
 
-    async def release(self, task: str) -> TaskResult:
-        """Have a seeker return what a task holds."""
-        self._scheduler().give_back(task)
-        return (await self._outcomes([task]))[0]
+    if not TYPE_CHECKING:
 
-    async def observe(self, series: Series, value: float) -> None:
-        """Give a coordinator an observation of its owner."""
-        self._context.coalition.find(self._context.name, "coordinator")
-        observation = _checked(Observe(series, float(value)), Observe)
-        self._core.senses.observe(observation.series, observation.value)
-        await self._until(lambda: True)
+        def __getattr__(self, name):
+            """Another role's call is bad input, since the coalition's file decides the role."""
+            if name.startswith("_") or not any(hasattr(role, name) for role in _BY_ROLE.values()):
+                raise AttributeError(name)
 
+            async def refuse(*_, **__):
+                raise BadInput(f"{self._context.name} is a {self._core.status.role}, which has no `{name}`")
+
+            return refuse
+
+
+class _ConsultingMember(Member):
     async def consult(
         self,
         text: str,
@@ -71,70 +72,113 @@ class Member:
         deadline: float = 600,
         required: bool = False,
     ) -> Reply | Declined:
-        """Have the coordinator that a seeker's or provider's file names put a question to its owner."""
-        coordinator = getattr(self._core.config, "coordinator", None)
+        """Have the coordinator that the member's file names put a question to its owner."""
+        coordinator = self._core.config.coordinator
         if not coordinator:
             raise BadInput(f"{self._context.name}'s file names no coordinator to consult")
-        consult = _checked(Consult(text, list(options), value, deadline, required), Consult)
+        consult = calls.checked(Consult(text, list(options), value, deadline, required), Consult)
         consulter, answers = self._core.consulter, list[Reply | Declined]()
         dialogue = consulter.ask(coordinator, consult)
         consulter.listeners[dialogue] = answers.append
         try:
-            await self._until(lambda: bool(answers))
+            await self._channel.until(lambda: bool(answers))
         finally:
             if consulter.listeners.pop(dialogue, None):
-                self._shell.commit_and_send(partial(consulter.release, dialogue))
+                self.agent.shell.commit_and_send(partial(consulter.release, dialogue))
         return answers[0]
 
+
+class SeekerMember(_ConsultingMember):
+    async def request(self, tasks: Iterable[Task] | Location, retry: bool = False) -> list[TaskResult]:
+        """Resource tasks, or a plan's file, and wait for their outcomes."""
+        if isinstance(tasks, str | Path):
+            plan = load_plan(Path(tasks), self._context.coalition, self._core.config)
+        else:
+            plan = calls.checked(list(tasks), list[Task])
+        return await calls.request(self._channel, plan, retry)
+
+    async def release(self, task: str) -> TaskResult:
+        """Stop a task, and return what it holds."""
+        return await calls.release(self._channel, task)
+
     async def finished(self) -> None:
-        """Wait until a seeker has no task pending, and briefly for its last releases to be confirmed."""
-        scheduler = self._scheduler()
-        await self._until(lambda: not scheduler.pending)
+        """Wait until no task is pending, and briefly for the last releases to be confirmed."""
+        scheduler = self._core.scheduler
+        await self._channel.until(lambda: not scheduler.pending)
         try:
-            await asyncio.wait_for(self._until(lambda: not scheduler.negotiator.open), 2)
+            await asyncio.wait_for(self._channel.until(lambda: not scheduler.negotiator.open), 2)
         except TimeoutError:
             self._context.log.warning("some releases are unconfirmed, and will be repeated at the next start")
 
-    async def run_forever(self) -> None:
-        """Wait until cancelled, raising whatever stops the agent before that."""
-        await self._until(lambda: False)
+    async def results(self) -> list[TaskResult]:
+        """Where every task stands."""
+        return seeker_queries.task_results(self._context.journal)
 
-    def _scheduler(self) -> Scheduler:
-        self._context.coalition.find(self._context.name, "seeker")
-        scheduler: Scheduler = self._core.scheduler
-        return scheduler
+    async def why(self, task: str) -> seeker_queries.TaskHistory:
+        """Whom the seeker asked for a task, why, and what was said."""
+        return seeker_queries.task_history(self._context.journal, task)
 
-    async def _outcomes(self, tasks: list[str]) -> list[TaskResult]:
-        scheduler = self._scheduler()
-        waiting = {task for task in tasks if not scheduler.settled(task)}
-        scheduler.watchers.append(waiting.discard)
+    async def beliefs(self) -> dict[str, Beliefs]:
+        """What the seeker has learned, by provider."""
+        self._core.negotiator.learner.publish()
+        return seeker_queries.beliefs(self._context.journal)
+
+
+class ProviderMember(_ConsultingMember):
+    async def stock(self) -> Inventory:
+        """Stock on hand, reserved and free, with the bookings."""
+        return inventory(self._context.coalition, self._context.journal)
+
+    async def add(self, resource: str, quantity: int) -> None:
+        """Record a delivery."""
+        await calls.send(self._channel, Restock("add", resource, quantity))
+
+    async def count(self, resource: str, quantity: int) -> None:
+        """Record a recount of all that is on hand."""
+        await calls.send(self._channel, Restock("count", resource, quantity))
+
+    async def issue(self, booking: int, quantity: int | None = None) -> None:
+        """Record a hand-over, by default of all that the booking has left."""
+        await calls.send(self._channel, Issue(booking, quantity))
+
+    async def cancel(self, booking: int) -> None:
+        """Free the booking of a seeker that has left the coalition."""
+        await calls.send(self._channel, Cancel(booking))
+
+    async def policy(self, **facts: object) -> dict[str, Verdict]:
+        """The policy's verdict for each organisation, given `resource` and any other facts."""
+        coalition = self._context.coalition
         try:
-            await self._until(lambda: not waiting)
-        finally:
-            scheduler.watchers.remove(waiting.discard)
-        return [scheduler.find(task).result(self._context.name) for task in tasks]
+            return verdicts(coalition, self._core.config.policy, read_sample(coalition, facts.items()))
+        except ValueError as error:
+            raise BadInput(str(error)) from None
 
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        """Return once the condition holds of what the journal has committed."""
-        met: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-        def check() -> None:
-            if not met.done() and condition():
-                met.set_result(None)
+class CoordinatorMember(Member):
+    async def observe(self, series: Series, value: float) -> None:
+        """Record an observation of the owner."""
+        await calls.send(self._channel, Observe(series, float(value)))
 
-        self._shell.after_commit.append(check)
-        try:
-            self._shell.commit_and_send()
-            await self._shell.wait(met)
-            self._context.journal.sync()
-        finally:
-            self._shell.after_commit.remove(check)
+    async def owner(self) -> OwnerResult:
+        """What has been learned about the owner."""
+        self._core.model.publish()
+        profile = read_profile(self._context.journal)
+        assert profile, "it has just been published"
+        return profile.result
+
+
+_BY_ROLE = {"seeker": SeekerMember, "provider": ProviderMember, "coordinator": CoordinatorMember}
+
+if TYPE_CHECKING:
+
+    class AnyMember(SeekerMember, ProviderMember, CoordinatorMember):
+        """A type checker can't know the role that the coalition's file gives a name."""
 
 
 @asynccontextmanager
 async def open_member(
     folder: Location, name: str, *, state: Location | None = None, patience: float = PATIENCE
-) -> AsyncIterator[Member]:
+) -> "AsyncIterator[AnyMember]":
     """Run a member of the coalition in `folder` until the block ends. A seeker starts on its file's plan.
 
     It waits `patience` seconds for the server, and installs no signal handlers.
@@ -153,7 +197,7 @@ async def open_member(
         try:
             await agent.start()
             agent.shell.supervise(reloader.watch(core, agent.shell))
-            yield Member(agent)
+            yield cast("AnyMember", _BY_ROLE[core.status.role](agent))
         finally:
             await agent.stop()
         agent.shell.ended.result()
@@ -165,11 +209,3 @@ def _submit(core: Core[Any], plan: list[Task]) -> None:
             core.scheduler.submit(plan)
         except BadInput as error:
             raise BadInput(*(f"{core.config.plan}: {problem}" for problem in error.problems)) from None
-
-
-def _checked(value: object, shape: type[Shape]) -> Shape:
-    """A program's own records are held to the limits of those that come by wire."""
-    try:
-        return msgspec.json.decode(msgspec.json.encode(value), type=shape)
-    except (msgspec.ValidationError, TypeError, UnicodeError) as error:
-        raise BadInput(str(error)) from None

@@ -35,7 +35,7 @@ class Reloader:
             coalition = load_coalition(self.coalition.folder)
             if self.name not in coalition.members:
                 raise Failure(f"{self.name} is no longer in {coalition.path}")
-            core.shut_out_all_but(coalition)  # even if our own file still names someone who has left
+            core.drop_former_members(coalition)  # even if our own file still names someone who has left
             member = coalition.members[self.name]
             if (member.role, member.jid) != (was.role, was.jid):
                 raise BadInput(f"{coalition.path}: a running member's role and address can't change")

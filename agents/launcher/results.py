@@ -5,11 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from sutler import __version__
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.coordinator.records import PROFILE, OwnerResult
+from sutler.agents.coordinator.queries import read_profile
+from sutler.agents.coordinator.records import OwnerResult
 from sutler.agents.runtime.journal import Journal, journal_path
-from sutler.agents.runtime.status import STATUS, version
-from sutler.agents.seeker.records import RESULTS
+from sutler.agents.runtime.status import STATUS
+from sutler.agents.seeker.queries import task_results
 from sutler.protocols.tasks import TaskResult
 
 
@@ -23,14 +25,15 @@ class Results(Struct):
 
 
 def gather(journals: Iterable[Journal], seed: int) -> Results:
-    results = Results(version(), seed)
+    results = Results(__version__, seed)
     for journal in journals:
         if status := journal.find(STATUS, ""):
             results.seed = status.seed
             if status.method:
                 results.methods[status.name] = status.method
-        results.tasks += journal.records(RESULTS)
-        results.owners += (profile.result for profile in journal.records(PROFILE))
+        results.tasks += task_results(journal)
+        if profile := read_profile(journal):
+            results.owners.append(profile.result)
     return results
 
 

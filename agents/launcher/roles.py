@@ -1,21 +1,44 @@
-"""Turns a member's name into its role's file and core. A role's code is imported only when it is needed."""
+"""Each role's code, by the role's name. It is imported only when a member needs it."""
 
-import pkgutil
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, assert_never
 
-from sutler.agents.coalition.public import Coalition
+from sutler.agents.coalition.public import Coalition, Role
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 
 
+class _RoleCode(NamedTuple):
+    load_config: Callable[[Coalition, str], Any]
+    core: Callable[[Context, Any], Core[Any]]
+
+
+def _code(role: Role) -> _RoleCode:
+    match role:
+        case "seeker":
+            from sutler.agents.seeker.config import load_seeker
+            from sutler.agents.seeker.core import Seeker
+
+            return _RoleCode(load_seeker, Seeker)
+        case "provider":
+            from sutler.agents.provider.config import load_provider
+            from sutler.agents.provider.core import Provider
+
+            return _RoleCode(load_provider, Provider)
+        case "coordinator":
+            from sutler.agents.coordinator.config import load_coordinator
+            from sutler.agents.coordinator.core import Coordinator
+
+            return _RoleCode(load_coordinator, Coordinator)
+    assert_never(role)
+
+
 def load_config(coalition: Coalition, name: str) -> Any:
     """The member's private file, as its role reads it."""
-    role = coalition.members[name].role
-    return pkgutil.resolve_name(f"sutler.agents.{role}.config:load_{role}")(coalition, name)
+    return _code(coalition.members[name].role).load_config(coalition, name)
 
 
 def start_core(context: Context, config: Any) -> Core[Any]:
-    role = context.coalition.members[context.name].role
-    core: Core[Any] = pkgutil.resolve_name(f"sutler.agents.{role}.core:{role.title()}")(context, config)
+    core = _code(context.coalition.members[context.name].role).core(context, config)
     core.start()
     return core

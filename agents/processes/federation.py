@@ -8,6 +8,7 @@ import logging
 from pathlib import Path
 
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.xmpp.login import whose_server
 from sutler.protocols.errors import BadInput
 from sutler.server.access import Access
 from sutler.server.certificates import ensure_certificates
@@ -24,7 +25,7 @@ def own_domain(coalition: Coalition, state: Path, site: str | None = None) -> st
             raise BadInput(f"--site needs a [sites] table, and {coalition.path} has none")
         return coalition.domain
     access = Access(state)
-    if access.guest_mark.exists():
+    if whose_server(state) == "inviter":
         guests = [name for name in coalition.members if access.password_file(name).exists()]
         return coalition.home(guests[0]) if guests else coalition.domain
     ca = access.ca

@@ -9,6 +9,7 @@ from typing import Self
 from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.agents.files.watching import Watcher
 from sutler.agents.processes.federation import own_domain, publish_authority, trusted_peers
+from sutler.agents.xmpp.login import whose_server
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server import ports, prosody
 from sutler.server.access import Access
@@ -26,7 +27,7 @@ def local_accounts(coalition: Coalition, domain: str) -> tuple[str, ...]:
 
 
 def require_own_server(state: Path) -> None:
-    if Access(state).guest_mark.exists():
+    if whose_server(state) == "inviter":
         raise BadInput(f"{state} came in an invitation; do this on the machine that runs the server")
 
 

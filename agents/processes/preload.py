@@ -7,9 +7,8 @@ os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops its wor
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # agents' arrays are small, and their processes many
 
 import sutler.agents.coordinator.core  # noqa: E402
+import sutler.agents.processes.fork_server  # noqa: E402
 import sutler.agents.processes.worker  # noqa: E402
 import sutler.agents.provider.core  # noqa: E402, F401
-from sutler.agents.runtime.status import version  # noqa: E402
 
-version()
 gc.freeze()  # a collection would otherwise write to every shared page, and so copy it

@@ -1,7 +1,6 @@
 """A coalition on this machine: its server, unless another is named, and its members."""
 
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from sutler.agents.files.watching import Watcher
 from sutler.agents.processes.federation import own_domain
 from sutler.agents.processes.hosting import LOOPBACK, Host
 from sutler.agents.processes.supervisor import Supervisor
-from sutler.agents.xmpp.login import find_server
+from sutler.agents.xmpp.login import find_server, whose_server
 from sutler.protocols.errors import BadInput
 from sutler.server.access import Access
 from sutler.server.ports import is_loopback
@@ -24,10 +23,10 @@ def members_here(
 ) -> list[str]:
     """The members to run: those named in `only`, or else all that belong on this machine."""
     access = Access(state)
-    if access.guest_mark.exists():
+    if whose_server(state) == "inviter":
         ours = [name for name in coalition.members if access.password_file(name).exists()]
         where = f"{state} holds no password for"
-    elif coalition.sites and not os.environ.get("SUTLER_HOST"):
+    elif coalition.sites and whose_server(state) == "ours":
         domain = own_domain(coalition, state, site)
         ours = [name for name in coalition.members if coalition.home(name) == domain]
         where = f"{domain} is not the site of"
@@ -65,8 +64,7 @@ def running(
         server = stack.enter_context(ExitStack())  # entered first, so that it outlasts the members
         supervisor = stack.enter_context(Supervisor(coalition, state, names, processes))
         _check(coalition, names)
-        access = Access(state)
-        if not (os.environ.get("SUTLER_HOST") or access.guest_mark.exists() or access.serving()):
+        if whose_server(state) == "ours" and not Access(state).serving():
             host = server.enter_context(Host(coalition, state, port, listen, fallback=True, site=site))
             supervisor.periodic.append(host.poll)
         elif port or listen != LOOPBACK:
@@ -98,7 +96,7 @@ class Newcomers:
 def server_address(state: Path) -> str:
     """Where the server listens, as people write it."""
     host, port, _ = find_server(state)
-    if not os.environ.get("SUTLER_HOST"):
+    if whose_server(state) == "ours":
         host, _ = Access(state).address() or (host, port)
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

@@ -1,24 +1,17 @@
-"""Runs members as processes, and starts again those that crash.
-
-Processes are forked from one that has imported everything, which saves each most of its start-up and memory.
-"""
+"""Runs members as processes, and starts again those that crash."""
 
 import logging
-import multiprocessing
-import os
-import signal
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from sutler.agents.coalition.public import Coalition, load_coalition
-from sutler.agents.processes.events import WorkerEvent, work
+from sutler.agents.processes.events import WorkerEvent
+from sutler.agents.processes.fork_server import ForkServer
 from sutler.protocols.errors import BadInput, Failure
 
 OWN_PROCESSES = 32
@@ -31,27 +24,6 @@ STOP_SECONDS = 1.5
 TICK_SECONDS = 0.25
 
 log = logging.getLogger("sutler")
-_FORKS = multiprocessing.get_context("forkserver")
-
-
-def warm_up() -> None:
-    """Begin the imports now, so that they overlap with whatever the caller does next."""
-    _FORKS.set_forkserver_preload(["sutler.agents.processes.preload"])
-    forkserver.ensure_running()
-
-
-def _end_fork_server() -> None:
-    """With it go the workers that are left, even one whose start was interrupted before we learned its pid.
-
-    multiprocessing has no public way to end its two helpers, which would outlive us by a moment.
-    """
-    server: Any = forkserver._forkserver
-    if server._forkserver_pid:
-        os.kill(server._forkserver_pid, signal.SIGKILL)
-        with suppress(ProcessLookupError):
-            os.killpg(server._forkserver_pid, signal.SIGKILL)
-    server._stop()
-    resource_tracker._resource_tracker._stop()  # type: ignore[attr-defined]
 
 
 def _share_out(coalition: Coalition, names: Sequence[str], processes: int) -> list[list[str]]:
@@ -113,7 +85,7 @@ class Supervisor:
         }
 
     def __enter__(self) -> Self:
-        warm_up()
+        self._forks = ForkServer()
         return self
 
     def start(self) -> None:
@@ -156,30 +128,27 @@ class Supervisor:
         end = time.monotonic() + STOP_SECONDS
         for process in processes:
             process.join(max(0, end - time.monotonic()))
-        _end_fork_server()
+        self._forks.stop()
 
     def _spawn(self, worker: _Worker) -> None:
-        worker.pipe, far_end = _FORKS.Pipe(duplex=False)
-        process = _FORKS.Process(
-            target=work, args=(self._folder, self._state, worker.names, self._log_level, far_end)
+        worker.process, worker.pipe = self._forks.fork(
+            self._folder, self._state, worker.names, self._log_level
         )
-        process.start()
-        far_end.close()
-        worker.process, worker.started, worker.due, worker.problem = process, time.monotonic(), None, None
+        worker.started, worker.due, worker.problem = time.monotonic(), None, None
 
     def _hear(self, worker: _Worker, pipe: Connection) -> None:
         try:
-            news: WorkerEvent = pipe.recv()
+            event: WorkerEvent = pipe.recv()
         except (EOFError, OSError):
             pipe.close()
             self._on_exit(worker)
             return
-        if news.event == "ready":
-            self.ready.add(news.member)
-        elif news.event == "finished":
-            self.finished.add(news.member)
+        if event.kind == "ready":
+            self.ready.add(event.member)
+        elif event.kind == "finished":
+            self.finished.add(event.member)
         else:
-            worker.problem = worker.problem or news
+            worker.problem = worker.problem or event
 
     def _on_exit(self, worker: _Worker) -> None:
         assert worker.process
@@ -188,7 +157,7 @@ class Supervisor:
         worker.process = worker.pipe = None
         self.ready.difference_update(worker.names)
         if problem and not self._started:
-            raise (BadInput if problem.event == "bad-input" else Failure)(problem.problem)
+            raise (BadInput if problem.kind == "bad-input" else Failure)(problem.problem)
         worker.names = self._still_members(worker.names)
         if not worker.names:
             log.info("%s left the coalition, and has stopped", who)

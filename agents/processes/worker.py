@@ -50,9 +50,9 @@ def host(folder: Path, state: Path, names: Sequence[str], log_level: int, superv
     """A supervised process's whole life. If one member fails, they all stop and are started again."""
     log_to_terminal(log_level)
 
-    def tell(news: WorkerEvent) -> None:
+    def tell(event: WorkerEvent) -> None:
         with suppress(OSError):
-            supervisor.send(news)
+            supervisor.send(event)
 
     async def run(name: str) -> None:
         try:

@@ -1,19 +1,18 @@
 """The provider's core."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sutler.agents.files.spelling import match
 from sutler.agents.provider.config import ProviderConfig
-from sutler.agents.provider.records import REQUESTS, Booking, RequestRecord
+from sutler.agents.provider.records import Booking
 from sutler.agents.provider.responder import RequestResponder
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import Core, Endpoint
-from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.protocols.control import Cancel, Done, Issue, Restock
+from sutler.agents.runtime.core import Core
+from sutler.agents.runtime.routing import Endpoint
+from sutler.protocols.control import Cancel, Issue, Restock
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
-from sutler.protocols.table import State
 
 
 class Provider(Core[ProviderConfig]):
@@ -22,7 +21,6 @@ class Provider(Core[ProviderConfig]):
         self.responder = RequestResponder(context, config)
         self.consulter = self.responder.consulter
         self.commands = _ProviderCommands(context, self.responder)
-        self.endpoints = [self.consulter]
 
     def apply_config(self) -> None:
         self.responder.config = self.config
@@ -31,12 +29,12 @@ class Provider(Core[ProviderConfig]):
             if dialogue.peer not in self.context.coalition.by_address:
                 self.responder.close(dialogue)
 
-    def routes(self) -> Mapping[str, Endpoint]:
+    def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition
         return {
-            **{coalition.address(name): self.responder for name in coalition.named("seeker")},
-            **{coalition.address(name): self.consulter for name in coalition.named("coordinator")},
-            coalition.address(self.context.name): self.commands,
+            self.responder: coalition.named("seeker"),
+            self.consulter: coalition.named("coordinator"),
+            self.commands: [self.context.name],
         }
 
 
@@ -45,7 +43,7 @@ class _ProviderCommands(Commands):
         super().__init__(context)
         self._responder = responder
 
-    def carry_out(self, command: Move) -> Move | None:
+    def execute(self, command: Move) -> None:
         match command:
             case Restock(expires=float(expires)) | Issue(expires=float(expires)) if (
                 expires < self.context.clock()
@@ -62,25 +60,23 @@ class _ProviderCommands(Commands):
             case Issue():
                 self._issue(command.booking, command.quantity)
             case _:
-                return None
-        return Done()
+                raise self.not_for_this_role()
 
     def _issue(self, number: int, quantity: int | None) -> None:
-        dialogue, booking = self._granted(number)
+        booking = self._granted(number)
         left = booking.quantity - booking.issued
         if not left or (quantity or left) > left:
             raise BadInput(f"booking {number} has {left} {booking.resource} left to hand over")
         self._responder.stock.issue(booking, quantity or left)
-        self._responder.save(dialogue)
 
     def _cancel(self, number: int) -> None:
-        dialogue, _ = self._granted(number)
-        if seeker := self.context.coalition.by_address.get(dialogue.peer):
+        booking = self._granted(number)
+        if seeker := self.context.coalition.by_address.get(booking.seeker):
             raise BadInput(f"{seeker} is counting on booking {number}, and only it can release that")
-        self._responder.close(dialogue)
+        self._responder.close(self._responder.table[booking.request])
 
-    def _granted(self, number: int) -> tuple[Dialogue[RequestRecord], Booking]:
-        dialogue = next(self.context.journal.records(REQUESTS, "WHERE number = ?", number), None)
-        if not dialogue or not dialogue.note.booking or dialogue.state is not State.GRANTED:
+    def _granted(self, number: int) -> Booking:
+        booking = self._responder.stock.bookings.get(number)
+        if not booking or booking.state != "granted":
             raise BadInput(f"there is no granted booking number {number}; `sutler stock` lists them")
-        return dialogue, dialogue.note.booking
+        return booking

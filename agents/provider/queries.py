@@ -1,6 +1,6 @@
-"""A provider's stock and bookings, as its journal shows them to people."""
+"""What can be read from a provider's journal: stock, bookings and requests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -8,9 +8,12 @@ from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider.config import load_provider
-from sutler.agents.provider.records import STOCK_LEVELS, StockLevel, bookings, in_slot
+from sutler.agents.provider.records import BOOKINGS, REQUESTS, STOCK_LEVELS, Booking, StockLevel, in_slot
 from sutler.agents.runtime.journal import Journal, journal_path
-from sutler.protocols.table import State
+from sutler.agents.runtime.selection import Selection
+
+BOOKED = Selection(BOOKINGS, "$.since").where("json_extract(body, '$.quantity') > 0")
+"""The bookings that hold units, or have handed some over."""
 
 
 class StockLine(Struct, frozen=True):
@@ -30,7 +33,7 @@ class BookingLine(Struct, frozen=True):
     slot: str
     quantity: int
     issued: int
-    state: State
+    state: str
     since: datetime
 
 
@@ -44,13 +47,16 @@ def read_inventory(coalition: Coalition, state: Path, provider: str) -> Inventor
     path = journal_path(state, provider)
     if path.exists():
         with Journal.read(path) as journal:
-            journal.connection.execute("BEGIN")  # both lists from one moment
-            if stock := list(stock_lines(journal)):
-                return Inventory(stock, list(booking_lines(coalition, journal)))
+            if (found := inventory(coalition, journal)).stock:
+                return found
     supplies = load_provider(coalition, provider).stock
     return Inventory(
         [StockLine(name, "", supply.count, 0, supply.count) for name, supply in supplies.items()], []
     )
+
+
+def inventory(coalition: Coalition, journal: Journal) -> Inventory:
+    return Inventory(list(stock_lines(journal)), list(booking_lines(coalition, journal)))
 
 
 def stock_lines(journal: Journal) -> Iterator[StockLine]:
@@ -61,19 +67,27 @@ def stock_lines(journal: Journal) -> Iterator[StockLine]:
 
 
 def booking_lines(coalition: Coalition, journal: Journal) -> Iterator[BookingLine]:
-    for number, dialogue, booking in bookings(journal):
-        seeker = coalition.by_address.get(dialogue.peer, dialogue.peer)
-        since = datetime.fromtimestamp(dialogue.opened, UTC)
-        yield BookingLine(
-            number,
-            seeker,
-            booking.resource,
-            booking.slot,
-            booking.quantity,
-            booking.issued,
-            dialogue.state,
-            since,
-        )
+    return (booking_line(coalition, booking) for booking in BOOKED.records(journal))
+
+
+def booking_line(coalition: Coalition, booking: Booking) -> BookingLine:
+    seeker = coalition.by_address.get(booking.seeker, booking.seeker)
+    since = datetime.fromtimestamp(booking.since, UTC)
+    return BookingLine(
+        booking.number,
+        seeker,
+        booking.resource,
+        booking.slot,
+        booking.quantity,
+        booking.issued,
+        booking.state,
+        since,
+    )
+
+
+def select_requests(seekers: Sequence[str]) -> Selection:
+    """The dialogues with these addresses."""
+    return Selection(REQUESTS, "$.opened").having("$.peer", *seekers)
 
 
 def _line(resource: str, level: StockLevel, slot: str | None) -> StockLine:

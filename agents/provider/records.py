@@ -1,18 +1,26 @@
 """What a provider's journal holds."""
 
-from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import Struct
 
-from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.agents.runtime.journal import Journal, Schema
-from sutler.protocols.resourcing import Cause
+from sutler.agents.runtime.delivery.dialogue import dialogue_schema
+from sutler.agents.runtime.journal import Schema
+from sutler.protocols.resourcing import RESOURCING, Cause
 from sutler.protocols.tasks import Facts
 
 
 class Booking(Struct, gc=False, omit_defaults=True):
-    """Units that are granted, or held during an offer."""
+    """Units that are granted, or held during an offer. It outlasts the dialogue that made it."""
 
+    number: int
+    request: str
+    """The key of that dialogue."""
+    seeker: str
+    """Its bare JID."""
+    organisation: str
+    since: float
+    state: Literal["offered", "granted", "released"]
     resource: str
     quantity: int
     slot: str = ""
@@ -30,7 +38,8 @@ class RequestRecord(Struct, omit_defaults=True):
     facts: Facts = {}
     usable: bool = True
     """The dialogue's one draw against the resource's `availability`."""
-    booking: Booking | None = None
+    booking: int = 0
+    """The number of the booking that it made."""
     consult: str = ""
     """The dialogue in which the owner is being asked."""
     approved: bool = False
@@ -75,12 +84,6 @@ def in_slot(counts: dict[str, int], slot: str | None) -> int:
     return unslotted + (counts.get(slot, 0) if slot else max(count for key, count in counts.items() if key))
 
 
-REQUESTS = Schema("petitions", Dialogue[RequestRecord])
-STOCK_LEVELS = Schema("shelves", StockLevel)
-
-
-def bookings(journal: Journal) -> Iterator[tuple[int, Dialogue[RequestRecord], Booking]]:
-    """Every booking, with the number by which people know it."""
-    for number, _, dialogue in journal.rows(REQUESTS, "WHERE instr(body, '\"booking\":') ORDER BY number"):
-        if dialogue.note.booking:
-            yield number, dialogue, dialogue.note.booking
+REQUESTS = dialogue_schema("requests", RESOURCING, RequestRecord)
+BOOKINGS = Schema("bookings", Booking, numbered=True)
+STOCK_LEVELS = Schema("stock", StockLevel)

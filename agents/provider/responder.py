@@ -14,7 +14,6 @@ from sutler.protocols.consult import Consult, Declined, Reply
 from sutler.protocols.errors import NotUnderstandable
 from sutler.protocols.moves import MAX_TEXT, Ack, Move
 from sutler.protocols.resourcing import (
-    RESOURCING,
     Accept,
     Alternative,
     Answer,
@@ -25,16 +24,16 @@ from sutler.protocols.resourcing import (
     Refuse,
     Reject,
     Request,
+    ResourcingState,
     Why,
     Withhold,
 )
-from sutler.protocols.table import State
 from sutler.protocols.tasks import Facts
 
 
 class RequestResponder(Responder[RequestRecord]):
     def __init__(self, context: Context, config: ProviderConfig) -> None:
-        super().__init__(context, RESOURCING, REQUESTS, RequestRecord)
+        super().__init__(context, REQUESTS, RequestRecord)
         self.config = config
         self.stock = Stock(context)
         self.consulter = ConsultOpener(context, self._owner_answered)
@@ -50,8 +49,12 @@ class RequestResponder(Responder[RequestRecord]):
             case Answer():
                 record.facts.update(self._admit({move.attribute: move.value}))
                 return self._reconsider(dialogue)
-            case Accept() if dialogue.state is State.OFFER_LAPSED:
+            case Accept() if dialogue.state == ResourcingState.OFFER_LAPSED:
                 return Refuse()
+            case Accept():
+                booking = self.stock.bookings[record.booking]
+                booking.state = "granted"
+                self.stock.bookings.put(booking.number, booking)
             case Reject():
                 self._give_back(record)
             case Why():
@@ -62,19 +65,18 @@ class RequestResponder(Responder[RequestRecord]):
         timeouts = self.context.coalition.timeouts
         if dialogue.waiting:
             return timeouts.wait
-        return timeouts.offer if dialogue.state is State.OFFERED else timeouts.question
+        return timeouts.offer if dialogue.state == ResourcingState.OFFERED else timeouts.question
 
     def lapsed(self, dialogue: Dialogue[RequestRecord]) -> Move | None:
         self.released(dialogue)
-        return self._turn_down(dialogue.note, "unanswered") if dialogue.waiting else None
+        return self._turn_down(dialogue, "unanswered") if dialogue.waiting else None
 
     def released(self, dialogue: Dialogue[RequestRecord]) -> Ack:
         record = dialogue.note
         if record.consult:
             self.consulter.release(record.consult)
             record.consult = ""
-        self._give_back(record)
-        return Ack(kept=record.booking.issued if record.booking else 0)
+        return Ack(kept=self._give_back(record))
 
     def _request(self, dialogue: Dialogue[RequestRecord], request: Request) -> Move:
         coalition = self.context.coalition
@@ -114,24 +116,25 @@ class RequestResponder(Responder[RequestRecord]):
         slot = self.stock.slot(resource, record.facts)
         units = min(record.quantity, self.stock.free(resource, slot)) if record.usable else 0
         if not units:
-            return self._turn_down(record, "unavailable")
+            return self._turn_down(dialogue, "unavailable")
         # What is judged is what would be given, so a short offer is no way round a rule on quantity.
         verdict = self._judge(record, resource, slot, units)
         if verdict.effect == "forbid":
-            return self._turn_down(record, "policy", verdict.reason)
+            return self._turn_down(dialogue, "policy", verdict.reason)
         if slot is None or verdict.question:
             wanted = (verdict.question, self.stock.per(resource) if slot is None else None)
             return Question(next(name for name in self.context.coalition.attributes if name in wanted))
         if verdict.effect == "ask" and not record.approved:
             return self._ask_owner(dialogue, verdict)
-        self._book(record, Booking(resource, units, slot))
+        self._book(dialogue, resource, units, slot)
         if units == record.quantity:
             return Grant(resource, units)
         record.cause = "unavailable"
         return Alternative(resource, units)
 
-    def _turn_down(self, record: RequestRecord, cause: Cause, reason: str | None = None) -> Move:
+    def _turn_down(self, dialogue: Dialogue[RequestRecord], cause: Cause, reason: str | None = None) -> Move:
         """Offer the first alternative that the known facts already permit, or else refuse."""
+        record = dialogue.note
         record.cause, record.reason = cause, reason
         for resource in self.config.policy.alternatives(record.resource) if self._still_valid(record) else ():
             slot = self.stock.slot(resource, record.facts)
@@ -139,7 +142,7 @@ class RequestResponder(Responder[RequestRecord]):
             if slot is None or not units or resource == record.resource:
                 continue
             if self._judge(record, resource, slot, units).effect == "permit" and self._usable(resource):
-                self._book(record, Booking(resource, units, slot))
+                self._book(dialogue, resource, units, slot)
                 return Alternative(resource, units)
         return Refuse()
 
@@ -151,13 +154,31 @@ class RequestResponder(Responder[RequestRecord]):
         supply = self.config.stock.get(resource)
         return not supply or supply.availability == 1 or self._random.random() < supply.availability
 
-    def _book(self, record: RequestRecord, booking: Booking) -> None:
-        record.booking = booking
-        self.stock.reserve(record.organisation, booking)
+    def _book(self, dialogue: Dialogue[RequestRecord], resource: str, units: int, slot: str) -> None:
+        record = dialogue.note
+        record.booking = self.stock.last_booking + 1
+        whole = resource == record.resource and units == record.quantity
+        self.stock.reserve(
+            Booking(
+                record.booking,
+                self.key(dialogue),
+                dialogue.peer,
+                record.organisation,
+                dialogue.opened,
+                "granted" if whole else "offered",
+                resource,
+                units,
+                slot,
+            )
+        )
 
-    def _give_back(self, record: RequestRecord) -> None:
-        if record.booking:
-            record.booking = self.stock.give_back(record.organisation, record.booking)
+    def _give_back(self, record: RequestRecord) -> int:
+        """The result is how many units can't come back."""
+        if not record.booking:
+            return 0
+        booking = self.stock.bookings[record.booking]
+        self.stock.give_back(booking)
+        return booking.issued
 
     def _ask_owner(self, dialogue: Dialogue[RequestRecord], verdict: Verdict) -> Move:
         record, coalition = dialogue.note, self.context.coalition
@@ -182,5 +203,5 @@ class RequestResponder(Responder[RequestRecord]):
         if record.approved:
             reply = self._reconsider(dialogue)
         else:
-            reply = self._turn_down(record, "policy" if isinstance(answer, Reply) else "unanswered")
+            reply = self._turn_down(dialogue, "policy" if isinstance(answer, Reply) else "unanswered")
         self.conclude(dialogue, reply)

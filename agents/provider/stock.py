@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from sutler.agents.files.spelling import fold
 from sutler.agents.provider.config import Supply
-from sutler.agents.provider.records import STOCK_LEVELS, Booking, StockLevel, in_slot
+from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS, Booking, StockLevel, in_slot
 from sutler.agents.runtime.context import Context
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import MAX_QUANTITY, Facts
@@ -18,6 +18,8 @@ class Stock:
     def __init__(self, context: Context) -> None:
         self._log = context.log
         self._table = context.journal.table(STOCK_LEVELS)
+        self.bookings = context.journal.table(BOOKINGS)
+        self.last_booking = context.journal.last_number(BOOKINGS)
         stored = {resource: level for _, resource, level in context.journal.rows(STOCK_LEVELS)}
         self._levels = {_folded(resource): level for resource, level in stored.items()}
         self._keys = {_folded(resource): resource for resource in stored}
@@ -72,14 +74,14 @@ class Stock:
         counts = self._levels[_folded(resource)].taken.get(_folded(organisation))
         return in_slot(counts, slot) if counts else 0
 
-    def reserve(self, organisation: str, booking: Booking) -> None:
-        self._move(organisation, booking, booking.quantity)
+    def reserve(self, booking: Booking) -> None:
+        self.last_booking = booking.number
+        self._move(booking, booking.quantity)
 
-    def give_back(self, organisation: str, booking: Booking) -> Booking | None:
-        """Return the units that weren't handed over. The result is what remains of the booking."""
-        self._move(organisation, booking, booking.issued - booking.quantity)
-        booking.quantity = booking.issued
-        return booking if booking.issued else None
+    def give_back(self, booking: Booking) -> None:
+        """Free the units that weren't handed over."""
+        self._move(booking, booking.issued - booking.quantity)
+        booking.quantity, booking.state = booking.issued, "released"
 
     def issue(self, booking: Booking, quantity: int) -> None:
         """Units that are given away leave the count. Units that are lent stay, booked for their slot."""
@@ -91,6 +93,7 @@ class Stock:
                 level.on_hand -= quantity
             _add(level.reserved, "", -quantity)
         booking.issued += quantity
+        self.bookings.put(booking.number, booking)
         self._save(booking.resource)
 
     def restock(self, resource: str, quantity: int, adding: bool) -> None:
@@ -106,10 +109,11 @@ class Stock:
         self._levels[_folded(resource)] = level
         self._save(resource)
 
-    def _move(self, organisation: str, booking: Booking, units: int) -> None:
+    def _move(self, booking: Booking, units: int) -> None:
         level = self._levels[_folded(booking.resource)]
         _add(level.reserved, booking.slot, units)
-        _add(level.taken.setdefault(_folded(organisation), {}), booking.slot, units)
+        _add(level.taken.setdefault(_folded(booking.organisation), {}), booking.slot, units)
+        self.bookings.put(booking.number, booking)
         self._save(booking.resource)
 
     def _save(self, resource: str) -> None:

@@ -1,37 +1,56 @@
-"""An agent's side of `sutler.control/1`."""
+"""An agent's commands. They come by `sutler.control/1`, or from a program in the agent's own process.
+
+Either way a command is first executed, and then answered as soon as it is `answerable`.
+"""
 
 from abc import abstractmethod
 
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.agents.runtime.delivery.responder import Responder
-from sutler.agents.runtime.journal import Schema
-from sutler.protocols.control import CONTROL, Rejected
+from sutler.agents.runtime.delivery.dialogue import Dialogue, dialogue_schema
+from sutler.agents.runtime.delivery.responder import WAIT, Responder
+from sutler.protocols.control import CONTROL, Done, Rejected
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
 
-COMMANDS = Schema("commands", Dialogue[None])
+COMMANDS = dialogue_schema("commands", CONTROL, type(None))
 LONGEST_WAIT = 3.0
+"""After this many seconds, a command that came by wire is answered with how things stand."""
 
 
 class Commands(Responder[None]):
     """Each role subclasses this for the commands that it takes."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, CONTROL, COMMANDS, lambda: None)
+        super().__init__(context, COMMANDS, lambda: None)
 
     @abstractmethod
-    def carry_out(self, command: Move) -> Move | None:
-        """The reply, or None if the command isn't for this role. Raises `BadInput` before any change."""
+    def execute(self, command: Move) -> None:
+        """Raises `BadInput` before any change."""
+
+    def answerable(self, command: Move) -> bool:
+        return True
+
+    def answer(self, command: Move) -> Move:
+        return Done()
+
+    def not_for_this_role(self) -> BadInput:
+        return BadInput(f"{self.context.name}'s role takes no such command")
+
+    def answer_waiting(self) -> None:
+        """Reply to each command by wire that has become answerable."""
+        for dialogue in list(self.open.values()):
+            if self.answerable(command := dialogue.turns[0].move):
+                self.conclude(dialogue, self.answer(command))
 
     def respond(self, dialogue: Dialogue[None], move: Move) -> Move:
         try:
-            return self.carry_out(move) or Rejected([f"{self.context.name}'s role takes no such command"])
+            self.execute(move)
         except BadInput as error:
             return Rejected(list(error.problems))
+        return self.answer(move) if self.answerable(move) else WAIT
 
     def lapse_seconds(self, dialogue: Dialogue[None]) -> float:
         return LONGEST_WAIT
 
-    def lapsed(self, dialogue: Dialogue[None]) -> Move | None:
-        return Rejected(["the command took too long"])
+    def lapsed(self, dialogue: Dialogue[None]) -> Move:
+        return self.answer(dialogue.turns[0].move)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.delivery.dialogue import Dialogue, dialogue_schema
 from sutler.agents.runtime.delivery.opener import Opener
-from sutler.agents.runtime.journal import Schema
+from sutler.agents.runtime.journal import Journal
 from sutler.protocols.consult import CONSULT, Consult, Declined, Reply
 from sutler.protocols.moves import Move
 
@@ -21,14 +21,18 @@ class ConsultRecord(Struct):
     deadline: float
 
 
-CONSULTS = Schema("consults", Dialogue[ConsultRecord])
+CONSULTS = dialogue_schema("consults", CONSULT, ConsultRecord)
+
+
+def open_consults(journal: Journal) -> list[Dialogue[ConsultRecord]]:
+    return journal.live(CONSULTS)
 
 
 class ConsultOpener(Opener[ConsultRecord]):
     """Calls `answered(about, verdict)` once for each consultation that wasn't released."""
 
     def __init__(self, context: Context, answered: Callable[[str, Reply | Declined], None]) -> None:
-        super().__init__(context, CONSULT, CONSULTS)
+        super().__init__(context, CONSULTS)
         self._answered = answered
         self._warned = False
         self.listeners: dict[str, Callable[[Reply | Declined], None]] = {}

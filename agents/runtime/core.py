@@ -1,12 +1,15 @@
 """What the three roles have in common: a message or a timer in, messages out, and no I/O of their own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Generic, TypeVar
 
+from sutler import __version__
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.status import STATUS, Status, version
+from sutler.agents.runtime.routing import Endpoint, Router
+from sutler.agents.runtime.status import STATUS, Status
 from sutler.protocols.errors import BadInput
 
 Config = TypeVar("Config")
@@ -15,25 +18,15 @@ ENCRYPTED = "\0encrypted"
 """Stands in for the body of an end-to-end encrypted message. No real body holds a NUL."""
 
 
-class Endpoint(ABC):
-    """One side of one kind of conversation."""
-
-    @abstractmethod
-    def receive(self, sender: str, peer: str, body: str) -> None:
-        """Take a body from the full JID `sender`, whose bare JID is `peer`."""
-
-    def connected(self) -> None:  # noqa: B027 (optional)
-        """The link is up, and anything sent earlier may have been lost."""
-
-
 class Core(ABC, Generic[Config]):
-    """A role. Each member that may talk to it has one endpoint; anyone else gets nothing."""
+    """A role. A subclass sets up its endpoints, and says who may talk to each."""
+
+    commands: Commands
 
     def __init__(self, context: Context, config: Config) -> None:
         self.context = context
         self.config = config
-        self.endpoints: list[Endpoint] = []
-        self._routes: Mapping[str, Endpoint] = {}
+        self.router = Router()
         self._statuses = context.journal.table(STATUS)
         role = context.coalition.members[context.name].role
         self.status = self._statuses.get("") or Status(context.name, role, created=context.clock())
@@ -42,8 +35,8 @@ class Core(ABC, Generic[Config]):
             raise BadInput(f"{context.journal.name} is a {self.status.role}'s journal, but {cause}")
 
     @abstractmethod
-    def routes(self) -> Mapping[str, Endpoint]:
-        """The endpoint for each bare JID that may talk to this agent."""
+    def routes(self) -> Mapping[Endpoint, Iterable[str]]:
+        """Every endpoint, with the names of the members who may talk to it."""
 
     @abstractmethod
     def apply_config(self) -> None:
@@ -57,25 +50,24 @@ class Core(ABC, Generic[Config]):
     def configure(self, coalition: Coalition, config: Config) -> None:
         self.context.coalition, self.config = coalition, config
         self.apply_config()
-        self._routes = self.routes()
-        self.status.version, self.status.seed = version(), coalition.seed
+        self.router = Router()
+        for endpoint, names in self.routes().items():
+            self.router.add(endpoint, map(coalition.address, names))
+        self.status.version, self.status.seed = __version__, coalition.seed
         self.report_problem("")
 
-    def shut_out_all_but(self, coalition: Coalition) -> None:
+    def drop_former_members(self, coalition: Coalition) -> None:
         """Stop hearing the members that `coalition` no longer has."""
-        gone = self.context.coalition.by_address.keys() - coalition.by_address.keys()
-        self._routes = {peer: endpoint for peer, endpoint in self._routes.items() if peer not in gone}
+        self.router.remove(self.context.coalition.by_address.keys() - coalition.by_address.keys())
 
     def receive(self, sender: str, body: str) -> None:
-        peer = sender.partition("/")[0]
-        if endpoint := self._routes.get(peer):
-            endpoint.receive(sender, peer, body)
+        self.router.receive(sender, body)
 
     def set_online(self, online: bool) -> None:
         self.context.online = self.status.online = online
         self._statuses.put("", self.status)
         if online:
-            for endpoint in self.endpoints:
+            for endpoint in self.routes():
                 endpoint.connected()
 
     def report_problem(self, problem: str) -> None:

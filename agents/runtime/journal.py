@@ -5,6 +5,7 @@ what the core said, so nothing is ever promised that the journal doesn't hold.
 
 Every table has the same columns: `number` (the order of first writing), `key`, `live` (whether the agent
 loads the record at start) and `body`. Adding a table, or a field with a default, keeps the format version.
+Any other change needs a step in `migrations`.
 """
 
 import fcntl
@@ -20,13 +21,14 @@ from typing import IO, Any, Generic, Self, TypeVar
 
 import msgspec
 
+from sutler.agents.runtime.migrations import FORMAT, migrate, migrated_copy
 from sutler.protocols.errors import Failure
 from sutler.server.files import is_locked
 
-FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"Sutl")
 
 Record = TypeVar("Record")
+Key = str | int
 _encode = msgspec.json.Encoder().encode
 _WRITING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000"
 """A checkpoint holds a reply up for milliseconds, so there is one in about a thousand commits."""
@@ -40,6 +42,12 @@ class Schema(Generic[Record]):
 
     name: str
     type: type[Record]
+    numbered: bool = False
+    """Whether a record's key is its row's number, which spares the table an index."""
+
+    @property
+    def key_column(self) -> str:
+        return "number" if self.numbered else "key"
 
     @cached_property
     def decoder(self) -> msgspec.json.Decoder[Record]:
@@ -74,12 +82,13 @@ class Journal:
             try:
                 if not path.exists():
                     _create(path)
-                with cls.read(path) as reader:
-                    (verdict,) = reader.connection.execute("PRAGMA quick_check(1)").fetchone()
+                with closing(_connect_to_read(path)) as reader:
+                    (verdict,) = reader.execute("PRAGMA quick_check(1)").fetchone()
                 if verdict != "ok":
                     raise sqlite3.DatabaseError(verdict.splitlines()[-1])
                 connection = sqlite3.connect(path)
                 connection.executescript(_WRITING)
+                migrate(connection)
             except BaseException:
                 lock.close()
                 raise
@@ -87,48 +96,51 @@ class Journal:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """Open the journal read-only, whether or not its agent is running."""
+        """Open the journal read-only and as it stands at one moment, whether or not its agent is running."""
         with _explained(path):
-            connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-            marks = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-            if marks[0] != APPLICATION_ID:
-                raise sqlite3.DatabaseError("it is not a Sutler journal")
-        if marks[1] > FORMAT:
-            raise Failure(
-                f"{path} has format {marks[1]}, and this Sutler reads up to {FORMAT}. "
-                "It was left untouched: upgrade Sutler to open it."
-            )
+            connection = _connect_to_read(path)
+            if connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT:
+                with closing(connection) as old:
+                    connection = migrated_copy(path, old)
         return cls(connection, str(path))
 
-    def table(self, kind: Schema[Record]) -> "Table[Record]":
+    def table(self, schema: Schema[Record]) -> "Table[Record]":
         """The table to write, made if need be."""
-        if kind.name not in self._tables:
-            self._tables[kind.name] = Table(self, kind)
-        return self._tables[kind.name]
+        if schema.name not in self._tables:
+            self._tables[schema.name] = Table(self, schema)
+        return self._tables[schema.name]
 
     def rows(
-        self, kind: Schema[Record], clause: str = "", *values: object
+        self, schema: Schema[Record], clause: str = "", *values: object
     ) -> Iterator[tuple[int, str, Record]]:
         """Number, key and record for each row that an SQL `clause` selects; by default all, oldest first."""
-        query = f"SELECT number, key, body FROM {kind.name} {clause or 'ORDER BY number'}"
-        for number, key, body in self.query(kind, query, *values):
+        query = f"SELECT number, key, body FROM {schema.name} {clause or 'ORDER BY number'}"
+        for number, key, body in self.query(schema, query, *values):
             try:
-                yield number, key, kind.decoder.decode(body)
+                yield number, key, schema.decoder.decode(body)
             except _TROUBLE as error:
                 raise _failure(self.name, error) from error
 
-    def records(self, kind: Schema[Record], clause: str = "", *values: object) -> Iterator[Record]:
-        return (record for _, _, record in self.rows(kind, clause, *values))
+    def records(self, schema: Schema[Record], clause: str = "", *values: object) -> Iterator[Record]:
+        return (record for _, _, record in self.rows(schema, clause, *values))
 
-    def find(self, kind: Schema[Record], key: str) -> Record | None:
-        return next(self.records(kind, "WHERE key = ?", key), None)
+    def find(self, schema: Schema[Record], key: Key) -> Record | None:
+        return next(self.records(schema, f"WHERE {schema.key_column} = ?", key), None)
 
-    def query(self, kind: Schema[Any], query: str, *values: object) -> Sequence[Any]:
+    def live(self, schema: Schema[Record]) -> list[Record]:
+        return list(self.records(schema, "WHERE live = 1 ORDER BY number"))
+
+    def last_number(self, schema: Schema[Any]) -> int:
+        """That of the newest row, or 0."""
+        rows = self.query(schema, f"SELECT max(number) FROM {schema.name}")
+        return (rows and rows[0][0]) or 0
+
+    def query(self, schema: Schema[Any], query: str, *values: object) -> Sequence[Any]:
         """The rows of any SQL `query` about `kind`; none if the journal has no such table."""
         with _explained(self.name):
-            if table := self._tables.get(kind.name):
+            if table := self._tables.get(schema.name):
                 table.flush()
-            elif not self.connection.execute("SELECT 1 FROM pragma_table_info(?)", [kind.name]).fetchone():
+            elif not self.connection.execute("SELECT 1 FROM pragma_table_info(?)", [schema.name]).fetchone():
                 return []
             return self.connection.execute(query, values).fetchall()
 
@@ -173,57 +185,74 @@ class Journal:
 class Table(Generic[Record]):
     """Records by key. A record that was `put` is stored as it stands at the next commit."""
 
-    def __init__(self, journal: Journal, kind: Schema[Record]) -> None:
+    def __init__(self, journal: Journal, schema: Schema[Record]) -> None:
         self.journal = journal
-        self.kind = kind
-        self.changed: dict[str, tuple[Record, bool]] = {}
+        self.schema = schema
+        self.changed: dict[Key, tuple[Record, bool]] = {}
         self.cursor = journal.connection.cursor()
-        self._select = f"SELECT body FROM {kind.name} WHERE key = ?"
+        self._select = f"SELECT body FROM {schema.name} WHERE {schema.key_column} = ?"
         self._upsert = (
-            f"INSERT INTO {kind.name} (key, live, body) VALUES (?, ?, CAST(? AS TEXT)) "
-            "ON CONFLICT (key) DO UPDATE SET live = excluded.live, body = excluded.body"
+            f"INSERT INTO {schema.name} (number, key, live, body) "
+            f"VALUES ({'?1' if schema.numbered else 'NULL'}, ?1, ?2, CAST(?3 AS TEXT)) "
+            f"ON CONFLICT ({schema.key_column}) DO UPDATE SET live = excluded.live, body = excluded.body"
         )
         with _explained(journal.name):
             self.cursor.execute(
-                f"CREATE TABLE IF NOT EXISTS {kind.name} (number INTEGER PRIMARY KEY, "
-                "key TEXT NOT NULL UNIQUE, live INTEGER NOT NULL, body TEXT NOT NULL)"
+                f"CREATE TABLE IF NOT EXISTS {schema.name} (number INTEGER PRIMARY KEY, key TEXT NOT NULL"
+                f"{'' if schema.numbered else ' UNIQUE'}, live INTEGER NOT NULL, body TEXT NOT NULL)"
             )
             self.cursor.execute(
-                f"CREATE INDEX IF NOT EXISTS {kind.name}_live ON {kind.name} (live) WHERE live = 1"
+                f"CREATE INDEX IF NOT EXISTS {schema.name}_live ON {schema.name} (live) WHERE live = 1"
             )
 
-    def get(self, key: str) -> Record | None:
+    def get(self, key: Key) -> Record | None:
         if change := self.changed.get(key):
             return change[0]
         try:
             if not self.journal.connection.in_transaction:
                 self.cursor.execute("BEGIN")  # takes the file's locks once for the turn, not for each read
             row = self.cursor.execute(self._select, (key,)).fetchone()
-            return self.kind.decoder.decode(row[0]) if row else None
+            return self.schema.decoder.decode(row[0]) if row else None
         except _TROUBLE as error:
             raise _failure(self.journal.name, error) from error
 
-    def __getitem__(self, key: str) -> Record:
+    def __getitem__(self, key: Key) -> Record:
         record = self.get(key)
         if record is None:
-            raise _failure(self.journal.name, sqlite3.DatabaseError(f"{self.kind.name} lacks {key!r}"))
+            raise _failure(self.journal.name, sqlite3.DatabaseError(f"{self.schema.name} lacks {key!r}"))
         return record
 
-    def put(self, key: str, record: Record, live: bool = False) -> None:
+    def put(self, key: Key, record: Record, live: bool = False) -> None:
         self.changed[key] = (record, live)
 
-    def delete(self, key: str) -> None:
+    def delete(self, key: Key) -> None:
         self.changed.pop(key, None)
-        self.journal.query(self.kind, f"DELETE FROM {self.kind.name} WHERE key = ?", key)
+        self.journal.query(
+            self.schema, f"DELETE FROM {self.schema.name} WHERE {self.schema.key_column} = ?", key
+        )
 
     def live(self) -> dict[str, Record]:
-        rows = self.journal.rows(self.kind, "WHERE live = 1 ORDER BY number")
+        rows = self.journal.rows(self.schema, "WHERE live = 1 ORDER BY number")
         return {key: record for _, key, record in rows}
 
     def flush(self) -> None:
         rows = [(key, int(live), _encode(record)) for key, (record, live) in self.changed.items()]
         self.cursor.executemany(self._upsert, rows)
         self.changed.clear()
+
+
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+    connection.execute("BEGIN")
+    kind, format = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    if kind != APPLICATION_ID or format < 1:
+        raise sqlite3.DatabaseError("it is not a Sutler journal")
+    if format > FORMAT:
+        raise Failure(
+            f"{path} has format {format}, and this Sutler reads up to {FORMAT}. "
+            "It was left untouched: upgrade Sutler to open it."
+        )
+    return connection
 
 
 def in_use(path: Path) -> bool:

@@ -1,8 +1,5 @@
 """The record in which an agent describes itself to whoever reads its journal."""
 
-from functools import cache
-from importlib import metadata
-
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Role
@@ -25,8 +22,3 @@ class Status(Struct):
 
 
 STATUS = Schema("status", Status)
-
-
-@cache
-def version() -> str:
-    return metadata.version("sutler")

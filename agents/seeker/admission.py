@@ -4,12 +4,11 @@ from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 from sutler.agents.seeker.config import without_secrets
-from sutler.agents.seeker.records import TaskRecord
+from sutler.agents.seeker.records import PlanRow, TaskRecord
 from sutler.agents.seeker.strategy import Setting
-from sutler.protocols.tasks import Task
 
 
-def misfit(task: Task, coalition: Coalition) -> str | None:
+def misfit(task: PlanRow, coalition: Coalition) -> str | None:
     """What the task names that the coalition doesn't."""
     if task.resource not in coalition.resources:
         return f"{quoted(task.resource)} is not one of the coalition's resources"
@@ -21,10 +20,10 @@ def misfit(task: Task, coalition: Coalition) -> str | None:
     return None
 
 
-def changes(record: TaskRecord, task: Task, setting: Setting) -> str | None:
-    """How a task differs from the job that has its id.
+def changes(record: TaskRecord, task: PlanRow, setting: Setting) -> str | None:
+    """How a task differs from the record that has its id.
 
-    A fact that the job could not have had, being secret or no attribute then, is no difference.
+    A fact that the record could not have had, being secret or no attribute then, is no difference.
     """
     known = record.task
     if known == task:
@@ -34,7 +33,7 @@ def changes(record: TaskRecord, task: Task, setting: Setting) -> str | None:
     (known,) = without_secrets([known], setting)
     pairs = {
         name: (getattr(known, name), getattr(task, name))
-        for name in Task.__struct_fields__
+        for name in PlanRow.__struct_fields__
         if name != "facts"
     }
     compared = (name for name in setting.attributes if name in known.facts or name in record.blank)

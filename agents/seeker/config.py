@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 from random import Random
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,12 +12,14 @@ from msgspec import Meta, Struct
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.plans import read_plan
+from sutler.agents.seeker.records import PlanRow
 from sutler.agents.seeker.strategies import DEFAULT_STRATEGY, find_strategy
 from sutler.agents.seeker.strategy import Setting, Strategy
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Amount, Task
 
 Cost = Amount | Literal["never"]
+Row = TypeVar("Row", Task, PlanRow)
 UNLISTED_COST = 1.0
 
 
@@ -104,7 +106,7 @@ def secrets(setting: Setting) -> set[str]:
     return {name for name in setting.attributes if all(cost[name] == math.inf for cost in costs)}
 
 
-def without_secrets(tasks: list[Task], setting: Setting) -> list[Task]:
+def without_secrets(tasks: list[Row], setting: Setting) -> list[Row]:
     """The tasks less their secret facts, which then can't reach any stanza or journal."""
     secret = secrets(setting)
     if not secret:

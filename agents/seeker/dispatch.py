@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import get_args
 
+from sutler.agents.seeker.records import PlanRow
 from sutler.protocols.tasks import Priority, Task
 
 MAX_PER_PROVIDER = 200
@@ -19,7 +20,7 @@ _RANKS: dict[str, int] = {priority: rank for rank, priority in enumerate(get_arg
 Position = tuple[int, float, int, str]
 
 
-def urgency(task: Task) -> tuple[int, float]:
+def urgency(task: Task | PlanRow) -> tuple[int, float]:
     return _RANKS[task.priority], task.deadline.timestamp() if task.deadline else math.inf
 
 
@@ -38,7 +39,7 @@ class DispatchQueue:
         self._in_flight: dict[str, int] = {}
         self._load: Counter[str] = Counter()
 
-    def add(self, task: Task) -> None:
+    def add(self, task: PlanRow) -> None:
         self._positions[task.id] = (*urgency(task), next(self._arrivals), task.id)
 
     def remove(self, task: str) -> None:

@@ -2,6 +2,7 @@
 
 from sutler.agents.runtime.context import Context
 from sutler.agents.seeker.config import SeekerConfig, build
+from sutler.agents.seeker.queries import latest_encounters
 from sutler.agents.seeker.records import BELIEFS, ENCOUNTERS
 from sutler.agents.seeker.strategy import Encounter
 
@@ -18,7 +19,7 @@ class Learner:
         self._beliefs = context.journal.table(BELIEFS)
         self._changed: set[str] = set()
         self.strategy = build(config.strategy, config.setting, context.random("strategy"))
-        history = list(context.journal.records(ENCOUNTERS, "ORDER BY number DESC LIMIT ?", RECALLED))
+        history = latest_encounters(context.journal, RECALLED)
         self.strategy.recall(reversed(history))
         for provider in {encounter.provider for encounter in history}:
             self._publish_soon(provider)

@@ -13,12 +13,12 @@ from sutler.agents.runtime.delivery.opener import Opener
 from sutler.agents.seeker import transcript
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.learner import Learner
-from sutler.agents.seeker.records import ATTEMPTS, Attempt, AttemptSummary, TaskRecord
+from sutler.agents.seeker.records import ATTEMPTS, Attempt, AttemptSummary, Holding, TaskRecord
 from sutler.agents.seeker.strategy import Need, Option
+from sutler.protocols.codec import Message
 from sutler.protocols.consult import MAX_OPTIONS, Consult, Declined, Reply
 from sutler.protocols.moves import MAX_TEXT, Ack, Move
 from sutler.protocols.resourcing import (
-    RESOURCING,
     Accept,
     Alternative,
     Answer,
@@ -26,11 +26,11 @@ from sutler.protocols.resourcing import (
     Question,
     Reject,
     Request,
+    ResourcingState,
     Why,
     Withhold,
 )
-from sutler.protocols.table import State
-from sutler.protocols.tasks import Share
+from sutler.protocols.tasks import MAX_QUANTITY
 
 _DECLINED = {
     "not-worth-it": "not worth interrupting the owner",
@@ -40,22 +40,22 @@ _DECLINED = {
 
 
 class AttemptListener(Protocol):
-    """Whoever has attempts made."""
+    """What the negotiator tells the scheduler."""
 
     pending: dict[str, TaskRecord]
 
     def save(self, record: TaskRecord) -> None: ...
-    def ended(self, record: TaskRecord, tried: AttemptSummary) -> None: ...
+    def ended(self, record: TaskRecord, summary: AttemptSummary, holding: Holding | None) -> None: ...
     def stalled(self, attempt: Attempt, waiting_for: str | None) -> None:
         """For a person, or with None for a provider that has gone quiet."""
 
     def heard(self, provider: str) -> None: ...
-    def returned(self, task: str, dialogue: str, kept: Share | None) -> None: ...
+    def returned(self, task: str, dialogue: str, kept: Holding | None) -> None: ...
 
 
 class Negotiator(Opener[Attempt]):
     def __init__(self, context: Context, config: SeekerConfig, listener: AttemptListener) -> None:
-        super().__init__(context, RESOURCING, ATTEMPTS)
+        super().__init__(context, ATTEMPTS)
         self.config = config
         self.learner = Learner(context, config)
         self.consulter = ConsultOpener(context, self._owner_answered)
@@ -82,9 +82,9 @@ class Negotiator(Opener[Attempt]):
         self.release(id)
         self._report(dialogue, why)
 
-    def receive(self, sender: str, peer: str, body: str) -> None:
+    def receive(self, sender: str, peer: str, message: Message) -> None:
         self._listener.heard(self.context.coalition.by_address[peer])
-        super().receive(sender, peer, body)
+        super().receive(sender, peer, message)
 
     def fault(self, dialogue: Dialogue[Attempt], reply: Move) -> str | None:
         need = dialogue.note.need
@@ -99,16 +99,16 @@ class Negotiator(Opener[Attempt]):
 
     def replied(self, dialogue: Dialogue[Attempt], reply: Move) -> None:
         attempt = dialogue.note
-        if dialogue.state is State.RELEASED:
+        if dialogue.state == ResourcingState.RELEASED:
             kept = reply.kept if isinstance(reply, Ack) else 0
             self._listener.returned(
-                attempt.task, dialogue.id, transcript.share(dialogue, kept) if kept else None
+                attempt.task, dialogue.id, self._holding(dialogue, kept) if kept else None
             )
         elif isinstance(reply, Question):
             self._consider(dialogue, reply.attribute)
         elif isinstance(reply, Alternative):
             self.say(dialogue, Accept() if self._wanted(attempt, reply) else Reject())
-        elif dialogue.state is State.REFUSED and self.learner.strategy.ask_why(attempt.provider):
+        elif dialogue.state == ResourcingState.REFUSED and self.learner.strategy.ask_why(attempt.provider):
             self.say(dialogue, Why())
         else:
             self._conclude(dialogue)
@@ -196,17 +196,21 @@ class Negotiator(Opener[Attempt]):
         attempt = dialogue.note
         if not self._listener.pending[attempt.task].rehearsal:
             self.learner.learn(dialogue.id, transcript.evidence(dialogue))
-        share = transcript.share(dialogue) if dialogue.state is State.GRANTED else None
-        self._report(dialogue, transcript.shortcoming(dialogue), share=share)
+        holding = self._holding(dialogue) if dialogue.state == ResourcingState.GRANTED else None
+        self._report(dialogue, transcript.shortcoming(dialogue), holding)
+
+    def _holding(self, dialogue: Dialogue[Attempt], most: int = MAX_QUANTITY) -> Holding:
+        attempt, (resource, quantity) = dialogue.note, transcript.given(dialogue)
+        shares = self.config.setting.substitutes.get(attempt.need.resource, {})
+        worth = 1.0 if resource == attempt.need.resource else shares.get(resource, 0.0)
+        return Holding(dialogue.id, attempt.provider, resource, min(quantity, most), worth)
 
     def _report(
-        self, dialogue: Dialogue[Attempt], why: str, share: Share | None = None, silent: bool = False
+        self, dialogue: Dialogue[Attempt], why: str, holding: Holding | None = None, silent: bool = False
     ) -> None:
         attempt = dialogue.note
-        shares = self.config.setting.substitutes.get(attempt.need.resource, {})
-        worth = shares.get(share.resource, 0.0) if share and share.resource != attempt.need.resource else 1.0
         cost = sum(attempt.revealed.values())
-        tried = AttemptSummary(
-            attempt.provider, dialogue.id, transcript.messages(dialogue), cost, share, worth, why, silent
+        summary = AttemptSummary(
+            attempt.provider, dialogue.id, transcript.messages(dialogue), cost, why, silent
         )
-        self._listener.ended(self._listener.pending[attempt.task], tried)
+        self._listener.ended(self._listener.pending[attempt.task], summary, holding)

@@ -2,13 +2,16 @@
 
 import math
 from datetime import UTC, datetime
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import asdict, astuple
 
-from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
-from sutler.protocols.tasks import Facts, Outcome, Share, Task, TaskResult
+from sutler.protocols.resourcing import RESOURCING
+from sutler.protocols.tasks import Facts, Outcome, Priority, Share, Task, TaskResult
 
 OPTIONS_KEPT = 8
 
@@ -37,25 +40,67 @@ class AttemptSummary(Struct, omit_defaults=True):
     dialogue: str
     messages: int
     cost: float
-    share: Share | None = None
-    worth: float = 1.0
-    """The part of the benefit that a unit of the share brings."""
     why: str = ""
     silent: bool = False
+
+
+class Holding(Struct, omit_defaults=True):
+    """The seeker's record of one booking."""
+
+    dialogue: str
+    """The one that made the booking."""
+    provider: str
+    resource: str
+    quantity: int
+    worth: float = 1.0
+    """The part of the task's benefit that a unit brings."""
     returning: bool = False
-    """Whether the share was released, and the provider has yet to confirm that."""
+    """Whether it was released, and the provider has yet to confirm that."""
+
+
+class PlanRow(Struct, frozen=True):
+    """A `Task` as it is stored. The wire's limits may change, and this must still be read."""
+
+    id: str
+    resource: str
+    quantity: int = 1
+    benefit: float = 100.0
+    facts: dict[str, str | float] = {}
+    priority: Priority = "routine"
+    deadline: datetime | None = None
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return cls(*astuple(task))
+
+
+class TaskSummary(Struct, gc=False):
+    """What lists and totals need of a task, kept apart so that they need not read its whole record."""
+
+    id: str
+    outcome: Outcome
+    resource: str
+    quantity: int
+    shortfall: int
+    priority: Priority
+    messages: int
+    disclosure_cost: float
+    utility: float
+    submitted: datetime
+    finished: datetime | None
 
 
 class TaskRecord(Struct, omit_defaults=True):
     """A task and all that has happened to it."""
 
-    task: Task
+    task: PlanRow
     submitted: float
     blank: list[str] = []
     """The attributes that the plan could have given, but didn't."""
-    tried: list[AttemptSummary] = []
+    attempts: list[AttemptSummary] = []
+    holdings: list[Holding] = []
     round: int = 0
-    """Where in `tried` the latest try at the task begins."""
+    """Where in `attempts` the latest round of asking begins."""
     dialogue: str = ""
     """The dialogue in flight."""
     supplied: Facts = {}
@@ -74,7 +119,7 @@ class TaskRecord(Struct, omit_defaults=True):
 
     @property
     def shortfall(self) -> int:
-        return max(0, self.task.quantity - sum(tried.share.quantity for tried in self.tried if tried.share))
+        return max(0, self.task.quantity - sum(holding.quantity for holding in self.holdings))
 
     @property
     def outcome(self) -> Outcome:
@@ -83,53 +128,56 @@ class TaskRecord(Struct, omit_defaults=True):
         if self.finished is None:
             return "pending"
         if not self.shortfall:
-            given = {tried.share.resource for tried in self.tried if tried.share}
+            given = {holding.resource for holding in self.holdings}
             return "granted" if given == {self.task.resource} else "alternative"
         if self.shortfall < self.task.quantity:
             return "partial"
         return "skipped" if self.skipped else "unresourced"
 
-    def reopen(self, task: Task) -> None:
+    def reopen(self, task: PlanRow) -> None:
         """Begin another round, in which every provider may be asked again, with the task as it now reads."""
         self.task = task
-        self.round, self.finished, self.consulted = len(self.tried), None, []
+        self.round, self.finished, self.consulted = len(self.attempts), None, []
         self.remark, self.skipped, self.passed_over = "", False, ()
 
-    def result(self, seeker: str) -> TaskResult:
-        task, outcome = self.task, self.outcome
-        held = [(tried.share, tried.worth) for tried in self.tried if tried.share]
-        cost = sum(tried.cost for tried in self.tried)
-        gained = task.benefit * sum(share.quantity * worth for share, worth in held) / task.quantity
-        return TaskResult(
-            seeker=seeker,
+    def summary(self) -> TaskSummary:
+        task = self.task
+        cost = sum(attempt.cost for attempt in self.attempts)
+        gained = (
+            task.benefit * sum(holding.quantity * holding.worth for holding in self.holdings) / task.quantity
+        )
+        return TaskSummary(
             id=task.id,
-            outcome=outcome,
-            grants=[share for share, _ in held],
-            messages=sum(tried.messages for tried in self.tried),
-            disclosure_cost=float(cost),
-            utility=gained - cost,
+            outcome=self.outcome,
             resource=task.resource,
             quantity=task.quantity,
             shortfall=0 if self.released else self.shortfall,
-            why="" if outcome == "granted" else "; ".join(self._reasons()),
             priority=task.priority,
+            messages=sum(attempt.messages for attempt in self.attempts),
+            disclosure_cost=float(cost),
+            utility=gained - cost,
             submitted=datetime.fromtimestamp(self.submitted, UTC),
             finished=None if self.finished is None else datetime.fromtimestamp(self.finished, UTC),
         )
 
+    def result(self, seeker: str) -> TaskResult:
+        summary = self.summary()
+        grants = [Share(holding.provider, holding.resource, holding.quantity) for holding in self.holdings]
+        why = "" if summary.outcome == "granted" else "; ".join(self._reasons())
+        return TaskResult(seeker=seeker, grants=grants, why=why, **asdict(summary))
+
     def _reasons(self) -> list[str]:
         if self.released:
             return [
-                f"{tried.provider} has yet to confirm"
-                if tried.returning
-                else f"{tried.provider} had handed over {tried.share.quantity} {tried.share.resource}"
-                for tried in self.tried
-                if tried.share
+                f"{holding.provider} has yet to confirm"
+                if holding.returning
+                else f"{holding.provider} had handed over {holding.quantity} {holding.resource}"
+                for holding in self.holdings
             ]
         by_why: dict[str, list[str]] = {}
-        for tried in self.tried[self.round :]:
-            if tried.why:
-                by_why.setdefault(tried.why, []).append(tried.provider)
+        for attempt in self.attempts[self.round :]:
+            if attempt.why:
+                by_why.setdefault(attempt.why, []).append(attempt.provider)
         reasons = [f"{', '.join(providers)}: {why}" for why, providers in by_why.items()]
         return [*reasons, self.remark] if self.remark else reasons
 
@@ -153,12 +201,12 @@ def _finite(number: float) -> float:
     return float(number) if math.isfinite(number) else 0.0
 
 
-TASKS = Schema("jobs", TaskRecord)
+TASKS = Schema("tasks", TaskRecord)
 SPELLINGS = Schema("spellings", str)
 """Each task id that isn't its own folded form, by that form."""
-RESULTS = Schema("results", TaskResult)
-"""Derived from the jobs, for readers that need no more."""
-ATTEMPTS = Schema("attempts", Dialogue[Attempt])
+RESULTS = Schema("results", TaskSummary)
+"""Derived from the tasks, rehearsals apart."""
+ATTEMPTS = dialogue_schema("attempts", RESOURCING, Attempt)
 ENCOUNTERS = Schema("encounters", Encounter)
 BELIEFS = Schema("beliefs", Beliefs)
 """By provider."""

@@ -19,12 +19,14 @@ from sutler.agents.seeker.records import (
     TASKS,
     Attempt,
     AttemptSummary,
+    Holding,
+    PlanRow,
     TaskRecord,
     shortlist,
 )
 from sutler.agents.seeker.strategy import Need
 from sutler.protocols.errors import BadInput, Failure
-from sutler.protocols.tasks import Share, Task
+from sutler.protocols.tasks import Task
 
 STEPS_PER_TURN = 200
 """Tasks that end without a message, as skipped ones do, must not keep the agent from its link."""
@@ -34,8 +36,8 @@ class Scheduler:
     def __init__(self, context: Context, config: SeekerConfig) -> None:
         self.context = context
         self.config = config
-        self.watchers: list[Callable[[str], None]] = []
-        """Each is told the id of any task that has become `settled`."""
+        self.on_settled: Callable[[], None] = lambda: None
+        """Called when some task may have become `settled`."""
         self._table = context.journal.table(TASKS)
         self._results = context.journal.table(RESULTS)
         self._spellings = context.journal.table(SPELLINGS)
@@ -73,7 +75,7 @@ class Scheduler:
         return record
 
     def settled(self, task: str) -> bool:
-        return task not in self.pending and not any(tried.returning for tried in self.find(task).tried)
+        return task not in self.pending and not any(holding.returning for holding in self.find(task).holdings)
 
     def submit(
         self, tasks: list[Task], retry: bool = False, check: bool = False, rehearse: str | None = None
@@ -82,9 +84,9 @@ class Scheduler:
         setting = self.config.setting
         if rehearse and rehearse not in setting.providers:
             raise BadInput(f"{quoted(rehearse)} is not a provider")
-        admitted: dict[str, tuple[TaskRecord, Task]] = {}
+        admitted: dict[str, tuple[TaskRecord, PlanRow]] = {}
         problems, secret = [], secrets(setting)
-        for task in without_secrets(tasks, setting):
+        for task in map(PlanRow.of, without_secrets(tasks, setting)):
             key = fold(task.id)
             record = admitted[key][0] if key in admitted else self._find_alike(key)
             fault = changes(record, task, setting) if record else misfit(task, self.context.coalition)
@@ -112,10 +114,9 @@ class Scheduler:
         if record.released:
             return
         record.released = True
-        for tried in record.tried:
-            if tried.share:
-                tried.returning = True
-                self.negotiator.release(tried.dialogue)
+        for holding in record.holdings:
+            holding.returning = True
+            self.negotiator.release(holding.dialogue)
         self._stop(record, "")
 
     def work_soon(self) -> None:
@@ -124,17 +125,18 @@ class Scheduler:
     def save(self, record: TaskRecord) -> None:
         self._table.put(record.task.id, record, live=record.finished is None)
         if not record.rehearsal:
-            self._results.put(record.task.id, record.result(self.context.name))
+            self._results.put(record.task.id, record.summary())
 
-    def ended(self, record: TaskRecord, tried: AttemptSummary) -> None:
-        record.tried.append(tried)
+    def ended(self, record: TaskRecord, summary: AttemptSummary, holding: Holding | None) -> None:
+        record.attempts.append(summary)
+        record.holdings += [holding] if holding else []
         record.dialogue = ""
-        self._queue.ended(record.task.id, tried.provider)
+        self._queue.ended(record.task.id, summary.provider)
         if record.finished is None:
             record.remark = ""
-        if tried.silent and tried.provider not in self._queue.silent:
-            self.context.log.warning("%s does not reply, and is passed over until it does", tried.provider)
-            self._queue.silent.add(tried.provider)
+        if summary.silent and summary.provider not in self._queue.silent:
+            self.context.log.warning("%s does not reply, and is passed over until it does", summary.provider)
+            self._queue.silent.add(summary.provider)
         if record.shortfall and record.finished is None:
             self._queue.ready(record.task.id)
             self.save(record)
@@ -162,15 +164,15 @@ class Scheduler:
             self._queue.unpark()
             self.work_soon()
 
-    def returned(self, task: str, dialogue: str, kept: Share | None) -> None:
+    def returned(self, task: str, dialogue: str, kept: Holding | None) -> None:
         record = self.find(task)
-        for tried in record.tried:
-            if tried.dialogue == dialogue and (tried.share or kept):
-                tried.share, tried.returning = kept, False
-                if record.finished is None:
-                    self.save(record)
-                else:
-                    self._finish(record)
+        before = [holding for holding in record.holdings if holding.dialogue != dialogue]
+        if kept or len(before) < len(record.holdings):
+            record.holdings = [*before, kept] if kept else before
+            if record.finished is None:
+                self.save(record)
+            else:
+                self._finish(record)
 
     def _find_alike(self, folded: str) -> TaskRecord | None:
         task = self._spellings.get(folded) or folded
@@ -216,8 +218,8 @@ class Scheduler:
             if record.rehearsal in self.config.setting.providers
             else self.config.setting.providers
         )
-        answered = {tried.provider for tried in record.tried[record.round :] if not tried.silent}
-        asked = {tried.provider for tried in record.tried[record.round :]} if answered else set()
+        answered = {summary.provider for summary in record.attempts[record.round :] if not summary.silent}
+        asked = {summary.provider for summary in record.attempts[record.round :]} if answered else set()
         untried = [provider for provider in providers if provider not in asked]
         attempts = min(len(untried), (self.config.attempts or len(providers)) - len(answered))
         if attempts <= 0:
@@ -251,8 +253,8 @@ class Scheduler:
     def _attempt(self, record: TaskRecord, need: Need) -> None:
         choice = self.negotiator.learner.strategy.choose(need)
         if choice.pick is None:
-            record.skipped, record.passed_over = not record.tried, shortlist(choice)
-            self._stop(record, "not worth asking" + (" anyone else" if record.tried else ""))
+            record.skipped, record.passed_over = not record.attempts, shortlist(choice)
+            self._stop(record, "not worth asking" + (" anyone else" if record.attempts else ""))
             return
         if choice.pick.provider not in need.providers:
             raise Failure(
@@ -280,6 +282,4 @@ class Scheduler:
             self._queue.remove(task)
             self.context.timers.cancel((self, task))
         self.save(record)
-        if self.settled(task):
-            for watcher in list(self.watchers):
-                watcher(task)
+        self.on_settled()

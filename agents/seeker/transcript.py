@@ -7,7 +7,6 @@ from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.strategy import Encounter
 from sutler.protocols.moves import Ack, Release
 from sutler.protocols.resourcing import Alternative, Explain, Grant, Question, Refuse, Request
-from sutler.protocols.tasks import MAX_QUANTITY, Share
 
 _CAUSES = {
     "policy": "refused by policy",
@@ -23,11 +22,11 @@ def messages(dialogue: Dialogue[Attempt]) -> int:
     return len(turns) + sum(turn.reply is not None and type(turn.reply) is not Ack for turn in turns)
 
 
-def share(dialogue: Dialogue[Attempt], most: int = MAX_QUANTITY) -> Share:
-    """What the provider gave: its offer if it made one, or else what was asked for."""
+def given(dialogue: Dialogue[Attempt]) -> tuple[str, int]:
+    """The resource and quantity that the provider gave: its offer, or else what was asked for."""
     offers = (turn.reply for turn in dialogue.turns if isinstance(turn.reply, Alternative))
-    given = next(offers, None) or dialogue.note.need
-    return Share(dialogue.note.provider, given.resource, min(given.quantity, most))
+    offer = next(offers, None) or dialogue.note.need
+    return offer.resource, offer.quantity
 
 
 def evidence(dialogue: Dialogue[Attempt]) -> Encounter:

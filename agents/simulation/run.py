@@ -3,10 +3,11 @@
 import dataclasses
 import time
 from functools import partial
+from pathlib import Path
 
 import msgspec
 
-from sutler.agents.coalition.public import Coalition
+from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.agents.coordinator.config import CoordinatorConfig
 from sutler.agents.coordinator.core import Coordinator
 from sutler.agents.coordinator.responder import consult_of
@@ -24,12 +25,18 @@ MAX_ROUNDS = 200
 
 
 def simulate(
-    coalition: Coalition, strategy: str | None = None, seed: int | None = None, approve: bool = True
+    coalition: Coalition | str | Path,
+    strategy: str | None = None,
+    seed: int | None = None,
+    approve: bool = True,
 ) -> Results:
-    """Tasks go one at a time, most urgent first, with the seekers taking turns.
+    """Run a coalition, or the one in a folder, in memory and from fresh state.
 
+    Tasks go one at a time, most urgent first, with the seekers taking turns.
     Owners answer at once: they give approvals or deny them as `approve` says, and know no missing fact.
     """
+    if not isinstance(coalition, Coalition):
+        coalition = load_coalition(Path(coalition))
     if seed is not None:
         coalition = dataclasses.replace(coalition, seed=seed)
     files = load_configs(coalition, list(coalition.members))

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from sutler.agents.coalition.public import Coalition
 from sutler.protocols.errors import BadInput, Failure
@@ -12,6 +13,13 @@ STANDARD_PORT = 5222
 
 class NoServerYet(Failure):
     """No server has run on this state folder, and the environment names none."""
+
+
+def whose_server(state: Path) -> Literal["inviter", "named", "ours"]:
+    """That of whoever sent the invitation, the one that the environment names, or the state folder's own."""
+    if Access(state).guest_mark.exists():
+        return "inviter"
+    return "named" if os.environ.get("SUTLER_HOST") else "ours"
 
 
 def find_server(state: Path) -> tuple[str, int, str | None]:

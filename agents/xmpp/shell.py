@@ -124,7 +124,7 @@ class Shell:
         if due is not None and due < self._alarm_due:
             if self._alarm:
                 self._alarm.cancel()
-            # The loop's clock stops while a machine sleeps and the wall clock doesn't, so wake at least every 5 s.
+            # The loop's clock stops while a machine sleeps, unlike the wall clock, so wake every 5 s.
             self._alarm_due, self._alarm = (
                 due,
                 self._loop.call_later(min(due - context.clock(), 5), self._ring),

@@ -64,6 +64,7 @@ class Stream(ClientXMPP):
         self._quiet_seconds = 0
         self._too_deep = False
         self._costly: Counter[str] = Counter()
+        self.add_filter("in", self._quicken_scram)
         self.add_event_handler("session_start", lambda _: self._logged_in.set())
         self.add_event_handler("failed_all_auth", self._password_refused)
         self.add_event_handler("ssl_invalid_chain", self._certificate_refused)
@@ -219,6 +220,13 @@ class Stream(ClientXMPP):
             return None
         return await super()._handle_stream_features(features)
 
+    def _quicken_scram(self, stanza: Any) -> Any:
+        """slixmpp picks the mechanism from a registry that all clients share, so change only our instance."""
+        mechanism = self.plugin["feature_mechanisms"].mech  # type: ignore[typeddict-item]
+        if type(mechanism) is SCRAM:
+            mechanism.__class__ = _QuickScram
+        return stanza
+
     def _handle_stream_error(self, error: Any) -> None:
         """slixmpp would follow a redirection, even one from before TLS, to a host that we didn't name."""
         if error["condition"] == "conflict":
@@ -253,9 +261,7 @@ def _trusting(ca: str | None) -> ssl.SSLContext:
 _system_trust = cache(ssl.create_default_context)
 
 
-def _salted_password(scram: Any, password: bytes, salt: bytes, iterations: int) -> bytes:
-    """SCRAM's Hi is PBKDF2 (RFC 5802, section 2.2). slixmpp's own loop costs 60 ms a login."""
-    return hashlib.pbkdf2_hmac(scram.hash().name, password, salt, iterations)
-
-
-SCRAM.Hi = _salted_password  # type: ignore[assignment]
+class _QuickScram(SCRAM):
+    def Hi(self, text: Any, salt: bytes, iterations: int) -> bytes:
+        """This is PBKDF2 (RFC 5802, section 2.2). slixmpp's own loop costs 60 ms a login."""
+        return hashlib.pbkdf2_hmac(self.hash().name, text, salt, iterations)  # type: ignore[misc]

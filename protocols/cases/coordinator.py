@@ -24,10 +24,9 @@ from sutler.protocols.cases.script import (
     Talk,
     case,
 )
-from sutler.protocols.consult import CONSULT
+from sutler.protocols.consult import CONSULT, ConsultState
 from sutler.protocols.control import CONTROL
 from sutler.protocols.sharing import SERIES, SHARING
-from sutler.protocols.table import State
 
 COST, COMMUNICATION = SERIES
 FIRST, LAST, END, BEYOND = Known("first"), Known("last"), Known("end"), Known("beyond")
@@ -186,7 +185,9 @@ def with_the_owner() -> Iterator[Case]:
         fixture=True,
     )
     illegal = [
-        step for move in out_of_turn(talk, State.ENDED) for step in (sample(talk, move, skip=1), PUZZLED)
+        step
+        for move in out_of_turn(talk, ConsultState.ENDED)
+        for step in (sample(talk, move, skip=1), PUZZLED)
     ]
     yield case("D13", "every move during a wait", required(), illegal, answered("yes"), fixture=True)
     yield case(

@@ -24,7 +24,7 @@ from sutler.protocols.codec import MAX_BODY, MAX_DEPTH, MAX_DIALOGUE_ID
 from sutler.protocols.control import CONTROL
 from sutler.protocols.moves import name_of
 from sutler.protocols.schemas import short_name
-from sutler.protocols.table import State
+from sutler.protocols.table import NEW
 
 NOT_MESSAGES = {
     "plain text": "Hello, is anyone there?",
@@ -50,7 +50,7 @@ def nested(depth: int) -> Any:
     return [nested(depth - 1)] if depth else 0
 
 
-def out_of_turn(talk: Talk, state: State) -> list[str]:
+def out_of_turn(talk: Talk, state: str) -> list[str]:
     """The moves that the table doesn't allow an opener in this state, less the one that gets no answer."""
     legal = [name_of(move) for move in talk.protocol.transitions.get(state, ())]
     return [move for move in move_names(talk.protocol) if move not in (*legal, "release", "not-understood")]
@@ -61,7 +61,8 @@ class Responding:
 
     def __init__(self, talk: Talk, move: str, prelude: Sequence[Step] = ()) -> None:
         self.talk, self.move, self.prelude = talk, move, prelude
-        openings = {name_of(kind): replies for kind, replies in talk.protocol.transitions[State.NEW].items()}
+        openings = {name_of(kind): replies for kind, replies in talk.protocol.transitions[NEW].items()}
+        self.ended = next(iter(openings[move].values()))
         self.opening = sample(talk, move)
         self.served = talk.agent(*map(name_of, openings[move]))
         self.refused = talk.agent("not-understood")
@@ -75,7 +76,7 @@ class Responding:
         """For a protocol whose first final reply is its last."""
         ended: list[Step] = [self.opening, self.served]
         for point, path in {"the reply": ended, "a release": [*ended, *self.release]}.items():
-            for move in out_of_turn(self.talk, State.ENDED):
+            for move in out_of_turn(self.talk, self.ended):
                 yield self._case("D13", f"{move} after {point}", path, sample(self.talk, move), self.refused)
 
     def ill_formed(self, title: str, /, **changes: Any) -> Case:
@@ -126,7 +127,7 @@ class Responding:
         )
         yield self._case("D13", "a first n of 1", self._open(skip=1), refused, opening, served)
         yield self._case("D13", "a second opening move", opening, served, opening, refused)
-        for move in out_of_turn(talk, State.NEW):
+        for move in out_of_turn(talk, NEW):
             yield self._case("D13", f"{move} to open", sample(talk, move), refused, opening, served)
         yield self._case(
             "D15",

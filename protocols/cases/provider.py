@@ -25,8 +25,7 @@ from sutler.protocols.cases.script import (
 )
 from sutler.protocols.consult import CONSULT
 from sutler.protocols.control import CONTROL
-from sutler.protocols.resourcing import RESOURCING
-from sutler.protocols.table import State
+from sutler.protocols.resourcing import RESOURCING, ResourcingState
 
 DECISIONS = ("question", "grant", "alternative", "refuse")
 FIXTURE_OPEN_DIALOGUES = 8
@@ -49,17 +48,17 @@ GRANTED = Reach(talk, "request", "grant")
 OFFERED = Reach(talk, "request", "alternative")
 REFUSED = Reach(talk, "request", "refuse")
 
-POINTS: dict[str, tuple[State, list[Step], list[Step]]] = {
-    "a question": (State.QUESTIONED, [QUESTIONED], ANSWER),
-    "a withhold": (State.ENDED, [QUESTIONED, *WITHHOLD], []),
-    "a grant": (State.GRANTED, [GRANTED], []),
-    "an answer that was granted": (State.GRANTED, [Reach(talk, "answer", "grant")], []),
-    "an offer": (State.OFFERED, [OFFERED], ACCEPT),
-    "an accept": (State.GRANTED, [OFFERED, *ACCEPT], []),
-    "a reject": (State.REFUSED, [OFFERED, *REJECT], WHY),
-    "a refusal": (State.REFUSED, [REFUSED], WHY),
-    "an explanation": (State.ENDED, [REFUSED, *WHY], []),
-    "a release": (State.RELEASED, [GRANTED, *RELEASE], []),
+POINTS: dict[str, tuple[str, list[Step], list[Step]]] = {
+    "a question": (ResourcingState.QUESTIONED, [QUESTIONED], ANSWER),
+    "a withhold": (ResourcingState.ENDED, [QUESTIONED, *WITHHOLD], []),
+    "a grant": (ResourcingState.GRANTED, [GRANTED], []),
+    "an answer that was granted": (ResourcingState.GRANTED, [Reach(talk, "answer", "grant")], []),
+    "an offer": (ResourcingState.OFFERED, [OFFERED], ACCEPT),
+    "an accept": (ResourcingState.GRANTED, [OFFERED, *ACCEPT], []),
+    "a reject": (ResourcingState.REFUSED, [OFFERED, *REJECT], WHY),
+    "a refusal": (ResourcingState.REFUSED, [REFUSED], WHY),
+    "an explanation": (ResourcingState.ENDED, [REFUSED, *WHY], []),
+    "a release": (ResourcingState.RELEASED, [GRANTED, *RELEASE], []),
 }
 """Each point that a dialogue can reach: its state, the way there, and a legal way on."""
 
@@ -291,14 +290,16 @@ def approvals() -> Iterator[Case]:
         fixture=True,
     )
     illegal = [
-        step for move in out_of_turn(talk, State.ENDED) for step in (sample(talk, move, skip=1), PUZZLED)
+        step
+        for move in out_of_turn(talk, ResourcingState.ENDED)
+        for step in (sample(talk, move, skip=1), PUZZLED)
     ]
     yield case("D13", "every move during a wait", waiting, illegal, yes, talk.agent("grant"), fixture=True)
     yield case("D17", "a wait lapses", waiting, Lapse("wait"), talk.agent("refuse"), fixture=True)
 
 
 def lapses() -> Iterator[Case]:
-    def every_illegal_move(state: State) -> list[Step]:
+    def every_illegal_move(state: str) -> list[Step]:
         return [step for move in out_of_turn(talk, state) for step in (sample(talk, move), PUZZLED)]
 
     yield case(
@@ -306,7 +307,7 @@ def lapses() -> Iterator[Case]:
         "a question lapses",
         QUESTIONED,
         Lapse("question"),
-        every_illegal_move(State.ENDED),
+        every_illegal_move(ResourcingState.ENDED),
         fixture=True,
     )
     yield case(
@@ -316,7 +317,7 @@ def lapses() -> Iterator[Case]:
         Reach(second, "request", "alternative"),
         Lapse("offer"),
         Count(),
-        every_illegal_move(State.OFFER_LAPSED),
+        every_illegal_move(ResourcingState.OFFER_LAPSED),
         talk.kit("accept"),
         talk.agent("refuse"),
         WHY,

@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from sutler.agents.coalition.public import Coalition, load_coalition
-from sutler.agents.launcher import orders
+from sutler.agents.launcher import calls
+from sutler.agents.launcher.control_client import command
 from sutler.agents.launcher.results import read_results
 from sutler.agents.processes.hosting import Host
 from sutler.agents.xmpp.login import find_credentials
@@ -92,9 +93,12 @@ async def _resource(scenario: Scenario, coalition: Coalition, count: int) -> flo
     """The seconds from logging in to submit the tasks until the last outcome is back."""
     plans = {name: scenario.tasks(name, count // scenario.seekers) for name in scenario.names("seeker")}
     state, start = coalition.folder / "state", time.perf_counter()
-    await asyncio.gather(
-        *(orders.request(coalition, state, name, plan, False, lambda _: None) for name, plan in plans.items())
-    )
+
+    async def request(seeker: str) -> None:
+        async with command(coalition, state, seeker) as client:
+            await calls.request(client, plans[seeker])
+
+    await asyncio.gather(*map(request, plans))
     return time.perf_counter() - start
 
 

@@ -19,7 +19,7 @@ def read(journal: sqlite3.Connection, table: str) -> dict[str, Any]:
 def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) -> Iterator[str]:
     """Every task has one outcome, which is what its dialogues brought."""
     for seeker, tasks in submitted.items():
-        results = read(journals[seeker], "results")
+        results, records = read(journals[seeker], "results"), read(journals[seeker], "tasks")
         for task in set(tasks) ^ results.keys():
             yield f"{seeker}: task {task} was {'lost' if task in tasks else 'never submitted'}"
         brought: dict[str, list[tuple[str, str, int]]] = {}
@@ -30,7 +30,8 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
                 )
         for task, result in results.items():
             grants = sorted(
-                (grant["provider"], grant["resource"], grant["quantity"]) for grant in result["grants"]
+                (grant["provider"], grant["resource"], grant["quantity"])
+                for grant in records[task].get("holdings", [])
             )
             if result["outcome"] == "pending":
                 yield f"{seeker}: task {task} has no outcome"
@@ -42,7 +43,7 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
 
 def audit_grants(journals: Journals) -> Iterator[str]:
     """Every dialogue has ended, and both sides agree on what it gave or that it was released."""
-    sides: dict[str, dict[tuple[str, str, str], tuple[str, int]]] = {"attempts": {}, "petitions": {}}
+    sides: dict[str, dict[tuple[str, str, str], tuple[str, int]]] = {"attempts": {}, "requests": {}}
     for name, journal in journals.items():
         for table, grants in sides.items():
             for dialogue in read(journal, table).values():
@@ -54,7 +55,7 @@ def audit_grants(journals: Journals) -> Iterator[str]:
                     grants[seeker, provider, dialogue["id"]] = given
                 elif dialogue.get("state") == "released":
                     grants[seeker, provider, dialogue["id"]] = ("released", 0)
-    for key, _ in sides["attempts"].items() ^ sides["petitions"].items():
+    for key, _ in sides["attempts"].items() ^ sides["requests"].items():
         seen = [grants.get(key) for grants in sides.values()]
         yield f"{key[0]} got {seen[0]} from {key[1]} in {key[2]}, but {key[1]} gave {seen[1]}"
 
@@ -63,13 +64,13 @@ def audit_stock(journals: Journals, opening: Mapping[str, Mapping[str, int]]) ->
     """Just what was granted is reserved, and no more than there is. Assumes no delivery or hand-over."""
     for provider, counts in opening.items():
         granted: Counter[str] = Counter()
-        for dialogue in read(journals[provider], "petitions").values():
+        for dialogue in read(journals[provider], "requests").values():
             if given := _given(dialogue):
                 granted[given[0]] += given[1]
-        shelves = read(journals[provider], "shelves")
+        levels = read(journals[provider], "stock")
         for resource, count in counts.items():
-            reserved = sum(shelves[resource]["reserved"].values())
-            if shelves[resource]["on_hand"] != count:
+            reserved = sum(levels[resource]["reserved"].values())
+            if levels[resource]["on_hand"] != count:
                 yield f"{provider}: the count of {resource} changed"
             if reserved != granted[resource]:
                 yield f"{provider}: {reserved} {resource} are held, but {granted[resource]} are granted"

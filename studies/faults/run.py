@@ -218,16 +218,16 @@ class FaultRun:
             journals = self._journals(stack)
             rows = {
                 table: [row for journal in journals.values() for row in audit.read(journal, table).values()]
-                for table in ("results", "jobs", "petitions")
+                for table in ("results", "tasks", "requests")
             }
-        tried = [tried for job in rows["jobs"] for tried in job.get("tried", [])]
+        tried = [tried for task in rows["tasks"] for tried in task.get("attempts", [])]
         return FaultReport(
             tasks=len(rows["results"]),
             faults=faults,
             outcomes=Counter(result["outcome"] for result in rows["results"]),
             dialogues=len(tried),
             given_up=sum(attempt.get("silent", False) for attempt in tried),
-            approvals=sum(petition["note"].get("approved", False) for petition in rows["petitions"]),
+            approvals=sum(request["note"].get("approved", False) for request in rows["requests"]),
             recoveries=recoveries,
             problems=self._audit(),
         )

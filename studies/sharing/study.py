@@ -9,7 +9,8 @@ from sutler.protocols.errors import BadInput
 from sutler.studies.runs import Progress, make_folder
 from sutler.studies.sharing import further, paper
 from sutler.studies.sharing.design import Design
-from sutler.studies.sharing.report import ResultTable
+from sutler.studies.sharing.plots import draw
+from sutler.studies.sharing.report import Chart, ResultTable
 
 PAPER = (paper.table_1, paper.table_2, paper.figure_2, paper.figure_6, paper.net_benefit)
 FURTHER = (further.other_populations, further.coverage, further.fewer_peers, further.speed)

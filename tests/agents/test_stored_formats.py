@@ -1,7 +1,10 @@
 """What users stored with a release must open, whole, in every later one. Never edit or remake a sample."""
 
 import json
+import os
 import pkgutil
+import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -11,9 +14,14 @@ import pytest
 
 from sutler.agents.launcher.results import read_results
 from sutler.agents.provider.queries import read_inventory
-from sutler.agents.runtime.journal import FORMAT, Journal, Schema, journal_path
+from sutler.agents.runtime import migrations
+from sutler.agents.runtime.journal import Journal, Schema, journal_path
 from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.dashboard.live import serving
+from sutler.protocols.errors import Failure
 from tests.coalitions import load
+from tests.dashboard.scenes import fetch, words
+from tests.network import sutler
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STOPPED_AT = 1_800_000_545.0
@@ -21,9 +29,9 @@ MODULES = ["runtime.status", "runtime.commands", "runtime.consulting"]
 MODULES += [f"{role}.records" for role in ("provider", "seeker", "coordinator")]
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(SAMPLES.glob("format-*")), ids=lambda folder: folder.name)
 def sample(request, tmp_path):
-    folder = SAMPLES / f"format-{request.param}"
+    folder = request.param
     for dump in (folder / "journals").iterdir():
         path = journal_path(tmp_path, dump.stem)
         path.parent.mkdir(parents=True)
@@ -72,3 +80,61 @@ def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_pat
     network.run(seconds=61)
     assert network.seeker("crew").scheduler.find("town").outcome == "granted"
     assert (stock.free("pump", ""), stock.free("boat", "2027-03-01")) == (3, 1)
+
+
+def dump(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return [*connection.execute("PRAGMA user_version"), *connection.iterdump()]
+
+
+def test_readers_leave_an_old_journal_as_it_is(sample, tmp_path):
+    before = {path: dump(path) for path in tmp_path.glob("journals/*/*.sqlite")}
+    assert "99 sandbags from yard" in sutler("results", sample, "--state", tmp_path).stdout
+    bookings = json.loads(sutler("stock", sample, "yard", "--json", "--state", tmp_path).stdout)["bookings"]
+    assert [(line["booking"], line["quantity"], line["state"]) for line in bookings] == [
+        (1, 1, "granted"),
+        (2, 99, "granted"),
+        (6, 3, "offered"),
+    ]
+    sutler("report", sample, "--private", "-o", tmp_path / "report.html", "--state", tmp_path)
+    assert "99 sandbags from yard" in words((tmp_path / "report.html").read_text())
+    with serving(sample, tmp_path, 0) as url:
+        assert "99 sandbags" in words(fetch(url, "/members/yard").text)
+        assert "The place is farm" in words(fetch(url, "/dialogues?outcome=alternative").text)
+    assert {path: dump(path) for path in before} == before
+
+
+@pytest.mark.parametrize("name", ["yard", "crew"])
+def test_a_kill_at_any_statement_leaves_the_old_format_whole(sample, tmp_path, name):
+    path = journal_path(tmp_path, name)
+    before, unharmed = dump(path), shutil.copytree(tmp_path / "journals", tmp_path / "copy/journals")
+    Journal.open(unharmed / name / path.name).close()
+
+    def killed_at(statement):
+        if not (child := os.fork()):
+            statements = iter(range(1000))
+            connection = sqlite3.connect(path)
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA cache_size = 1")
+            connection.set_trace_callback(
+                lambda _: next(statements) == statement and os.kill(os.getpid(), signal.SIGKILL)
+            )
+            migrations.migrate(connection)
+            os._exit(0)
+        return os.waitpid(child, 0)[1] != 0
+
+    statement = 0
+    while killed_at(statement):
+        assert dump(path) == before
+        statement += 1
+    assert statement > 8
+    assert dump(path) == dump(unharmed / name / path.name) != before
+
+
+def test_a_damaged_record_stops_the_migration_and_changes_nothing(sample, tmp_path):
+    path = journal_path(tmp_path, "crew")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("UPDATE jobs SET body = '[' WHERE number = 3")
+    before = dump(path)
+    with pytest.raises(Failure, match="is damaged"):
+        Journal.open(path)
+    assert dump(path) == before

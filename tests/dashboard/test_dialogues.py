@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
+from sutler.agents.runtime.endings import ENDINGS
 from sutler.agents.runtime.journal import journal_path
-from sutler.dashboard.dialogues import ENDINGS, find_dialogues
+from sutler.dashboard.dialogues import find_dialogues
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Search
 from tests.dashboard.scenes import CHANGES, MARKUP, Scene, task

@@ -2,15 +2,17 @@ import random
 from collections import Counter
 
 from sutler.agents.provider.records import REQUESTS
+from sutler.agents.runtime import scanning
+from sutler.agents.seeker import disclosures
 from sutler.agents.seeker.records import BELIEFS
 from sutler.agents.seeker.strategy import Belief, Beliefs
-from sutler.dashboard import learning, scanning
+from sutler.dashboard import learning
 from sutler.dashboard.roster import Memory, Roster
 from tests.dashboard.scenes import CHANGES, Scene, fetch, task, words
 
 
 def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, monkeypatch):
-    for module in (scanning, learning):
+    for module in (scanning, disclosures):
         monkeypatch.setattr(module, "BLOCK", 4)
     rng, memory = random.Random(1), Memory()
     changes = CHANGES | {"members/crew.toml": "disclosure = { place = 4.25 }"}

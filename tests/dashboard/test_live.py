@@ -33,7 +33,7 @@ def test_only_local_host_names_are_answered(url):
 @pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="acting as another user needs root")
 def test_another_user_of_the_machine_is_refused(url):
     connect = f"exec 3<>/dev/tcp/127.0.0.1/{urlsplit(url).port}"
-    request = connect + r"; printf 'GET / HTTP/1.0\nHost: localhost\n\n' >&3"
+    request = connect + r"; printf 'GET / HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3"
     for user, status in [(0, " 200 "), (65534, " 403 ")]:
         assert status in subprocess.check_output(
             ["bash", "-c", f"{request}; head -1 <&3"], user=user, text=True

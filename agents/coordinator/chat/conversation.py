@@ -8,7 +8,7 @@ from sutler.agents.coordinator.responder import ConsultDialogue, ConsultResponde
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.files.spelling import tidy
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import ENCRYPTED, Endpoint
+from sutler.agents.runtime.core import ENCRYPTED
 from sutler.protocols.consult import Declined, Reply
 
 LONGEST_SNOOZE = 300.0
@@ -25,7 +25,7 @@ class Unclear(Exception):
     """The text changes nothing, and this is what to say about it."""
 
 
-class Chat(Endpoint):
+class Chat:
     def __init__(self, context: Context, responder: ConsultResponder, sampling: Sampling) -> None:
         self._context = context
         self._responder = responder

@@ -5,12 +5,10 @@ from functools import partial
 from typing import Generic
 
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import Endpoint
-from sutler.agents.runtime.delivery.dialogue import Dialogue, Note, Turn
-from sutler.agents.runtime.journal import Schema
-from sutler.protocols.codec import Malformed, Message, decode
+from sutler.agents.runtime.delivery.dialogue import Dialogue, DialogueSchema, Note, Turn
+from sutler.agents.runtime.routing import Endpoint
+from sutler.protocols.codec import Message
 from sutler.protocols.moves import Move, NotUnderstood, Release, Wait, name_of
-from sutler.protocols.table import Protocol, State
 
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 3.0
@@ -20,10 +18,12 @@ LONGEST_PAUSE = 3.0
 class Opener(Endpoint, Generic[Note]):
     """Numbers, journals and repeats messages, and gives up safely. A subclass only decides what to say."""
 
-    def __init__(self, context: Context, protocol: Protocol, kind: Schema[Dialogue[Note]]) -> None:
+    opens = True
+
+    def __init__(self, context: Context, schema: DialogueSchema[Note]) -> None:
         self.context = context
-        self.protocol = protocol
-        self.table = context.journal.table(kind)
+        self.protocol = schema.protocol
+        self.table = context.journal.table(schema)
         self.open = self.table.live()
         """By id, the dialogues in which either party owes a move."""
 
@@ -51,7 +51,7 @@ class Opener(Endpoint, Generic[Note]):
         return self.context.coalition.timeouts.reply
 
     def begin(self, peer: str, move: Move, note: Note) -> Dialogue[Note]:
-        dialogue = Dialogue(peer, self.context.new_id(), self.context.clock(), note, [])
+        dialogue = Dialogue(self.protocol.name, peer, self.context.new_id(), self.context.clock(), note, [])
         self.say(dialogue, move)
         return dialogue
 
@@ -84,11 +84,7 @@ class Opener(Endpoint, Generic[Note]):
             if dialogue.waiting:
                 self._send(dialogue, FIRST_PAUSE, 0)
 
-    def receive(self, sender: str, peer: str, body: str) -> None:
-        try:
-            message = decode(self.protocol, body)
-        except Malformed:
-            return  # as if lost: the move is repeated, and in the end given up
+    def receive(self, sender: str, peer: str, message: Message) -> None:
         dialogue = self.open.get(message.dialogue)
         if not dialogue or dialogue.peer != peer or not dialogue.waiting:
             return
@@ -107,7 +103,7 @@ class Opener(Endpoint, Generic[Note]):
         else:
             self._abandon(dialogue, f"replied {name_of(type(reply))} out of turn")
 
-    def _take(self, dialogue: Dialogue[Note], reply: Move, state: State) -> None:
+    def _take(self, dialogue: Dialogue[Note], reply: Move, state: str) -> None:
         if fault := self.fault(dialogue, reply):
             self._abandon(dialogue, fault)
             return

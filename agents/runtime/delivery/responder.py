@@ -7,13 +7,12 @@ from functools import partial
 from typing import Generic
 
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import Endpoint
-from sutler.agents.runtime.delivery.dialogue import Dialogue, Note, Turn
-from sutler.agents.runtime.journal import Schema
-from sutler.protocols.codec import PROTOCOLS, Malformed, Message, decode
+from sutler.agents.runtime.delivery.dialogue import Dialogue, DialogueSchema, Note, Turn
+from sutler.agents.runtime.routing import Endpoint
+from sutler.protocols.codec import Malformed, Message
 from sutler.protocols.errors import NotUnderstandable
 from sutler.protocols.moves import Ack, Move, NotUnderstood, Release, Wait, name_of
-from sutler.protocols.table import Protocol, State
+from sutler.protocols.table import RELEASED
 
 WAIT = Wait()
 
@@ -21,12 +20,10 @@ WAIT = Wait()
 class Responder(Endpoint, Generic[Note]):
     """Keeps turn order, repeats, limits and lapses. A subclass only decides what to reply."""
 
-    def __init__(
-        self, context: Context, protocol: Protocol, kind: Schema[Dialogue[Note]], blank: Callable[[], Note]
-    ) -> None:
+    def __init__(self, context: Context, schema: DialogueSchema[Note], blank: Callable[[], Note]) -> None:
         self.context = context
-        self.protocol = protocol
-        self.table = context.journal.table(kind)
+        self.protocol = schema.protocol
+        self.table = context.journal.table(schema)
         self._blank = blank
         self.open: dict[str, Dialogue[Note]] = {}
         self._open_by_peer: Counter[str] = Counter()
@@ -52,15 +49,12 @@ class Responder(Endpoint, Generic[Note]):
         """Let go of all that the dialogue holds or waits for."""
         return Ack()
 
-    def receive(self, sender: str, peer: str, body: str) -> None:
-        try:
-            message = decode(self.protocol, body)
-        except Malformed as error:
-            envelope = error.envelope
-            wrong_role = envelope.protocol != self.protocol.name and envelope.protocol in PROTOCOLS
-            if not wrong_role and envelope.move != name_of(NotUnderstood):
-                self._send(sender, envelope.dialogue, envelope.n or 0, NotUnderstood(str(error)))
-            return
+    def malformed(self, sender: str, error: Malformed) -> None:
+        envelope = error.envelope
+        if envelope.move != name_of(NotUnderstood):
+            self._send(sender, envelope.dialogue, envelope.n or 0, NotUnderstood(str(error)))
+
+    def receive(self, sender: str, peer: str, message: Message) -> None:
         if type(message.move) is NotUnderstood:
             return
         try:
@@ -105,7 +99,9 @@ class Responder(Endpoint, Generic[Note]):
             raise NotUnderstandable(f"more than {self.context.coalition.limits.rate:g} messages a second")
         dialogue = self.find(f"{peer} {message.dialogue}")
         if dialogue is None:
-            dialogue = Dialogue(peer, message.dialogue, self.context.clock(), self._blank(), [])
+            dialogue = Dialogue(
+                self.protocol.name, peer, message.dialogue, self.context.clock(), self._blank(), []
+            )
         if releasing:
             return self._release(dialogue, message.n)
         if message.n < len(dialogue.turns):
@@ -121,7 +117,7 @@ class Responder(Endpoint, Generic[Note]):
         turn = dialogue.turns[n]
         if turn.reply is not None and type(turn.move) is not Release:
             return turn.reply
-        if dialogue.state is State.RELEASED:
+        if dialogue.state == RELEASED:
             raise NotUnderstandable("the dialogue was released")
         if dialogue.address != sender:
             dialogue.address = sender
@@ -140,7 +136,7 @@ class Responder(Endpoint, Generic[Note]):
             raise NotUnderstandable(f"more than {limit} open dialogues")
 
     def _release(self, dialogue: Dialogue[Note], n: int) -> Move:
-        if dialogue.state is State.RELEASED:
+        if dialogue.state == RELEASED:
             return dialogue.turns[-1].reply or Ack()
         ack = self.released(dialogue)
         dialogue.turns.append(Turn(n, Release()))

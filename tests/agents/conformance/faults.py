@@ -13,10 +13,18 @@ from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.delivery.opener import Opener
 from sutler.agents.runtime.delivery.responder import Responder
 from sutler.agents.seeker.negotiator import Negotiator
-from sutler.protocols.codec import Malformed, decode
+from sutler.protocols.codec import decode
 from sutler.protocols.moves import Ack, NotUnderstood, Release
-from sutler.protocols.resourcing import Alternative, Answer, Grant, Reject, Request, Withhold
-from sutler.protocols.table import State
+from sutler.protocols.resourcing import (
+    RESOURCING,
+    Alternative,
+    Answer,
+    Grant,
+    Reject,
+    Request,
+    ResourcingState,
+    Withhold,
+)
 
 
 @dataclass
@@ -52,7 +60,7 @@ def fault(role, case, broken, owner, method, anywhere=True):
 @fault("provider", "a repeat after a grant", "D6", RequestResponder, "_repeat")
 def books_twice_on_a_repeat(honest, self, dialogue, n, sender):
     if dialogue.note.booking:
-        self.stock.reserve(dialogue.note.organisation, dialogue.note.booking)
+        self.stock.reserve(self.stock.bookings[dialogue.note.booking])
     return honest(self, dialogue, n, sender)
 
 
@@ -75,7 +83,7 @@ def answers_a_stranger(honest, self, sender, body):
     if sender.partition("/")[0] in self.context.coalition.by_address:
         return honest(self, sender, body)
     seeker = self.context.coalition.named("seeker")[0]
-    return self.responder.receive(sender, self.context.coalition.address(seeker), body)
+    return self.responder.receive(sender, self.context.coalition.address(seeker), decode(RESOURCING, body))
 
 
 @fault(
@@ -100,19 +108,19 @@ def overlooks_a_gap(honest, self, dialogue, message):
     honest(self, dialogue, replace(message, n=len(dialogue.turns)))
 
 
-@fault("provider", "resourcing: not-understood gets no answer", "D15", Responder, "receive")
-def answers_not_understood(honest, self, sender, peer, body):
-    honest(self, sender, peer, body.replace('"not-understood"', '"haggle"'))
+@fault("provider", "resourcing: not-understood gets no answer", "D15", Core, "receive")
+def answers_not_understood(honest, self, sender, body):
+    honest(self, sender, body.replace('"not-understood"', '"haggle"'))
 
 
-@fault("provider", "resourcing: a later version", "W8", RequestResponder, "receive")
-def ignores_the_version(honest, self, sender, peer, body):
-    honest(self, sender, peer, body.replace("resourcing/10", "resourcing/1"))
+@fault("provider", "resourcing: a later version", "W8", Core, "receive")
+def ignores_the_version(honest, self, sender, body):
+    honest(self, sender, body.replace("resourcing/10", "resourcing/1"))
 
 
-@fault("provider", "resourcing: unknown fields", "W4", RequestResponder, "receive")
-def chokes_on_unknown_fields(honest, self, sender, peer, body):
-    honest(self, sender, peer, body.replace('"mood"', '"quantity"'))
+@fault("provider", "resourcing: unknown fields", "W4", Core, "receive")
+def chokes_on_unknown_fields(honest, self, sender, body):
+    honest(self, sender, body.replace('"mood"', '"quantity"'))
 
 
 @fault("provider", "a repeat from another resource is answered there", "W7", RequestResponder, "_send")
@@ -130,7 +138,7 @@ def grants_less_than_was_asked(honest, self, dialogue, move):
 
 @fault("provider", "offers lapse", "R10", RequestResponder, "lapse_seconds", anywhere=False)
 def holds_an_offer_for_ever(honest, self, dialogue):
-    return 1e6 if dialogue.state is State.OFFERED else honest(self, dialogue)
+    return 1e6 if dialogue.state == ResourcingState.OFFERED else honest(self, dialogue)
 
 
 @fault(
@@ -152,22 +160,22 @@ def never_repeats(honest, self, dialogue, pause, silence):
     pass
 
 
-@fault("seeker", "a reply to a later n", "D5", Negotiator, "receive")
-def takes_any_n(honest, self, sender, peer, body):
-    honest(self, sender, peer, body.replace('"n": 1, "move": "refuse"', '"n": 0, "move": "refuse"'))
+@fault("seeker", "a reply to a later n", "D5", Core, "receive")
+def takes_any_n(honest, self, sender, body):
+    honest(self, sender, body.replace('"n": 1, "move": "refuse"', '"n": 0, "move": "refuse"'))
 
 
 @fault("seeker", "a reply from another provider", "D5", Negotiator, "receive")
-def believes_any_provider(honest, self, sender, peer, body):
-    honest(self, sender, next((dialogue.peer for dialogue in self.open.values()), peer), body)
+def believes_any_provider(honest, self, sender, peer, message):
+    honest(self, sender, next((dialogue.peer for dialogue in self.open.values()), peer), message)
 
 
 @fault("seeker", "not-understood to request", "D14", Negotiator, "receive")
-def ignores_not_understood(honest, self, sender, peer, body):
-    if '"not-understood"' not in body:
-        honest(self, sender, peer, body)
+def ignores_not_understood(honest, self, sender, peer, message):
+    if not isinstance(message.move, NotUnderstood):
+        honest(self, sender, peer, message)
     else:
-        self.context.timers.cancel(decode(self.protocol, body).dialogue)
+        self.context.timers.cancel(message.dialogue)
 
 
 @fault("seeker", "release is repeated until ack", "D9", Negotiator, "_repeat_after")
@@ -197,7 +205,7 @@ def takes_an_ack_for_a_grant(honest, self, dialogue, fault):
     if not fault or "ack out of turn" not in fault:
         return honest(self, dialogue, fault)
     return self._take(
-        dialogue, Grant(dialogue.note.need.resource, dialogue.note.need.quantity), State.GRANTED
+        dialogue, Grant(dialogue.note.need.resource, dialogue.note.need.quantity), ResourcingState.GRANTED
     )
 
 
@@ -254,13 +262,9 @@ def interrupts_for_nothing(honest, self, dialogue, move):
     return honest(self, dialogue, move)
 
 
-@fault("coordinator", "consult: no text", "D12", responder.ConsultResponder, "receive")
-def drops_malformed_messages(honest, self, sender, peer, body):
-    try:
-        decode(self.protocol, body)
-    except Malformed:
-        return
-    honest(self, sender, peer, body)
+@fault("coordinator", "consult: no text", "D12", responder.ConsultResponder, "malformed")
+def drops_malformed_messages(honest, self, sender, error):
+    pass
 
 
 @fault("coordinator", "consult: repeats of the opening move", "D6", responder.ConsultResponder, "_repeat")

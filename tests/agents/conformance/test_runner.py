@@ -7,6 +7,7 @@ from sutler.agents.conformance.runner import BUDGET, DISCOVERY
 from sutler.agents.provider.queries import stock_lines
 from sutler.agents.provider.records import Booking
 from sutler.agents.provider.responder import RequestResponder
+from sutler.agents.runtime.core import Core
 from sutler.agents.seeker.records import RESULTS
 from sutler.protocols.errors import BadInput, Failure, NotUnderstandable
 from tests import coalitions
@@ -15,6 +16,11 @@ from tests.agents.conformance.faults import FAULTS
 from tests.agents.conformance.memory import Bench
 
 IN_THE_EXAMPLE = {"provider": "coast-guard", "seeker": "field-team", "coordinator": "ada"}
+
+
+@pytest.fixture
+def iceland(tmp_path):
+    return coalitions.write(tmp_path, base=coalitions.ICELAND)
 
 
 def having(report, *verdicts):
@@ -36,15 +42,15 @@ def test_a_planted_fault_is_caught_by_its_case(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault.anywhere])
-def test_a_planted_fault_is_caught_without_the_fixture(name, monkeypatch, shared):
+def test_a_planted_fault_is_caught_without_the_fixture(name, monkeypatch, iceland):
     fault = FAULTS[name]
     fault.apply(monkeypatch)
-    assert (fault.case, fault.broken) in caught(fault, Bench(IN_THE_EXAMPLE[fault.role], shared / "example"))
+    assert (fault.case, fault.broken) in caught(fault, Bench(IN_THE_EXAMPLE[fault.role], iceland))
 
 
 @pytest.mark.parametrize("name", ["coast-guard", "depot", "field-team", "ada", "bjorn"])
-def test_honest_agents_pass_without_the_fixture(name, shared):
-    report = Bench(name, shared / "example").run()
+def test_honest_agents_pass_without_the_fixture(name, iceland):
+    report = Bench(name, iceland).run()
     assert having(report, "failed", "warning") == []
     assert report.counts["passed"] > 100
     assert "needs the fixture coalition" in {result.detail for result in having(report, "skipped")}
@@ -67,8 +73,8 @@ def test_a_real_booking_in_the_middle_of_a_case_is_no_failure(tmp_path):
 
     def book_once(address, body):
         if not booked and any(earlier == body and '"grant"' in body for _, earlier in bench.sent[:-1]):
-            booked.append(Booking("sandbags", 7, ""))
-            bench.core.responder.stock.reserve("blue", booked[0])
+            booked.append(Booking(999, "", "", "blue", 0, "granted", "sandbags", 7))
+            bench.core.responder.stock.reserve(booked[0])
         return [body]
 
     bench = Bench("store", coalitions.write(tmp_path), book_once)
@@ -120,7 +126,7 @@ def test_a_provider_that_is_sparing_with_complaints_only_earns_warnings():
 
 
 def test_a_provider_with_other_limits_only_earns_warnings_and_keeps_its_stock(monkeypatch):
-    receive, respond, long_id = RequestResponder.receive, RequestResponder.respond, "d" * 129
+    receive, respond, long_id = Core.receive, RequestResponder.respond, "d" * 129
 
     def modest(self, dialogue, move):
         if getattr(move, "quantity", 0) > 1000:
@@ -129,9 +135,11 @@ def test_a_provider_with_other_limits_only_earns_warnings_and_keeps_its_stock(mo
 
     monkeypatch.setattr(RequestResponder, "respond", modest)
     monkeypatch.setattr(
-        RequestResponder,
+        Core,
         "receive",
-        lambda self, sender, peer, body: receive(self, sender, peer, body.replace(long_id, "long!")),
+        lambda self, sender, body: receive(
+            self, sender, body.replace(long_id, "long!" if "resourcing" in body else long_id)
+        ),
     )
     bench = Bench("provider", tamper=lambda address, body: [body.replace("long!", long_id)])
     report = bench.run("L1", "R1", "R2")

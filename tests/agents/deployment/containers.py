@@ -14,7 +14,7 @@ from tests.network import SUTLER
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 SYSTEM = ["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/dev", "/proc", sys.prefix, sys.base_prefix]
-PROGRAM = [str(CHECKOUT / package) for package in PACKAGES if package != "examples"]
+PROGRAM = [str(CHECKOUT / package) for package in ("sutler", *PACKAGES) if package != "examples"]
 
 
 class Project:

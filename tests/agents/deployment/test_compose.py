@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sutler.agents.coalition.public import load_coalition
-from sutler.agents.deployment.compose import Composition
-from sutler.agents.deployment.yaml import block
+from sutler.agents.deployment.compose import Composition, as_yaml
 from sutler.protocols.errors import BadInput
 from tests.agents.deployment.containers import CHECKOUT, Project, parsed
 from tests.coalitions import write
@@ -102,4 +101,4 @@ def test_it_refuses_to_replace_a_strangers_file_or_to_mount_an_unreadable_one(tm
 )
 def test_any_text_stays_text_in_yaml(text):
     document = {"key": text, "inner": {text: [text]}, "list": [{"a": text}]}
-    assert yaml.safe_load("\n".join(block(document))) == document
+    assert yaml.safe_load(as_yaml(document)) == document

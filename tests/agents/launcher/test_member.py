@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shutil
 
 import pytest
 
@@ -17,7 +16,7 @@ from sutler.protocols.control import Report, Submit
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task
 from sutler.studies.scenario import Scenario
-from tests.coalitions import load, write
+from tests.coalitions import ICELAND, load, write
 from tests.network import eventually, plain, serving
 from tests.stage import REPAIR
 
@@ -31,10 +30,8 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize("scenario", [1, 2])
-async def test_the_dialogues_of_the_papers_table_one(tmp_path, shared, scenario):
-    folder = shutil.copytree(shared / "example", tmp_path / "example", copy_function=shutil.copyfile)
-    for path in (folder, folder / "members"):
-        path.chmod(0o700)
+async def test_the_dialogues_of_the_papers_table_one(tmp_path, scenario):
+    folder = write(tmp_path, base=ICELAND)
     if scenario == 1:
         file = folder / "members/coast-guard.toml"
         file.write_text(file.read_text().replace('[alternatives]\nhelicopter = ["jeep"]', ""))
@@ -203,8 +200,10 @@ async def test_a_flood_of_every_kind_starves_no_one(tmp_path):
 async def test_a_reply_to_a_command_that_has_left_is_not_answered(folder):
     async with open_member(folder, "crew") as crew:
         commands, heard = crew.agent.core.commands, []
-        receive = commands.receive
-        commands.receive = lambda *message: heard.append(message) or receive(*message)
+        receive = crew.agent.core.receive
+        crew.agent.core.receive = lambda sender, body: (
+            heard.append((sender, "", body)) or receive(sender, body)
+        )
         async with command(load(folder, "crew")[0], folder / "state", "crew") as client:
             await client.call(Submit([Task("t", "pump")]))
             waiting = asyncio.create_task(client.call(Report(["t"])))

@@ -1,6 +1,6 @@
 import pytest
 
-from sutler.agents.provider.records import bookings
+from sutler.agents.provider.records import BOOKINGS
 from tests.stage import CONSULT, REPAIR, Stage, own_fields
 
 YARD = "members/yard.toml"
@@ -87,7 +87,7 @@ def test_stock_lent_by_the_day_is_counted_for_each_day(tmp_path):
 
 def test_units_handed_over_leave_the_count_and_cannot_be_released(stage):
     stage.request("a", "sandbags", 10)
-    [(number, _, _)] = bookings(stage.cores["yard"].context.journal)
+    [(number, _, _)] = stage.cores["yard"].context.journal.rows(BOOKINGS)
     assert stage.command("yard", "issue", booking=number, quantity=11)["move"] == "rejected"
     assert stage.command("yard", "issue", booking=number, quantity=4)["move"] == "done"
     assert stage.free("sandbags") == 90

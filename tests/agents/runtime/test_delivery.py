@@ -101,8 +101,8 @@ def test_every_dialogue_ends_both_sides_agree_and_stock_is_conserved(tmp_path, s
     [
         ("crew", "DELETE FROM results WHERE number = 1", "was lost"),
         ("crew", "UPDATE results SET body = json_set(body, '$.outcome', 'pending')", "no outcome"),
-        ("store", "DELETE FROM petitions", "gave None"),
-        ("yard", "UPDATE shelves SET body = json_set(body, '$.reserved.x', 1)", "are held"),
+        ("store", "DELETE FROM requests", "gave None"),
+        ("yard", "UPDATE stock SET body = json_set(body, '$.reserved.x', 1)", "are held"),
     ],
 )
 def test_the_audit_can_fail(tmp_path, member, tampering, found):

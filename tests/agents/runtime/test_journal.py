@@ -7,7 +7,8 @@ import pytest
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.journal import FORMAT, Journal, Schema, in_use, journal_path
+from sutler.agents.runtime.journal import Journal, Schema, in_use, journal_path
+from sutler.agents.runtime.migrations import FORMAT
 from sutler.protocols.errors import Failure
 
 NOTES = Schema("notes", list[str])

@@ -5,8 +5,7 @@ from sutler.protocols.cases.requirements import REQUIREMENTS
 from sutler.protocols.cases.script import Expect, Reach, Send
 from sutler.protocols.codec import PROTOCOLS
 from sutler.protocols.moves import name_of
-from sutler.protocols.resourcing import RESOURCING
-from sutler.protocols.table import State
+from sutler.protocols.resourcing import RESOURCING, ResourcingState
 
 EVERY_CASE = [case for cases in CASES.values() for case in cases]
 
@@ -43,7 +42,10 @@ def test_every_legal_resourcing_exchange_is_asked_of_a_provider():
 
 def test_a_provider_is_brought_to_every_state():
     reached = {state for state, _, _ in provider.POINTS.values()}
-    assert reached == set(State) - {State.NEW, State.OFFER_LAPSED}  # those two have cases of their own
+    assert reached == set(ResourcingState) - {
+        ResourcingState.NEW,
+        ResourcingState.OFFER_LAPSED,
+    }  # those two have cases of their own
 
 
 def test_the_seekers_cases_know_the_same_replies_as_the_table():

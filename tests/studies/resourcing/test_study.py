@@ -10,7 +10,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from sutler.cli.study_resourcing import resourcing
+from sutler.cli.commands.study_resourcing import resourcing
 from sutler.protocols.errors import BadInput
 from sutler.studies.resourcing.figures import calibration_error
 from sutler.studies.resourcing.study import Study

@@ -19,7 +19,7 @@ STILL_IMPROVING = 0.4
 REPLACEMENTS = 3
 """In a round. It also reshapes conditions, the more so the more common sets of values are."""
 MINORITY = 0.3
-"""Resampling gives each default a share of hypotheses ∝ its probability to this power, so neither dies out."""
+"""Each default's share of the hypotheses is ∝ its probability to this power, so that neither dies out."""
 GROWTH = 1.5
 _UNHEARD_OF = log(0.025)
 _SAMPLED = 6

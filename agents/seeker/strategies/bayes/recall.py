@@ -1,6 +1,6 @@
 """Takes in a long history after a restart, without holding up the first tasks.
 
-Reading a dialogue is quick, and inference is slow. So every posterior starts with a backlog and a rough guess.
+Reading a dialogue is quick, and inference is slow. So each posterior starts with a backlog and a rough guess.
 The fullest backlogs are worked off at once, and the rest as their resources are needed.
 """
 

@@ -38,7 +38,7 @@ class Operation:
         self.strategy = self.network.seeker("us").negotiator.learner.strategy
         self.tasks = 0
 
-    def file(self, rules, availability=1.0, per=None):
+    def config(self, rules, availability=1.0, per=None):
         known = scales(self.coalition)
         read = [
             Rule(

@@ -1,11 +1,17 @@
 """`sutler demo`."""
 
 import logging
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sutler.agents.launcher.starter import write_starter
+from sutler.agents.processes.logs import log_to_terminal
+from sutler.agents.processes.running import running
+from sutler.cli import tour
+from sutler.cli.demo_script import observed_enough
 from sutler.cli.options import Json, locate
 
 
@@ -16,13 +22,6 @@ def demo(
     be_owner: Annotated[bool, typer.Option("--be-owner", help="Answer the consultation yourself.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Run the starter coalition, and show what happened."""
-    import tempfile
-
-    from sutler.agents.launcher.starter import write_starter
-    from sutler.agents.processes.logs import log_to_terminal
-    from sutler.agents.processes.running import running
-
     folder = folder or Path(tempfile.mkdtemp(prefix="sutler-demo-"))
     write_starter(folder)
     coalition, state = locate(folder)
@@ -32,9 +31,6 @@ def demo(
         "starting a server and the %d agents of %s, in %s", len(coalition.members), coalition.name, folder
     )
     with running(coalition, state, list(coalition.members)) as members:
-        from sutler.cli import tour
-        from sutler.cli.demo_script import observed_enough
-
         log.info("the seekers are resourcing their plans")
         members.run_until(members.plans_finished)
         if not as_json:

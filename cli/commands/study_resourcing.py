@@ -5,6 +5,11 @@ from typing import Annotated
 
 import typer
 
+from sutler.cli.terminal import heading, progress, say, table
+from sutler.studies.resourcing import report
+from sutler.studies.resourcing.study import Study
+from sutler.studies.runs import make_folder
+
 _WORLDS = "paper, silent, changing, noisy, scarce, tree, handbook, nosy, large, car or all. May be repeated."
 _STRATEGIES = "A built-in name or module:object. May be repeated; regrets are compared with the first's."
 
@@ -28,12 +33,6 @@ def resourcing(
         int | None, typer.Option(min=1, max=256, help="Processes. One a core by default.")
     ] = None,
 ) -> None:
-    """Reproduce the resourcing paper, and compare seekers' strategies."""
-    from sutler.cli.terminal import heading, progress, say, table
-    from sutler.studies.resourcing import report
-    from sutler.studies.resourcing.study import Study
-    from sutler.studies.runs import make_folder
-
     study = Study(world or (), strategy or (), runs, seed, tasks, attempts, abstain, car, dialogues)
     trials = sum(map(len, study.trials()))
     make_folder(out)

@@ -1,16 +1,22 @@
-"""The conformance kit's command, and its report."""
+"""`sutler conformance`."""
 
+import asyncio
+import signal
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from sutler.agents.conformance.logins import open_session
+from sutler.agents.conformance.runner import Runner, pick
+from sutler.agents.conformance.verdicts import Result, RunReport
+from sutler.agents.launcher.starter import write_starter
+from sutler.agents.processes.worker import until_signalled
 from sutler.cli.options import Folder, Json, State, locate
+from sutler.cli.terminal import heading, print_json, progress, say
+from sutler.protocols.cases.requirements import REQUIREMENTS
 from sutler.protocols.errors import BadInput, Failure
-
-if TYPE_CHECKING:
-    from sutler.agents.conformance.verdicts import Result, RunReport
 
 TRANSCRIPTS = 3
 """For each requirement that only earned warnings. Every failure is shown with its own."""
@@ -36,24 +42,15 @@ def conformance(
     as_json: Json = False,
     state: State = None,
 ) -> None:
-    """Test whatever is logged in as NAME, speaking as another member."""
     if init == bool(name):
         raise BadInput("give either the NAME of a member to test, or --init to write the fixture coalition")
     if not name:
         _write_fixture(folder)
         return
 
-    import asyncio
-    import signal
-
-    from sutler.agents.conformance.logins import open_session
-    from sutler.agents.conformance.runner import Runner, pick
-    from sutler.agents.processes.worker import until_signalled
-    from sutler.cli.terminal import print_json, progress
-
     coalition, state = locate(folder, state)
     name, speaker = coalition.find(name), speaker and coalition.find(speaker)
-    cases, reports = pick(coalition.members[name].role, only or ()), list["RunReport"]()
+    cases, reports = pick(coalition.members[name].role, only or ()), list[RunReport]()
 
     async def run() -> None:
         async with open_session(coalition, state, name, speaker, patience, may_interrupt) as session:
@@ -73,9 +70,6 @@ def conformance(
 
 
 def _write_fixture(folder: Path) -> None:
-    from sutler.agents.launcher.starter import write_starter
-    from sutler.cli.terminal import say
-
     write_starter(folder, "conformance")
     say(f"Wrote the fixture coalition to {folder}. Next:")
     say(f"  sutler server {folder}")
@@ -85,9 +79,7 @@ def _write_fixture(folder: Path) -> None:
     say(f"  sutler conformance {folder} provider")
 
 
-def _show(report: "RunReport") -> None:
-    from sutler.cli.terminal import heading, say
-
+def _show(report: RunReport) -> None:
     accounts = ", ".join(dict.fromkeys(account for account in report.spoke_as.values()))
     say(f"Tested the {report.role} {report.member}, speaking as {accounts}.")
     skips: defaultdict[str, list[str]] = defaultdict(list)
@@ -113,10 +105,7 @@ def _show(report: "RunReport") -> None:
     )
 
 
-def _show_breach(result: "Result", transcript: bool) -> None:
-    from sutler.cli.terminal import say
-    from sutler.protocols.cases.requirements import REQUIREMENTS
-
+def _show_breach(result: Result, transcript: bool) -> None:
     say()
     say(
         f"{result.verdict.upper()}  {result.case}: {result.detail}",

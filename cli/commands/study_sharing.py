@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from sutler.cli.terminal import heading, progress, say, table
+from sutler.studies.sharing.study import run_study
+
 METHOD_HELP = "A method to compare with the paper's three, by name or as module:object. May be repeated."
 
 
@@ -29,10 +32,6 @@ def sharing(
         int | None, typer.Option(min=1, max=256, help="Processes. One a core by default.")
     ] = None,
 ) -> None:
-    """Rebuild the selective-sharing paper's tables and figures, beside Sutler's default estimator."""
-    from sutler.cli.terminal import heading, progress, say, table
-    from sutler.studies.sharing.study import run_study
-
     with progress("Percent", 100) as show:
         tables = run_study(
             out,

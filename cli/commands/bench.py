@@ -1,11 +1,17 @@
 """`sutler bench`."""
 
+import tempfile
+from pathlib import Path
+from statistics import median
 from typing import Annotated
 
 import typer
 
+from sutler.agents.files.spelling import match
 from sutler.cli.options import Json
+from sutler.cli.terminal import note, print_json, say, table
 from sutler.protocols.errors import BadInput
+from sutler.studies.bench.parts import DEFAULT_PARTS, PARTS
 
 Parts = Annotated[
     list[str] | None,
@@ -23,15 +29,6 @@ def bench(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: Json = False,
 ) -> None:
-    """Measure speed, beside a stock SPADE agent."""
-    import tempfile
-    from pathlib import Path
-    from statistics import median
-
-    from sutler.agents.files.spelling import match
-    from sutler.cli.terminal import note, print_json, say, table
-    from sutler.studies.bench.parts import DEFAULT_PARTS, PARTS
-
     try:
         chosen = [match(part, PARTS) for part in parts or DEFAULT_PARTS]
     except ValueError as error:

@@ -1,11 +1,19 @@
 """`sutler study faults`."""
 
+import asyncio
+import logging
+import shutil
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sutler.agents.processes.logs import log_to_terminal
 from sutler.cli.options import Json
+from sutler.cli.terminal import print_json, progress, say, table
 from sutler.protocols.errors import Failure
+from sutler.studies.faults.run import FaultRun
 
 
 def faults(
@@ -17,17 +25,6 @@ def faults(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: Json = False,
 ) -> None:
-    """Kill, freeze and cut off a coalition at work, then audit its journals."""
-    import asyncio
-    import logging
-    import shutil
-    import tempfile
-    from pathlib import Path
-
-    from sutler.agents.processes.logs import log_to_terminal
-    from sutler.cli.terminal import print_json, progress, say, table
-    from sutler.studies.faults.run import FaultRun
-
     log_to_terminal(logging.CRITICAL)
     folder = Path(tempfile.mkdtemp(prefix="sutler-faults-"))
     with progress("Faults", faults) as done:

@@ -1,39 +1,15 @@
-"""Commands that show a coalition in a browser."""
+"""`sutler report`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sutler.cli.options import Folder, State, locate
+from sutler.cli.terminal import note
+from sutler.dashboard.moments import read_since
+from sutler.dashboard.report import write_report
 from sutler.protocols.errors import Failure
-
-
-def dashboard(
-    folder: Folder,
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="[default: 8642, or any if that is taken]"),
-    ] = None,
-    listen: Annotated[
-        str,
-        typer.Option(metavar="ADDRESS", help="There is no login: change this only in a container."),
-    ] = "127.0.0.1",
-    state: State = None,
-) -> None:
-    """Serve a live, read-only page from the journals on this machine."""
-    import signal
-
-    from sutler.dashboard.live import serving
-    from sutler.dashboard.markup import prepare
-
-    _, state = locate(folder, state)
-    with suppress(KeyboardInterrupt), serving(folder, state, port, listen) as address:
-        prepare()
-        print(f"The dashboard is at {address} (Ctrl-C stops it)", flush=True)
-        while True:
-            signal.pause()
 
 
 def report(
@@ -47,11 +23,6 @@ def report(
     ] = None,
     state: State = None,
 ) -> None:
-    """Write outcomes, shortfalls and bookings as one HTML file that opens offline."""
-    from sutler.cli.terminal import note
-    from sutler.dashboard.moments import read_since
-    from sutler.dashboard.report import write_report
-
     coalition, state = locate(folder, state)
     roster = write_report(coalition, state, output, private, None if since is None else read_since(since))
     if absent := roster.whose("not here"):

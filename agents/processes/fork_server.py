@@ -1,0 +1,67 @@
+"""Forks workers from a process that has imported everything, which saves start-up time and memory."""
+
+import atexit
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing import forkserver, resource_tracker
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+import psutil
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+
+
+class ForkServer:
+    """Begins its imports at once, so that they overlap with whatever the caller does next.
+
+    multiprocessing has no public way to end its two helpers, so they are found among our children.
+    """
+
+    def __init__(self) -> None:
+        for tracker in _started_by(resource_tracker.ensure_running):
+            atexit.register(_kill, tracker)  # it would outlive us by a moment
+        _CONTEXT.set_forkserver_preload(["sutler.agents.processes.preload"])
+        self._servers = _started_by(forkserver.ensure_running)
+
+    def fork(
+        self, folder: Path, state: Path, names: Sequence[str], log_level: int
+    ) -> tuple[BaseProcess, Connection]:
+        """A worker that runs these members, and the pipe on which it sends events."""
+        pipe, far_end = _CONTEXT.Pipe(duplex=False)
+        process = _CONTEXT.Process(target=_work, args=(folder, state, names, log_level, far_end))
+        process.start()
+        far_end.close()
+        return process, pipe
+
+    def stop(self) -> None:
+        """Its process group goes too: any worker that is left, even one whose pid we never learned."""
+        for server in self._servers:
+            _kill(server)
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
+
+
+def _work(folder: Path, state: Path, names: Sequence[str], log_level: int, events: Connection) -> None:
+    from sutler.agents.processes.worker import host  # which a supervisor must not import: it loads SPADE
+
+    host(folder, state, names, log_level, events)
+
+
+def _started_by(start: Callable[[], None]) -> set[psutil.Process]:
+    before = set(psutil.Process().children())
+    start()
+    return set(psutil.Process().children()) - before
+
+
+def _kill(helper: psutil.Process) -> None:
+    """Return once it is dead. Reaping it is left to multiprocessing, which would otherwise lose track."""
+    with suppress(psutil.NoSuchProcess):
+        helper.kill()
+        while helper.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.001)
