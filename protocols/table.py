@@ -49,7 +49,8 @@ class Protocol:
         listed = [
             reply for moves in self.transitions.values() for replies in moves.values() for reply in replies
         ]
-        return frozenset(name_of(reply) for reply in (*listed, Ack, Wait, NotUnderstood))
+        listed += [Ack, Wait, NotUnderstood]
+        return frozenset(map(name_of, listed))
 
     @property
     def moves(self) -> tuple[type[Move], ...]:

@@ -104,11 +104,12 @@ def _extract_bookings(connection: sqlite3.Connection) -> None:
 
 
 def _extract_holdings(task: Json) -> None:
-    task["attempts"], task["holdings"] = task.pop("tried", []), []
-    for attempt in task["attempts"]:
+    if "tried" in task:
+        task["attempts"] = task.pop("tried")
+    for attempt in task.get("attempts", ()):
         holding = {name: attempt.pop(name) for name in ("worth", "returning") if name in attempt}
         if share := attempt.pop("share", None):
-            task["holdings"].append({"dialogue": attempt["dialogue"], **share, **holding})
+            task.setdefault("holdings", []).append({"dialogue": attempt["dialogue"], **share, **holding})
 
 
 def _rewrite(connection: sqlite3.Connection, table: str, change: Callable[[Json], None]) -> None:

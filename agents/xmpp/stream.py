@@ -5,6 +5,7 @@ Chat messages bypass slixmpp's stanza objects and handlers, which would cost sev
 
 import asyncio
 import hashlib
+import re
 import ssl
 from collections import Counter
 from collections.abc import Callable
@@ -34,6 +35,10 @@ MAX_UNSENT_BYTES = 8 * 1024 * 1024
 
 _MESSAGE, _BODY = "{jabber:client}message", "{jabber:client}body"
 _PING = '<iq type="get" id="alive" to="{}"><ping xmlns="urn:xmpp:ping"/></iq>'
+_METADATA = re.compile(
+    rb"<x [^<>/]*+><title>spade:x:metadata</title>(?:<field [^<>/]*+><value>[^<]*+</value></field>)*+</x>"
+)
+"""SPADE's form: most of a stanza, and read only by behaviours. A match is always a whole element."""
 _ENCRYPTION = ("}encrypted", "}encryption", "}openpgp", "{jabber:x:encrypted}x")
 
 
@@ -166,7 +171,7 @@ class Stream(ClientXMPP):
         if parser is None:
             return
         try:
-            parser.feed(data)
+            parser.feed(data if self.listeners_want_all else _METADATA.sub(b"", data))
             if hasattr(parser, "flush"):  # Expat 2.6 otherwise holds a split tag back until more data comes
                 parser.flush()
             self._read(parser)

@@ -65,6 +65,29 @@ def test_every_record_is_read_whole(sample, tmp_path):
     assert len(seen) >= 14
 
 
+def leaves(value):
+    if isinstance(value, dict | list):
+        return {
+            leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in leaves(item)
+        }
+    return {value}
+
+
+def test_a_migration_drops_no_value(sample, tmp_path):
+    def values(path):
+        with closing(sqlite3.connect(path)) as connection:
+            tables = {name for (name,) in connection.execute("SELECT tbl_name FROM sqlite_master")} - {
+                "results"
+            }
+            bodies = [body for table in tables for (body,) in connection.execute(f"SELECT body FROM {table}")]
+        return leaves(list(map(json.loads, bodies)))
+
+    for path in tmp_path.glob("journals/*/*.sqlite"):
+        before = values(path)
+        Journal.open(path).close()
+        assert before <= values(path)
+
+
 def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_path):
     coalition, files = load(sample)
     expected = json.loads((sample / "results.json").read_text())

@@ -68,7 +68,7 @@ def test_it_learns_ranges_of_dates_and_quantities():
         for _ in range(200)
     ]
     for provider in ("early", "late"):  # a rule on quantity counts all that is held, so hold nothing
-        operation.network.cores[provider].responder.availability.taken = lambda *_: 0
+        operation.network.cores[provider].responder.stock.taken = lambda *_: 0
     assert granted(operation.resource(needs)[100:]) > 0.9
     assert any("2027-03-1" in text for text in rules(operation.strategy, "late"))
 
