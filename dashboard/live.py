@@ -1,6 +1,7 @@
 """Serves the dashboard over HTTP, to this machine's own user only. Nothing here changes anything."""
 
 import asyncio
+import logging
 import re
 import socket
 import threading
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from sutler.dashboard.visitors import is_another_user
 from sutler.protocols.errors import Failure
@@ -36,6 +38,10 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+_log = logging.getLogger("sutler.dashboard")
+"""aiohttp would print a traceback for each malformed request, on the terminal of whatever is serving."""
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 
 @contextmanager
@@ -80,7 +86,8 @@ class _Server:
         return Pages(self._folder, self._state)
 
     async def run(self, listener: socket.socket, stop: asyncio.Event) -> None:
-        runner = web.ServerRunner(web.Server(self._handle, access_log=None), shutdown_timeout=0.1)
+        server = web.Server(self._handle, access_log=None, logger=_log)
+        runner = web.ServerRunner(server, shutdown_timeout=0.1)
         await runner.setup()
         await web.SockSite(runner, listener).start()
         await stop.wait()

@@ -2,7 +2,7 @@
 
 
 class SutlerError(Exception):
-    """The base of all three."""
+    """The base of Sutler's own errors."""
 
 
 class BadInput(SutlerError):

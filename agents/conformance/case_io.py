@@ -28,7 +28,9 @@ QUIET = 0.3
 """Seconds of silence that count as no reply, once the agent has answered a later message."""
 LONGEST_LINE = 600
 PERFORMATIVES = {
-    name_of(move): move.performative for protocol in PROTOCOLS.values() for move in protocol.moves
+    (protocol.name, name_of(move)): move.performative
+    for protocol in PROTOCOLS.values()
+    for move in protocol.moves
 }
 COMMAND = Talk("command", CONTROL, "self")
 _MARKERS = {
@@ -95,7 +97,9 @@ class CaseIO:
         form = {}
         if isinstance(body, dict) and metadata:
             form = {
-                "performative": PERFORMATIVES.get(body.get("move", ""), "inform"),
+                "performative": PERFORMATIVES.get(
+                    (str(body.get("protocol")), body.get("move", "")), "inform"
+                ),
                 "protocol": str(body.get("protocol", "")),
                 "_thread_node": str(body.get("dialogue", "")),
             }

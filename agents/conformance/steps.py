@@ -211,7 +211,10 @@ class StepPlayer:
     async def _labelled(self, step: script.Labelled) -> None:
         said = self._checkers[step.talk].latest
         assert said
-        expected = {"performative": PERFORMATIVES[said.move], "protocol": step.talk.protocol.name}
+        expected = {
+            "performative": PERFORMATIVES[step.talk.protocol.name, said.move],
+            "protocol": step.talk.protocol.name,
+        }
         if step.talk.protocol.transitions:
             expected["_thread_node"] = said.dialogue
         if not fits(dict(said.letter.metadata), expected):

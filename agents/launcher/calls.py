@@ -68,8 +68,8 @@ async def release(channel: Channel, task: str) -> TaskResult:
 
 
 def name(text: str) -> str:
-    if not 0 < len(text) <= MAX_NAME or printable(text) != text:
-        raise BadInput(f"{quoted(text)} is no name: one has 1 to {MAX_NAME} printable characters")
+    if not isinstance(text, str) or not 0 < len(text) <= MAX_NAME or printable(text) != text:
+        raise BadInput(f"{quoted(str(text))} is no name: one has 1 to {MAX_NAME} printable characters")
     return text
 
 

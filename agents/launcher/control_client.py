@@ -72,7 +72,7 @@ class ControlClient(Opener[None]):
             f"does not answer. Is it running? `sutler up {folder}` or `sutler run {folder} {name}` starts it."
         )
         if getattr(dialogue.turns[0].move, "expires", None):
-            silent += "\nIf it was running, look at what it shows before you record this again."
+            silent += "\nIf it was running, look at `sutler stock` before you record this again."
         if not (future := self._replies.pop(dialogue.id)).done():
             future.set_exception(Failure(f"{name} {fault or silent}"))
 
@@ -95,7 +95,7 @@ class _ClientCore:
 def call_running(
     coalition: Coalition, state: Path, name: str, call: Callable[[ControlClient], Awaitable[Result]]
 ) -> Result:
-    """Log in beside the agent `name`, make one of `calls`, and log out."""
+    """Log in beside the agent `name`, await `call` with the client, and log out."""
 
     async def run() -> Result:
         async with command(coalition, state, name) as client:

@@ -94,7 +94,7 @@ class SeekerMember(_ConsultingMember):
         if isinstance(tasks, str | Path):
             plan = load_plan(Path(tasks), self._context.coalition, self._core.config)
         else:
-            plan = calls.checked(list(tasks), list[Task])
+            plan = calls.checked(list(tasks) if isinstance(tasks, Iterable) else tasks, list[Task])
         return await calls.request(self._channel, plan, retry)
 
     async def release(self, task: str) -> TaskResult:
@@ -116,7 +116,7 @@ class SeekerMember(_ConsultingMember):
 
     async def why(self, task: str) -> seeker_queries.TaskHistory:
         """Whom the seeker asked for a task, why, and what was said."""
-        return seeker_queries.task_history(self._context.journal, task)
+        return seeker_queries.task_history(self._context.journal, calls.name(task))
 
     async def beliefs(self) -> dict[str, Beliefs]:
         """What the seeker has learned, by provider."""

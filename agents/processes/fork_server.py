@@ -33,6 +33,7 @@ class ForkServer:
         self, folder: Path, state: Path, names: Sequence[str], log_level: int
     ) -> tuple[BaseProcess, Connection]:
         """A worker that runs these members, and the pipe on which it sends events."""
+        self._servers = _started_by(forkserver.ensure_running) or self._servers  # it may have died
         pipe, far_end = _CONTEXT.Pipe(duplex=False)
         process = _CONTEXT.Process(target=_work, args=(folder, state, names, log_level, far_end))
         process.start()

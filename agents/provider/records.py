@@ -17,7 +17,7 @@ class Booking(Struct, gc=False, omit_defaults=True):
     request: str
     """The key of that dialogue."""
     seeker: str
-    """Its bare JID."""
+    """The seeker's bare JID."""
     organisation: str
     since: float
     state: Literal["offered", "granted", "released"]

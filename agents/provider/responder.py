@@ -173,7 +173,7 @@ class RequestResponder(Responder[RequestRecord]):
         )
 
     def _give_back(self, record: RequestRecord) -> int:
-        """The result is how many units can't come back."""
+        """Free the request's booking, and return how many units were handed over and so stay out."""
         if not record.booking:
             return 0
         booking = self.stock.bookings[record.booking]

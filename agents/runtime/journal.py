@@ -136,7 +136,7 @@ class Journal:
         return (rows and rows[0][0]) or 0
 
     def query(self, schema: Schema[Any], query: str, *values: object) -> Sequence[Any]:
-        """The rows of any SQL `query` about `kind`; none if the journal has no such table."""
+        """The rows of any SQL `query` about `schema`; none if the journal has no such table."""
         with _explained(self.name):
             if table := self._tables.get(schema.name):
                 table.flush()
@@ -294,6 +294,8 @@ def _explained(name: Path | str) -> Iterator[None]:
 
 
 def _failure(name: Path | str, error: Exception) -> Failure:
+    if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
+        return Failure(f"{name} is closed: its agent was stopped")
     if isinstance(error, OSError | sqlite3.OperationalError):
         return Failure(
             f"can't use {name}: {error}. Check that the disk has room and the file may be written."

@@ -40,6 +40,7 @@ def migrated_copy(path: Path, old: sqlite3.Connection) -> sqlite3.Connection:
     if path not in _copies or _copies[path][0] != stamp:
         address = f"file:{secrets.token_hex(8)}?mode=memory&cache=shared"
         copy = sqlite3.connect(address, uri=True, check_same_thread=False)
+        old.rollback()  # so that the copy is no older than its stamp
         old.backup(copy)
         migrate(copy)
         _copies[path] = stamp, address, copy

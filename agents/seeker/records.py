@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Self
 
 from msgspec import Struct
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
@@ -48,7 +48,7 @@ class Holding(Struct, omit_defaults=True):
     """The seeker's record of one booking."""
 
     dialogue: str
-    """The one that made the booking."""
+    """The id of the dialogue that made the booking."""
     provider: str
     resource: str
     quantity: int
@@ -71,7 +71,7 @@ class PlanRow(Struct, frozen=True):
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        return cls(*astuple(task))
+        return cls(**asdict(task))
 
 
 class TaskSummary(Struct, gc=False):

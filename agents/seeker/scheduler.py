@@ -166,9 +166,13 @@ class Scheduler:
 
     def returned(self, task: str, dialogue: str, kept: Holding | None) -> None:
         record = self.find(task)
-        before = [holding for holding in record.holdings if holding.dialogue != dialogue]
-        if kept or len(before) < len(record.holdings):
-            record.holdings = [*before, kept] if kept else before
+        holdings = {holding.dialogue: holding for holding in record.holdings}
+        held = holdings.pop(dialogue, None)
+        if kept:
+            holdings[dialogue] = msgspec.structs.replace(kept, worth=held.worth) if held else kept
+        if kept or held:
+            order = (attempt.dialogue for attempt in record.attempts)
+            record.holdings = [holdings[id] for id in order if id in holdings]
             if record.finished is None:
                 self.save(record)
             else:

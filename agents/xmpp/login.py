@@ -16,7 +16,7 @@ class NoServerYet(Failure):
 
 
 def whose_server(state: Path) -> Literal["inviter", "named", "ours"]:
-    """That of whoever sent the invitation, the one that the environment names, or the state folder's own."""
+    """Whose server members use: an inviter's, the one that SUTLER_HOST names, or the state folder's own."""
     if Access(state).guest_mark.exists():
         return "inviter"
     return "named" if os.environ.get("SUTLER_HOST") else "ours"

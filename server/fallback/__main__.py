@@ -12,7 +12,7 @@ import uvloop
 from loguru import logger
 from pyjabber import AppConfig
 
-from sutler.server.fallback.router import Router
+from sutler.server.fallback.router import StanzaRouter
 from sutler.server.fallback.stream import Connection
 
 
@@ -20,7 +20,7 @@ async def serve(domain: str, address: str, port: str, identity: str) -> None:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(identity)
     AppConfig.app_config = cast(Any, SimpleNamespace(host=domain, ssl_context=context, plugins=[]))
-    router = Router(domain)
+    router = StanzaRouter(domain)
     listener = await asyncio.get_running_loop().create_server(
         lambda: Connection(router), address, int(port), backlog=1024, start_serving=False
     )

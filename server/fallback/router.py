@@ -13,7 +13,7 @@ QUERIES = {"{urn:xmpp:ping}ping": False, "{jabber:iq:roster}query": True}
 
 
 @dataclass(eq=False)
-class Session:
+class ClientSession:
     transport: asyncio.Transport
     account: str = ""
     jid: str = ""
@@ -25,10 +25,10 @@ class Session:
 
 
 @dataclass
-class Router:
+class StanzaRouter:
     domain: str
     passwords: dict[str, str] = field(default_factory=dict)
-    sessions: dict[str, list[Session]] = field(default_factory=dict)
+    sessions: dict[str, list[ClientSession]] = field(default_factory=dict)
 
     def set_passwords(self, passwords: dict[str, str]) -> None:
         before, self.passwords = self.passwords, {name.lower(): word for name, word in passwords.items()}
@@ -37,7 +37,7 @@ class Router:
                 for session in self.sessions.pop(account, []):
                     session.transport.abort()
 
-    def log_in(self, session: Session, account: str, password: bytes) -> bool:
+    def log_in(self, session: ClientSession, account: str, password: bytes) -> bool:
         if account not in self.passwords or not hmac.compare_digest(
             self.passwords[account].encode(), password
         ):
@@ -46,7 +46,7 @@ class Router:
         self.sessions.setdefault(account, []).append(session)
         return True
 
-    def bind(self, session: Session, resource: str) -> None:
+    def bind(self, session: ClientSession, resource: str) -> None:
         """Give the session its full JID, which it takes over from any earlier one."""
         jid = f"{session.account}@{self.domain}/{resource}"
         for earlier in [other for other in self.sessions[session.account] if other.jid == jid]:
@@ -54,11 +54,11 @@ class Router:
             earlier.transport.close()
         session.jid = jid
 
-    def leave(self, session: Session) -> None:
+    def leave(self, session: ClientSession) -> None:
         if session in self.sessions.get(session.account, []):
             self.sessions[session.account].remove(session)
 
-    def route(self, sender: Session, stanza: Element) -> None:
+    def route(self, sender: ClientSession, stanza: Element) -> None:
         stanza.set("from", sender.jid)  # whatever the sender claims
         bare, slash, resource = stanza.get("to", sender.jid.partition("/")[0]).partition("/")
         account, _, domain = bare.lower().partition("@")

@@ -20,7 +20,7 @@ from pyjabber.stream.utils.Enums import Signal, Stage
 from pyjabber.utils.Exceptions import NotAuthorizerStreamNegotiationException as NotAuthorized
 
 from sutler.server import limits
-from sutler.server.fallback.router import CLIENT, Router, Session
+from sutler.server.fallback.router import CLIENT, ClientSession, StanzaRouter
 
 SASL = "{urn:ietf:params:xml:ns:xmpp-sasl}"
 BIND = "{urn:ietf:params:xml:ns:xmpp-bind}"
@@ -29,7 +29,7 @@ NESTING = 100
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, router: Router) -> None:
+    def __init__(self, router: StanzaRouter) -> None:
         self.router = router
 
     @property
@@ -41,7 +41,7 @@ class Connection(asyncio.Protocol):
         self.session.transport = encrypted
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.session = Session(cast(asyncio.Transport, transport))
+        self.session = ClientSession(cast(asyncio.Transport, transport))
         self._peer = transport.get_extra_info("peername")
         ConnectionManager().connection(self._peer, transport)
         self._elements = Elements(transport, self, TlsNegotiator, lambda _: self)  # type: ignore[no-untyped-call]

@@ -51,15 +51,18 @@ def holds(new, old):
 
 def test_every_record_is_read_whole(sample, tmp_path):
     modules = [pkgutil.resolve_name(f"sutler.agents.{name}") for name in MODULES]
-    kinds = {
-        kind.name: kind for module in modules for kind in vars(module).values() if isinstance(kind, Schema)
+    schemas = {
+        schema.name: schema
+        for module in modules
+        for schema in vars(module).values()
+        if isinstance(schema, Schema)
     }
     seen = set()
     for path in tmp_path.glob("journals/*/*.sqlite"):
         with Journal.open(path) as journal:
             for (table,) in journal.connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
                 stored = dict(journal.connection.execute(f"SELECT key, body FROM {table}"))
-                for _, key, record in journal.rows(kinds[table]):
+                for _, key, record in journal.rows(schemas[table]):
                     assert holds(json.loads(msgspec.json.encode(record)), json.loads(stored[key]))
                     seen.add(table)
     assert len(seen) >= 14

@@ -34,8 +34,8 @@ def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, m
             heard = Counter(
                 (provider, *fact)
                 for provider in ("yard", "store")
-                for petition in scene.cores[provider].context.journal.records(REQUESTS)
-                for fact in petition.note.facts.items()
+                for request in scene.cores[provider].context.journal.records(REQUESTS)
+                for fact in request.note.facts.items()
             )
             assert {(*key, value): n for key in told for value, n in told[key].values.items()} == heard
     assert told["yard", "place"].cost == 4.25 * told["yard", "place"].values.total()

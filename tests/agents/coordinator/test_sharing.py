@@ -98,16 +98,16 @@ def test_traffic_does_not_grow_with_the_coalition(tmp_path):
         Scenario(0, 0, size).write(folder)
         for path in (folder / "members").iterdir():
             path.write_text('max_peers = 3\nmethod = "self"\n' + path.read_text())
-        rehearsal, sent = InMemoryNetwork(*load(folder)), Counter()
-        deliver = rehearsal.deliver
+        network, sent = InMemoryNetwork(*load(folder)), Counter()
+        deliver = network.deliver
 
         def counting(letter):
             sent[letter[0]] += json.loads(letter[2])["move"] == "observations"
             deliver(letter)
 
-        rehearsal.deliver = counting
-        rehearsal.run(seconds=8)
-        assert {len(core.model.windows) for core in rehearsal.cores.values()} == {2 + 2 * 3}
+        network.deliver = counting
+        network.run(seconds=8)
+        assert {len(core.model.windows) for core in network.cores.values()} == {2 + 2 * 3}
         return max(sent.values())
 
     assert busiest(32) <= 1.2 * busiest(16)

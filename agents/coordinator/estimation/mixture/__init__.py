@@ -1,8 +1,8 @@
 """The default estimator: Bayesian model averaging over how owners differ, whom this one is like, and when
 this one last changed.
 
-**Data.** All values are pooled and cut into 16 bins of rank (`bins`), so the model assumes no unit and no
-shape. An owner is then a vector of counts n, with total N.
+**Data.** All values are pooled and cut into up to 16 bins of rank (`bins`), so the model assumes no unit and
+no shape. An owner is then a vector of counts n, with total N.
 
 **Likelihood.** An owner's distribution over the bins is a draw from a Dirichlet with pseudo-counts α, of
 total A. The code calls α an *urn*, after Pólya. The counts are then Dirichlet-multinomial:
@@ -15,7 +15,11 @@ in which owners fall into a few clusters (`clusters`).
 
 **Change.** The owner may have changed at their observation s, with hazard h(s). `samples` draws from
 
-    p(s, α | data) ∝ h(s) · p(counts before s) · p(α | peers) · p(counts since s | α)
+    p(s | data)    ∝ h(s) · [p(counts before s) · Σ_α q(α) · p(counts since s | α)]^w
+    p(α | s, data) ∝ q(α) · p(counts since s | α)
+
+With no change, q is p(α | peers). After one, half of q goes to urns that need not be like the peers'. The
+power w ≤ 1 discounts observations that are autocorrelated.
 
 **Result.** In each sample the predictive distribution is the owner's counts since s, plus those of the peers
 in the same cluster, plus pseudo-counts borrowed from the pool. The estimate is the geometric median of the

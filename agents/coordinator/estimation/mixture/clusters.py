@@ -18,7 +18,7 @@ from sutler.agents.coordinator.estimation.pool import Floats, Indices
 PARTICLES = 12
 MOST_CLUSTERS = 12
 FEWER_CLUSTERS = 0.55
-"""The prior chance of K + 1 clusters, beside that of K."""
+"""The prior's ratio P(K + 1 clusters) / P(K clusters)."""
 EVENNESS = 2.0
 """The Dirichlet parameter of the clusters' shares of the owners."""
 WIDE, NARROW = 0.16, 0.05

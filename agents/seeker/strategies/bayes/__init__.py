@@ -20,7 +20,7 @@ forward under every hypothesis. With B the benefit, and s the share of it that s
     utility = B · (chance + (1 − chance) · s) − E[cost of the facts revealed]
 
 Providers are ranked by that utility, less the cost of messages, plus an exploration bonus in proportion to
-the posterior standard deviation (an upper confidence bound). `sequence` then orders the attempts.
+the posterior standard deviation (an upper confidence bound). `strategies.sequence` orders the attempts.
 
 layout          where each value of each attribute sits in a table of hypotheses
 hypotheses      such a table, and how its rules meet facts

@@ -16,7 +16,7 @@ FACT_FOUND = 0.5
 """The chance that a fact which the plan lacks can be had from a person."""
 OPTIMISM = (0.7, 0.15)
 """The bonus to a chance, in standard deviations of the policy's verdict: when no provider will grant, and
-when one surely will. There is little to find where a good partner is known."""
+when one surely will. There is little to find where a good provider is known."""
 STOCK_OPTIMISM = 0.8
 """The bonus in standard deviations of the availability."""
 CURIOSITY = 0.12

@@ -58,7 +58,7 @@ class AvailabilityModel:
         self._seen[resource, provider] = self._clock
 
     def take(self, resource: int, provider: int, short: bool) -> None:
-        """Allow for a grant, just observed, having emptied the shelf."""
+        """Allow for a grant, just observed, having used up the stock."""
         emptied = np.full_like(_RUN_OUT, _LAST_UNITS) if short else _RUN_OUT
         likelihood = self._likelihood[resource, provider]
         likelihood *= 1 - emptied[:, None]

@@ -52,7 +52,7 @@ class NoiseModel:
         that a decision did without, and whether it was a grant: a refusal may just have come earlier.
 
         Volunteering a fact hides whether it would have been asked. So a habit is acted on only while the
-        count of unexplained questions exceeds log(dialogues), so the seeker retests it ever more rarely.
+        count of unexplained questions exceeds log(dialogues): the seeker retests it ever more rarely.
         """
         odds = self._odds[provider]
         before = odds.tolist()

@@ -60,7 +60,7 @@ class ProviderModel:
         self.separate = [Posterior(self.priors.separate, CLAUSES_KEPT) for _ in range(self.resources)]
         self.spanning: Posterior | None = Posterior(self.priors.spanning, 2 * CLAUSES_KEPT)
         self.spanning_lead = 0.0
-        """The log-likelihood of the spanning posterior, less that of the other."""
+        """The log-likelihood of the spanning posterior, less that of the separate ones."""
         self.spanning_share = 0.5
         self.dialogues = [0] * self.resources
         self.detector = ChangeDetector()
