@@ -1,6 +1,6 @@
 """A seeker's tasks and their outcomes, as plans, control messages and results spell them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -22,7 +22,11 @@ Outcome = Literal["granted", "alternative", "partial", "unresourced", "skipped",
 
 
 class Task(Struct, frozen=True):
-    """One row of a plan. A fact that the plan leaves blank is absent from `facts`."""
+    """One row of a plan. A fact that the plan leaves blank is absent from `facts`.
+
+    `until` is the last day of a loan. Tasks with the same `together` are granted in full or hold nothing.
+    `local_deadline` says that the deadline's zone is only that of the machine that read the plan.
+    """
 
     id: Name
     resource: Name
@@ -31,6 +35,9 @@ class Task(Struct, frozen=True):
     facts: Facts = {}
     priority: Priority = "routine"
     deadline: Annotated[datetime, Meta(tz=True)] | None = None
+    until: date | None = None
+    together: Name | None = None
+    local_deadline: bool = False
 
 
 class Share(Struct, frozen=True):

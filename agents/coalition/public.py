@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import cached_property
 from ipaddress import ip_address
 from pathlib import Path
@@ -52,6 +53,8 @@ class MemberEntry(Struct, frozen=True, forbid_unknown_fields=True):
     role: Role
     organisation: Name
     jid: str = ""
+    offers: tuple[str, ...] | None = None
+    """The resources that a provider may be asked for. None is any."""
 
 
 class SiteEntry(Struct, frozen=True, forbid_unknown_fields=True):
@@ -78,6 +81,8 @@ class Coalition:
     folder: Path = Path()
     sites: Mapping[str, SiteEntry] = field(default_factory=dict)
     """By domain. Empty when one server serves everyone."""
+    zone: tzinfo | None = None
+    """What a bare date or time means. None is this machine's zone."""
 
     @property
     def path(self) -> Path:

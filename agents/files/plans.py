@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any, get_args
+
+from msgspec import Struct
 
 from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.cells import read_name
@@ -12,6 +15,7 @@ from sutler.agents.files.headers import Columns
 from sutler.agents.files.sheets import Sheet
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
+from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import MAX_QUANTITY, Priority, Task, Value
 
 MAX_BENEFIT = 1e12
@@ -30,7 +34,35 @@ _SYNONYMS = {
 }
 
 
-def read_plan(path: Path | str, resources: Sequence[str], attributes: Mapping[str, Attribute]) -> list[Task]:
+class Plan(Struct):
+    """As much of a plan as can be used."""
+
+    tasks: list[Task] = []
+    problems: list[str] = []
+    unusable: set[str] = set()
+    """The folded ids of the rows that were left out."""
+    readable: bool = True
+    """False if the file as a whole can't be read, so that nothing is known of any row."""
+
+
+def read_usable_rows(
+    path: Path | str,
+    resources: Sequence[str],
+    attributes: Mapping[str, Attribute],
+    zone: tzinfo | None = None,
+) -> Plan:
+    try:
+        return Plan(read_plan(path, resources, attributes, zone))
+    except BadInput as error:
+        return Plan(problems=list(error.problems), readable=False)
+
+
+def read_plan(
+    path: Path | str,
+    resources: Sequence[str],
+    attributes: Mapping[str, Attribute],
+    zone: tzinfo | None = None,
+) -> list[Task]:
     """The tasks in a CSV file or workbook, or BadInput with every problem in it."""
     sheet = Sheet(Path(path), Columns(REQUIRED, (*OPTIONAL, *attributes), _SYNONYMS))
     ids = sheet.column("id", read_name, required=True)

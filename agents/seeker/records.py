@@ -1,7 +1,7 @@
 """What a seeker's journal holds."""
 
 import math
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Self
 
 from msgspec import Struct
@@ -68,6 +68,9 @@ class PlanRow(Struct, frozen=True):
     facts: dict[str, str | float] = {}
     priority: Priority = "routine"
     deadline: datetime | None = None
+    until: date | None = None
+    together: str | None = None
+    local_deadline: bool = False
 
     @classmethod
     def of(cls, task: Task) -> Self:
