@@ -1,11 +1,12 @@
 """Fills the templates. Every value is escaped, so text from files and peers stays text."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from sutler.agents.files.text import printable
@@ -71,10 +72,16 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _when(moment: datetime | float, form: str = "%d %b %H:%M:%S") -> str:
-    local = moment.astimezone() if isinstance(moment, datetime) else datetime.fromtimestamp(moment)
-    return local.strftime(form).removeprefix("0") if form.startswith("%d") else local.strftime(form)
+@pass_context
+def _when(context: Context, moment: datetime | float, form: str = "%d %b %H:%M:%S") -> str:
+    """In the coalition's zone. Every page has a roster."""
+    seconds = moment.timestamp() if isinstance(moment, datetime) else moment
+    text = datetime.fromtimestamp(seconds, UTC).astimezone(context["roster"].coalition.zone).strftime(form)
+    return text.removeprefix("0") if form.startswith("%d") else text
 
 
-def _zone() -> str:
-    return datetime.now().astimezone().strftime("%Z (UTC%z)").replace(" (UTC+0000)", "")
+@pass_context
+def _zone(context: Context) -> str:
+    zone = context["roster"].coalition.zone
+    now = datetime.now(UTC).astimezone(zone)
+    return f"{zone or now.tzname()} (UTC{now:%z})".replace(" (UTC+0000)", "")

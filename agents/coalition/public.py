@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.plans import OPTIONAL, REQUIRED
-from sutler.agents.files.spelling import fold, match
+from sutler.agents.files.spelling import Names, fold, match, nearest
+from sutler.agents.files.text import quoted
 from sutler.agents.files.toml import Document
 from sutler.protocols.consult import MAX_DEADLINE
 from sutler.protocols.errors import BadInput
@@ -143,6 +147,7 @@ class _CoalitionToml(Struct, forbid_unknown_fields=True):
     resources: Annotated[list[Name], Meta(min_length=1)]
     members: dict[str, MemberEntry]
     domain: str = "localhost"
+    timezone: str | None = None
     accounts: list[str] = []
     attributes: dict[Name, Annotated[list[Name], Meta(min_length=1)] | _Typed] = {}
     groups: dict[Name, list[Name]] = {}
@@ -159,11 +164,12 @@ def load_coalition(folder: Path) -> Coalition:
     file = document.convert(_CoalitionToml)
     domain = file.domain.strip().lower()
     homes = {fold(name): home for home, site in file.sites.items() for name in site.organisations}
+    resources = Names(file.resources)
     members = {
-        name: MemberEntry(
-            member.role,
-            member.organisation,
-            member.jid.strip().lower() or f"{name}@{homes.get(fold(member.organisation), domain)}",
+        name: replace(
+            member,
+            jid=member.jid.strip().lower() or f"{name}@{homes.get(fold(member.organisation), domain)}",
+            offers=member.offers and tuple(dict.fromkeys(resources.find(x) or x for x in member.offers)),
         )
         for name, member in file.members.items()
     }
@@ -186,11 +192,39 @@ def load_coalition(folder: Path) -> Coalition:
         limits=file.limits,
         folder=folder,
         sites=file.sites,
+        zone=None if file.timezone is None else _zone(document, file.timezone),
     )
-    faults = [*_naming_faults(coalition), *_address_faults(coalition), *_site_faults(coalition)]
+    checks = (_naming_faults, _offer_faults, _address_faults, _site_faults)
+    faults = [fault for check in checks for fault in check(coalition)]
     if faults:
         raise BadInput(*(document.problem(keys, cause) for keys, cause in faults))
     return coalition
+
+
+def _zone(document: Document, text: str) -> ZoneInfo:
+    """Not the names by which a machine knows its own zone, since they differ from one to the next."""
+    if text not in ("localtime", "posixrules"):
+        with suppress(KeyError, ValueError, OSError):
+            return ZoneInfo(text)
+    known = sorted(available_timezones() - {"localtime"})
+    if name := Names(known).find(text.strip().replace(" ", "_")):
+        return ZoneInfo(name)
+    cities = {name.rpartition("/")[2]: name for name in known if not name.startswith(("Etc/", "GMT"))}
+    city = nearest(text.rpartition("/")[2], cities, 0.8)
+    advice = f"did you mean {cities[city]!r}?" if city else "write an IANA name such as 'Africa/Nairobi'"
+    raise BadInput(document.problem(["timezone"], f"{quoted(text)} is unknown; {advice}"))
+
+
+def _offer_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    resources = Names(coalition.resources)
+    for name, member in coalition.members.items():
+        if member.offers is not None and member.role != "provider":
+            yield ["members", name, "offers"], f"only a provider offers, and this is a {member.role}"
+        for text in member.offers or ():
+            try:
+                resources.match(text)
+            except ValueError as error:
+                yield ["members", name, "offers"], str(error)
 
 
 def _naming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:

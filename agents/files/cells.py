@@ -6,14 +6,15 @@ Each reader raises a ValueError that names the cause, and refuses whatever could
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
 
-from sutler.agents.files.spelling import tidy
+from sutler.agents.files.spelling import fold, tidy
 from sutler.agents.files.text import printable, quoted
 from sutler.protocols.tasks import MAX_NAME
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0_]+[!?])")
+_PLAIN_NAME = re.compile(rf"[\w./-]{{1,{MAX_NAME}}}", re.ASCII)
 _PLAIN = re.compile(r"\d{1,20}(\.(\d\d?|\d{4,20}))?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _NOTATIONS = {
@@ -45,6 +46,8 @@ def as_text(raw: object) -> str:
 
 def read_name(raw: object) -> str:
     """A name that the file's author chose, such as a task's id."""
+    if isinstance(raw, str) and _PLAIN_NAME.fullmatch(raw):
+        return raw
     text = as_text(raw)
     if not text:
         raise ValueError("is blank")
@@ -55,6 +58,17 @@ def read_name(raw: object) -> str:
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise ValueError(f"{quoted(text)} is a spreadsheet error")
     return text
+
+
+def name_reader() -> Callable[[object], str]:
+    """Reads names, and gives each in the spelling that it met first."""
+    spellings: dict[str, str] = {}
+
+    def read(raw: object) -> str:
+        name = read_name(raw)
+        return spellings.setdefault(fold(name), name)
+
+    return read
 
 
 def read_number(raw: object, decimal_mark: str | None = ".", grouping_mark: str | None = None) -> float:
@@ -79,7 +93,7 @@ def read_number(raw: object, decimal_mark: str | None = ".", grouping_mark: str 
 
 def shown_decimal_marks(column: Iterable[object]) -> set[str]:
     """The decimal marks that a column's cells prove to be in use, as 0,5 does and 1,234 doesn't."""
-    texts = {raw for raw in column if isinstance(raw, str)}
+    texts = {raw for raw in set(column) if isinstance(raw, str)}
     return {mark for mark, other in (".,", ",.") if any(_proves(text, mark, other) for text in texts)}
 
 

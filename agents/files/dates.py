@@ -1,7 +1,7 @@
 """Dates and times as people write them. Nothing is guessed: not the year, the order or a zone's name."""
 
 import re
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 from sutler.agents.files.cells import as_text
@@ -28,16 +28,33 @@ def read_date(raw: object) -> date:
     return moment.date() if isinstance(moment, datetime) else moment
 
 
-def read_deadline(raw: object) -> datetime:
-    """A moment with a zone, or a ValueError. A bare date means that day's end, and no zone means ours."""
+def read_deadline(raw: object, zone: tzinfo | None = None) -> datetime:
+    """A moment with an offset, or a ValueError. A bare date means that day's end."""
+    return in_zone(read_moment(raw), zone)
+
+
+def read_moment(raw: object, bare: time = END_OF_DAY) -> datetime:
+    """A moment that has a zone only if the value gives one. `bare` is the time of a date without one."""
     moment = _read(raw)
     if not isinstance(moment, datetime):
-        moment = datetime.combine(moment, END_OF_DAY)
+        moment = datetime.combine(moment, bare)
     if not 1970 < moment.year < 9999:
         raise ValueError(f"the year {moment.year} is out of range")
-    if not timedelta(hours=-12) <= (moment.utcoffset() or timedelta()) <= timedelta(hours=14):
+    if (offset := moment.utcoffset()) and not -12 <= offset / timedelta(hours=1) <= 14:
         raise ValueError(f"{quoted(as_text(raw))} ends in no known zone; give one time, not a range")
-    return moment if moment.tzinfo else moment.astimezone()
+    return moment
+
+
+def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
+    """The moment with its own offset, or else the zone's, or else this machine's.
+
+    The offset is a fixed one, since a time in a zone's repeated hour would not equal itself once stored.
+    """
+    if moment.tzinfo:
+        return moment
+    if zone is None:
+        return moment.astimezone()
+    return datetime.combine(moment, moment.time(), timezone(zone.utcoffset(moment) or timedelta()))
 
 
 def _read(raw: object) -> date:

@@ -4,10 +4,9 @@ import math
 from pathlib import Path
 from typing import cast
 
-from sutler.agents.files.cells import read_name
+from sutler.agents.files.cells import name_reader
 from sutler.agents.files.headers import Columns
 from sutler.agents.files.sheets import Sheet
-from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 
 MAX_STEP = 10**15
@@ -16,24 +15,18 @@ MAX_STEP = 10**15
 def read_observations(path: Path | str) -> dict[str, list[float]]:
     """Each owner's values in step order, under the first spelling of the name. Else BadInput."""
     sheet = Sheet(Path(path), Columns(("owner", "step", "value")))
-    spellings: dict[str, str] = {}
-
-    def read_owner(cell: object) -> str:
-        name = read_name(cell)
-        return spellings.setdefault(fold(name), name)
-
-    owners = sheet.column("owner", read_owner, required=True)
+    owners = sheet.column("owner", name_reader(), required=True)
     steps = sheet.numbers("step", 0, MAX_STEP, whole=True, required=True)
     values = sheet.numbers("value", 0, math.inf, required=True)
-    keys = (None if None in key else key for key in zip(owners, steps, strict=True))
+    keys = [None if None in key else key for key in zip(owners, steps, strict=True)]
     for index, first in sheet.repeats(keys):
         cause = (
             f"{steps[index]:.0f} is a duplicate of the step of {quoted(str(owners[index]))} in row {first}"
         )
-        sheet.complain(sheet.row_numbers[index], "step", cause)
+        sheet.complain(index, "step", cause)
     sheet.check()
 
-    series: dict[str, list[float]] = {name: [] for name in spellings.values()}
+    series: dict[str, list[float]] = {name: [] for name in owners if name}
     for _, owner, value in sorted(
         cast(list[tuple[float, str, float]], zip(steps, owners, values, strict=True))
     ):

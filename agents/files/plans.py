@@ -1,16 +1,20 @@
 """A seeker's plan: one task a row."""
 
-import math
-from collections.abc import Mapping, Sequence
-from datetime import tzinfo
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, tzinfo
+from functools import cache, partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any, get_args
 
+import msgspec
 from msgspec import Struct
 
 from sutler.agents.files.attributes import Attribute
-from sutler.agents.files.cells import read_name
-from sutler.agents.files.dates import read_deadline
+from sutler.agents.files.cells import name_reader, read_name
+from sutler.agents.files.dates import in_zone, read_date, read_moment
 from sutler.agents.files.headers import Columns
 from sutler.agents.files.sheets import Sheet
 from sutler.agents.files.spelling import fold
@@ -19,9 +23,12 @@ from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import MAX_QUANTITY, Priority, Task, Value
 
 MAX_BENEFIT = 1e12
+MAX_LOAN_DAYS = 366
 REQUIRED = ("id", "resource")
 OPTIONAL = ("quantity", "benefit", "priority", "deadline")
 """No attribute may have one of these names, or a required one."""
+YIELDING = ("until", "together")
+"""Further columns, which give way to an attribute of the same name."""
 
 _PRIORITY = Attribute("priority", "choice", get_args(Priority))
 _SYNONYMS = {
@@ -51,8 +58,12 @@ def read_usable_rows(
     attributes: Mapping[str, Attribute],
     zone: tzinfo | None = None,
 ) -> Plan:
+    """The tasks in a CSV file or workbook, less the rows that can't be used and those linked to them."""
+    own = [name for name in (*OPTIONAL, *YIELDING) if name not in map(fold, attributes)]
+    columns = Columns(REQUIRED, (*own, *attributes), _SYNONYMS)
     try:
-        return Plan(read_plan(path, resources, attributes, zone))
+        with _collector_paused():
+            return _plan(Sheet(Path(path), columns), own, resources, attributes, zone)
     except BadInput as error:
         return Plan(problems=list(error.problems), readable=False)
 
@@ -64,11 +75,23 @@ def read_plan(
     zone: tzinfo | None = None,
 ) -> list[Task]:
     """The tasks in a CSV file or workbook, or BadInput with every problem in it."""
-    sheet = Sheet(Path(path), Columns(REQUIRED, (*OPTIONAL, *attributes), _SYNONYMS))
+    plan = read_usable_rows(path, resources, attributes, zone)
+    if plan.problems:
+        raise BadInput(*plan.problems)
+    return plan.tasks
+
+
+def _plan(
+    sheet: Sheet,
+    own: Sequence[str],
+    resources: Sequence[str],
+    attributes: Mapping[str, Attribute],
+    zone: tzinfo | None,
+) -> Plan:
     ids = sheet.column("id", read_name, required=True)
-    for index, first in sheet.repeats(name and fold(name) for name in ids):
-        cause = f"{quoted(str(ids[index]))} is a duplicate of the id in row {first}"
-        sheet.complain(sheet.row_numbers[index], "id", cause)
+    keys = [name and fold(name) for name in ids]
+    for index, first in sheet.repeats(keys):
+        sheet.complain(index, "id", f"{quoted(str(ids[index]))} is a duplicate of the id in row {first}")
     quantities = sheet.numbers("quantity", 1, MAX_QUANTITY, whole=True)
     fields: dict[str, Sequence[Any]] = {
         "id": ids,
@@ -76,19 +99,99 @@ def read_plan(
         "quantity": [quantity and int(quantity) for quantity in quantities],
         "benefit": sheet.numbers("benefit", 0, MAX_BENEFIT),
         "priority": sheet.column("priority", _PRIORITY.read),
-        "deadline": sheet.column("deadline", read_deadline),
     }
-    facts = {name: _facts(sheet, name, attribute) for name, attribute in attributes.items()}
-    sheet.check()
-    return [Task(**_filled(fields, index), facts=_filled(facts, index)) for index in range(len(ids))]
+    moments = sheet.column("deadline", read_moment)
+    place = cache(partial(in_zone, zone=zone))
+    fields["deadline"] = [moment and (moment if moment.tzinfo else place(moment)) for moment in moments]
+    if zone is None:
+        fields["local_deadline"] = [moment and not moment.tzinfo for moment in moments]
+    facts = {name: sheet.values(attribute) for name, attribute in attributes.items()}
+    fields["facts"] = _by_row(facts, len(ids))
+    if "until" in own and "until" in sheet:
+        fields["until"] = _last_days(
+            sheet, {name: facts[name] for name in facts if attributes[name].kind == "date"}
+        )
+    if "together" in own and "together" in sheet:
+        fields["together"] = sheet.column("together", name_reader())
+    unusable, left_out = _left_out(sheet, keys, fields.get("together"))
+    tasks = [task for index, task in enumerate(_tasks(fields)) if index not in left_out]
+    return Plan(tasks, sheet.problems(), unusable)
 
 
-def _facts(sheet: Sheet, name: str, attribute: Attribute) -> Sequence[Value | None]:
-    if attribute.kind == "number":
-        return sheet.numbers(name, -math.inf, math.inf)
-    return sheet.column(name, attribute.read)
+def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[dict[str, Value]]:
+    """Each row's values by column, without the blanks."""
+    rows: list[dict[str, Value]] = [{} for _ in range(count)]
+    for name, column in columns.items():
+        for row, value in zip(rows, column, strict=True):
+            if value is not None:
+                row[name] = value
+    return rows
 
 
-def _filled(columns: Mapping[str, Sequence[Any]], index: int) -> dict[str, Any]:
-    """One row's values by column, without the blanks."""
-    return {name: value for name, column in columns.items() if (value := column[index]) is not None}
+def _last_days(sheet: Sheet, days: Mapping[str, Sequence[Value | None]]) -> list[date | None]:
+    """The column `until`. With several date attributes, only a provider knows on which one a loan starts."""
+    lasts, faulty = sheet.column("until", read_date), sheet.faulty
+    names = " or ".join(map(quoted, days))
+
+    @cache
+    def fault(last: date, *firsts: Value | None) -> str | None:
+        if not firsts:
+            return "a loan needs a first day, and coalition.toml has no attribute of type date"
+        if not any(firsts):
+            return f"a loan needs its first day in {names}"
+        if len(firsts) > 1:
+            return None
+        length = (last - date.fromisoformat(str(firsts[0]))).days
+        if 0 <= length <= MAX_LOAN_DAYS:
+            return None
+        relation = "before" if length < 0 else f"more than {MAX_LOAN_DAYS} days after"
+        return f"{last} is {relation} the loan's first day, {firsts[0]}"
+
+    for index, span in enumerate(zip(lasts, *days.values(), strict=True)):
+        if span[0] and (cause := fault(*span)) and (any(span[1:]) or index not in faulty):
+            sheet.complain(index, "until", cause)
+    return lasts
+
+
+def _left_out(
+    sheet: Sheet, keys: Sequence[str | None], sets: Sequence[str | None] | None
+) -> tuple[set[str], set[int]]:
+    """The folded ids and the indexes of the faulty rows, their namesakes, and the rest of their sets."""
+    rows = sheet.faulty
+    if not rows:
+        return set(), rows
+    ids = {fold(text) for index in rows for text in sheet.candidates(index, "id")}
+    rows |= {index for index, key in enumerate(keys) if key in ids}
+    if sets is not None:
+        broken = {
+            fold(text): sheet.row_numbers[index]
+            for index in sorted(rows, reverse=True)
+            for text in sheet.candidates(index, "together")
+        }
+        for index, name in enumerate(sets):
+            if name and index not in rows and (culprit := broken.get(fold(name))):
+                sheet.complain(index, "together", f"goes with row {culprit}, which can't be used")
+                rows.add(index)
+                ids.add(str(keys[index]))
+    return ids, rows
+
+
+def _tasks(columns: Mapping[str, Sequence[Any]]) -> Iterator[Task]:
+    """A task for each row, with the defaults for its blanks."""
+    filled: list[Iterable[Any]] = []
+    for field in msgspec.structs.fields(Task):
+        column, default = columns.get(field.name), field.default
+        filled.append(repeat(default) if column is None else [default if x is None else x for x in column])
+    return map(Task, *filled)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large plan is many objects and no cycles, and looking for cycles would double the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -2,19 +2,24 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from heapq import nsmallest
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
+from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.cells import as_text, read_number, shown_decimal_marks
 from sutler.agents.files.headers import Columns, Header
 from sutler.agents.files.source import MAX_PROBLEMS, MEGABYTE, capped, decode, read_bytes
 from sutler.agents.files.text import quoted
 from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Value
 
 MAX_BYTES = 32 * MEGABYTE
 MAX_ROWS = 250_000
@@ -31,47 +36,63 @@ Row = Sequence[object]
 
 
 class Sheet:
-    """The rows below a header. A cell with a problem reads as None, so call `check` before using any."""
+    """The rows below a header, by index. Opening one raises BadInput for trouble with the file as a whole.
+
+    A cell with a problem reads as None, so call `check`, or leave out the `faulty` rows.
+    """
 
     def __init__(self, path: Path, columns: Columns) -> None:
         content = read_bytes(path, MAX_BYTES)
-        self._problems: list[tuple[int, str]] = []
+        self._problems: list[tuple[int, str, object]] = []
         self._source, self._delimiter = str(path), ""
         is_workbook = content.startswith(b"PK\3\4") or path.suffix.lower() in (".xlsx", ".xls")
         header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
         if not header.places:
             raise BadInput(f"{path}: found no header row with the columns {', '.join(columns.required)}")
-        for fault in columns.faults(header):
-            self._note(header.row, fault)
-        if not columns.complete(header):
-            self.check()
+        if faults := [f"{self._source}, row {header.row}: {fault}" for fault in columns.faults(header)]:
+            raise BadInput(*faults)
         self._places = {name: places[0] for name, places in header.places.items()}
-        self._rows = self._body(header, rows)
-        self.row_numbers = list(self._rows)
+        self._width = len(header.headings)
+        body = self._body(header, rows)
+        self.row_numbers, self._rows = list(body), list(body.values())
+        self.shifted = self._shifted()
+        """The rows in which an unquoted delimiter, as in 1,200, has pushed cells to the right."""
+        cause = f"more cells than the header has; quote any that holds {self._delimiter!r}"
+        self._problems += [(index, "", cause) for index in self.shifted]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
 
     def column(self, name: str, read: Callable[[object], Read], required: bool = False) -> list[Read | None]:
         """Each row's value. A blank cell gives None, as does a cell that `read` refuses with a ValueError."""
+        causes: dict[object, object] = {}
 
-        @lru_cache(maxsize=None, typed=True)
         def read_cell(cell: object) -> Read | None:
-            if not _blank(cell):
-                return read(cell)
-            if required:
-                raise ValueError("is blank")
+            try:
+                if not _blank(cell):
+                    return read(cell)
+                if required:
+                    causes[cell] = "is blank"
+            except ValueError as error:
+                causes[cell] = error.with_traceback(None)
             return None
 
         if name not in self._places:
             return [None] * len(self._rows)
-        values: list[Read | None] = []
-        refused = 0
-        for number, cell in zip(self.row_numbers, self._cells(name), strict=True):
-            try:
-                values.append(read_cell(cell) if refused <= MAX_PROBLEMS else None)
-            except ValueError as error:
-                self.complain(number, name, str(error))
-                values.append(None)
-                refused += 1
+        cells = self._cells(name)
+        values = list(map(lru_cache(maxsize=None, typed=True)(read_cell), cells))
+        for index in self.shifted:
+            values[index] = None
+        for index, cell in enumerate(cells) if causes else ():
+            if cell in causes and values[index] is None and index not in self.shifted:
+                self.complain(index, name, causes[cell])
         return values
+
+    def candidates(self, index: int, name: str) -> list[str]:
+        """The texts in a row that may belong in a column: several, if the row has shifted."""
+        row, place = self._rows[index], self._places[name]
+        last = place + len(row) - self._width if place and index in self.shifted else place
+        return [as_text(cell) for cell in row[place : last + 1] if not _blank(cell)]
 
     def numbers(
         self, name: str, least: float, most: float, whole: bool = False, required: bool = False
@@ -97,25 +118,39 @@ class Sheet:
 
         return self.column(name, read, required)
 
-    def repeats(self, keys: Iterable[Hashable | None]) -> Iterator[tuple[int, int]]:
+    def values(self, attribute: Attribute, required: bool = False) -> Sequence[Value | None]:
+        """The column of an attribute."""
+        if attribute.kind == "number":
+            return self.numbers(attribute.name, -math.inf, math.inf, required=required)
+        return self.column(attribute.name, attribute.read, required)
+
+    def repeats(self, keys: Sequence[Hashable | None]) -> Iterator[tuple[int, int]]:
         """Given each row's key, the index of every row that repeats one, and the row number of its first."""
         first: dict[Hashable, int] = {}
-        for index, (number, key) in enumerate(zip(self.row_numbers, keys, strict=True)):
-            if key is not None and first.setdefault(key, number) != number:
-                yield index, first[key]
+        for index, key in enumerate(keys) if len(set(keys)) < len(keys) else ():
+            if key is not None and first.setdefault(key, index) != index:
+                yield index, self.row_numbers[first[key]]
 
-    def complain(self, row: int, column: str, cause: str) -> None:
-        self._problems.append((row, f"{self._source}, row {row}, {column}: {cause}"))
+    def complain(self, index: int, column: str, cause: object) -> None:
+        self._problems.append((index, f", {column}", cause))
+
+    @property
+    def faulty(self) -> set[int]:
+        return {index for index, _, _ in self._problems}
+
+    def problems(self) -> list[str]:
+        """As many as a person will read, in row order."""
+        first = nsmallest(MAX_PROBLEMS + 1, self._problems, key=itemgetter(0))
+        texts = [f"{self._source}, row {self.row_numbers[row]}{where}: {why}" for row, where, why in first]
+        return capped(texts, self._source)
 
     def check(self) -> None:
         """Raises BadInput with the problems so far, if there are any."""
-        problems = [text for _, text in sorted(self._problems, key=lambda problem: problem[0])]
-        if problems:
-            raise BadInput(*capped(problems, self._source))
+        if self._problems:
+            raise BadInput(*self.problems())
 
     def _cells(self, name: str) -> list[object]:
-        place = self._places[name]
-        return [row[place] if place < len(row) else "" for row in self._rows.values()]
+        return list(map(itemgetter(self._places[name]), self._rows))
 
     def _open_text(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The delimiter is the one under which a header appears."""
@@ -141,7 +176,7 @@ class Sheet:
                 number += 1
         except csv.Error:
             cause = f'a quote (") is left open, or a cell is over {csv.field_size_limit():,} characters'
-            self._note(number, cause)
+            raise BadInput(f"{self._source}, row {number}: {cause}") from None
 
     def _open_workbook(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The table is on the one visible sheet that has its header."""
@@ -168,7 +203,9 @@ class Sheet:
         body: dict[int, Row] = {}
         places = list(self._places.values())
         for number, row in islice(enumerate(rows, 1), header.row, None):
-            if any(place < len(row) and not _blank(row[place]) for place in places):
+            if len(row) < self._width:
+                row = [*row, *[""] * (self._width - len(row))]
+            if not _blank(row[places[0]]) or not all(_blank(row[place]) for place in places):
                 body[number] = row
             if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
                 raise BadInput(f"{self._source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
@@ -176,27 +213,21 @@ class Sheet:
             del body[min(body)]
         if body and _TOTAL.fullmatch("|".join(self._known_texts(body[max(body)]))):
             del body[max(body)]
-        for number in self._shifted(body, len(header.headings)):
-            self._note(number, f"more cells than the header has; quote any that holds {self._delimiter!r}")
-            del body[number]
         return body
 
     def _known_texts(self, row: Row) -> list[str]:
-        cells = (row[place] for place in sorted(self._places.values()) if place < len(row))
+        cells = (row[place] for place in sorted(self._places.values()))
         return [as_text(cell) for cell in cells if not _blank(cell)]
 
-    def _shifted(self, body: dict[int, Row], width: int) -> list[int]:
-        """The rows in which an unquoted delimiter, as in 1,200, has pushed cells to the right."""
-        long = {number: row for number, row in body.items() if len(row) > width}
-        uneven = self._delimiter == "," and len(long) < len(body)
-        return [
-            number
-            for number, row in long.items()
-            if not all(map(_blank, row[width:])) or (uneven and _SPLIT.search(f",{','.join(map(str, row))}"))
-        ]
-
-    def _note(self, row: int, cause: str) -> None:
-        self._problems.append((row, f"{self._source}, row {row}: {cause}"))
+    def _shifted(self) -> set[int]:
+        long = {index: row for index, row in enumerate(self._rows) if len(row) > self._width}
+        uneven = self._delimiter == "," and len(long) < len(self._rows)
+        return {
+            index
+            for index, row in long.items()
+            if not all(map(_blank, row[self._width :]))
+            or (uneven and _SPLIT.search(f",{','.join(map(str, row))}"))
+        }
 
 
 def _blank(cell: object) -> bool:

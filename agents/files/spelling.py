@@ -21,11 +21,19 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """The key by which names are compared: blind to Unicode form, letter case and stray spaces."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).casefold()
-        # The Turkish i's have no case pairs outside Turkish, and word processors curl apostrophes.
-        text = text.replace("ı", "i").replace("i\u0307", "i").replace("’", "'")
-    return tidy(text.lower())
+    if text.isascii():
+        return " ".join(text.lower().split())
+    text = unicodedata.normalize("NFKC", text).casefold()
+    # The Turkish i's have no case pairs outside Turkish, and word processors curl apostrophes.
+    return tidy(text.replace("ı", "i").replace("i\u0307", "i").replace("’", "'").lower())
+
+
+class UnknownName(ValueError):
+    """Its suggestion is slow to find, so it is sought only when the message is shown."""
+
+    def __str__(self) -> str:
+        text, names = self.args
+        return f"{quoted(text)} is unknown; {suggest(text, names)}"
 
 
 class Names:
@@ -48,7 +56,7 @@ class Names:
         """The name that the text means, or a ValueError that suggests one."""
         name = self.find(text)
         if name is None:
-            raise ValueError(f"{quoted(text)} is unknown; {suggest(text, self.exact)}")
+            raise UnknownName(text, self.exact)
         return name
 
 

@@ -39,6 +39,8 @@ class Policy:
         self.offers = alternatives
         self._axes = tuple(Axis(name, scale, rules) for name, scale in scales(coalition).items())
         self._organisation, self._resource, self._quantity, *self._attributes = self._axes
+        self.quantity_steps = tuple(map(int, self._quantity.steps))
+        """The ascending totals whose verdict may differ from that on one unit less."""
         self._having = {
             effect: sum(1 << index for index, rule in enumerate(rules) if rule.effect == effect)
             for effect in ("forbid", "ask", "permit")

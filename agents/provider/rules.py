@@ -91,6 +91,8 @@ class Axis:
                     reached = end
         self._cuts = sorted({scale.low, *(cut for cut in toggles if cut < scale.high)})
         self._cells: list[int] = list(accumulate((toggles[cut] for cut in self._cuts), xor))
+        self.steps = self._cuts[1:]
+        """The positions at which some rule's condition begins or ends."""
         self.cases = tuple(dict.fromkeys(self._cells))
         """The different sets of rules that some value meets."""
         listed = {value: self._search(value) for value in scale.attribute.values}

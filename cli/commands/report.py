@@ -24,7 +24,8 @@ def report(
     state: State = None,
 ) -> None:
     coalition, state = locate(folder, state)
-    roster = write_report(coalition, state, output, private, None if since is None else read_since(since))
+    start = None if since is None else read_since(since, coalition.zone)
+    roster = write_report(coalition, state, output, private, start)
     if absent := roster.whose("not here"):
         note(f"Left out, having no journal on this machine: {', '.join(agent.name for agent in absent)}.")
     note(f"Wrote {output}" + (". It holds private facts: don't forward it." if private else ""))

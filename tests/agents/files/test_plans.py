@@ -1,5 +1,6 @@
 import zipfile
 from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 import msgspec
 import openpyxl
@@ -7,7 +8,7 @@ import pytest
 
 from sutler.agents.files import sheets, workbooks
 from sutler.agents.files.attributes import Attribute
-from sutler.agents.files.plans import read_plan
+from sutler.agents.files.plans import read_plan, read_usable_rows
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 from tests.agents.files.damage import fuzz
@@ -22,7 +23,7 @@ CLEAN = f"{HEADER}\nt1,jeep,1200,90.5,urgent,2027-04-23 14:30,Höfn,2027-04-03,1
 DEADLINE = datetime(2027, 4, 23, 14, 30)
 FACTS = {"drop-zone": "Höfn", "day": "2027-04-03", "weight": 1.125}
 TASKS = [
-    Task("t1", "jeep", 1200, 90.5, FACTS, "urgent", DEADLINE.astimezone()),
+    Task("t1", "jeep", 1200, 90.5, FACTS, "urgent", DEADLINE.astimezone(), local_deadline=True),
     Task("2", "blankets", benefit=0, facts={"drop-zone": "東京"}),
 ]
 
@@ -95,7 +96,7 @@ def test_two_columns_are_enough_and_others_are_dropped(save):
 
 
 def test_all_problems_come_at_once_in_row_order(save):
-    rows = 't1,jep,1,03/04/2027\n\nT1,jeep,0,\n,jeep,2.5,\nt4,jeep,1,200,x\nt5,jeep,1,200,\nt6,"jeep\nt7,jeep'
+    rows = "t1,jep,1,03/04/2027\n\nT1,jeep,0,\n,jeep,2.5,\nt4,jeep,1,200,x\nt5,jeep,1,200,"
     assert problems(save(f"id,resource,quantity,day\n{rows}")) == [
         "row 2, resource: 'jep' is unknown; did you mean 'jeep'?",
         "row 2, day: '03/04/2027' is ambiguous; write 2027-04-03 or 2027-03-04",
@@ -105,7 +106,6 @@ def test_all_problems_come_at_once_in_row_order(save):
         "row 5, quantity: '2.5' is not a whole number",
         "row 6: more cells than the header has; quote any that holds ','",
         "row 7: more cells than the header has; quote any that holds ','",
-        'row 8: a quote (") is left open, or a cell is over 131,072 characters',
     ]
 
 
@@ -120,6 +120,7 @@ def test_a_misspelt_heading_is_refused_unless_the_real_column_is_there(save, hea
     ("content", "cause"),
     [
         ("", "found no header row"),
+        ('id,resource\nt6,"jeep\nt7,jeep', 'row 2: a quote (") is left open'),
         ("id,quantity\nt1,1", "row 1: the column 'resource' is missing"),
         ("id,resource,day,Day\n", "'day' appears more than once"),
         (CLEAN.replace("東京", "").encode("cp1252"), "row 2: this is not UTF-8 text; save it as 'CSV UTF-8'"),
@@ -198,3 +199,69 @@ def test_damaged_csv_gives_valid_tasks_or_a_message(tmp_path):
 def test_a_damaged_workbook_gives_the_same_tasks_or_a_message(save):
     path = save(workbook(["id", "resource"], ["t1", "jeep"]))
     assert all(tasks == [Task("t1", "jeep")] for tasks in fuzz(load, path, path.read_bytes(), 6))
+
+
+def usable(path, attributes=ATTRIBUTES, zone=None):
+    return read_usable_rows(path, ["jeep", "blankets"], attributes, zone)
+
+
+def test_a_loan_has_a_last_day_and_a_set_has_one_spelling(save):
+    rows = "a,jeep,2027-04-03,2027-04-03,Convoy\nb,jeep,2027-04-03,3 April 2028,convoy \nc,jeep,,,"
+    assert [
+        (task.until, task.together) for task in load(save(f"id,resource,day,until,together\n{rows}"))
+    ] == [
+        (date(2027, 4, 3), "Convoy"),
+        (date(2028, 4, 3), "Convoy"),
+        (None, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("day", "cause"),
+    [
+        ("2027-04-11", "until: 2027-04-10 is before"),
+        ("2026-04-08", "more than 366 days after"),
+        ("", "needs its first day in 'day'"),
+        ("soon", "day: 'soon' is not a date"),
+    ],
+)
+def test_an_impossible_loan_is_its_rows_problem(save, day, cause):
+    plan = usable(save(f"id,resource,day,until\na,jeep,{day},2027-04-10\nb,jeep,,"))
+    [problem] = plan.problems
+    assert cause in problem
+    assert (plan.tasks, plan.unusable) == ([Task("b", "jeep")], {"a"})
+
+
+def test_until_needs_a_date_attribute_and_gives_way_to_an_attribute_of_its_name(save):
+    path = save("id,resource,until,together\na,jeep,2027-04-10,yes")
+    assert "no attribute of type date" in usable(path, {}).problems[0]
+    own = {"Until": Attribute("Until", "date"), "together": Attribute("together", "choice", ("yes", "no"))}
+    assert usable(path, own).tasks == [Task("a", "jeep", facts={"Until": "2027-04-10", "together": "yes"})]
+
+
+def test_a_bad_row_takes_its_namesakes_and_its_set_with_it(save):
+    rows = "a,jeep,1,x\nA,jeep,1,\nb,jeep,1,X\nc,jeep,1,200,y\nd,jeep,1,y\ne,jeep,1,z\n,jeep,1,w\nf,jeep,1,w"
+    plan = usable(save(f"id,resource,quantity,together\n{rows}"))
+    assert ([task.id for task in plan.tasks], plan.unusable, plan.readable) == (["e"], set("abcdf"), True)
+    assert "row 4, together: goes with row 2, which can't be used" in plan.problems[1]
+    assert not usable(save("id,quantity\na,1")).readable
+
+
+def test_rows_beyond_the_listed_problems_are_still_told_apart(save):
+    rows = "".join(f"bad{n},jeep,x{n}\ngood{n},jeep,{n + 2}\n" for n in range(300))
+    plan = usable(save(f"id,resource,quantity\n{rows}"))
+    assert plan.tasks == [Task(f"good{n}", "jeep", n + 2) for n in range(300)]
+    assert (plan.unusable, len(plan.problems)) == ({f"bad{n}" for n in range(300)}, 101)
+
+
+def test_the_zone_decides_what_a_bare_deadline_means(save):
+    rows = "a,jeep,2027-01-10\nb,jeep,2027-11-07 01:30\nc,jeep,2027-01-10T08:00Z"
+    path = save(f"id,resource,deadline\n{rows}")
+    tasks = usable(path, zone=ZoneInfo("America/New_York")).tasks
+    assert [(task.deadline.isoformat()[11:], task.local_deadline) for task in tasks] == [
+        ("23:59:59-05:00", False),
+        ("01:30:00-04:00", False),
+        ("08:00:00+00:00", False),
+    ]
+    assert msgspec.json.decode(msgspec.json.encode(tasks), type=list[Task]) == tasks
+    assert [task.local_deadline for task in usable(path).tasks] == [True, True, False]

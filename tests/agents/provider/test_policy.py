@@ -123,3 +123,12 @@ def test_dead_rules_match_brute_force():
         assert [index for index, _ in compile_policy(written).dead_rules()] == dead
         found += len(dead)
     assert found
+
+
+def test_the_steps_of_quantity_are_where_a_condition_begins_or_ends():
+    written = [
+        ("permit", {"quantity": {"max": 60}}),
+        ("ask", {"quantity": [{"above": 9.5, "below": 20}, 70]}),
+    ]
+    assert compile_policy(written).quantity_steps == (10, 20, 61, 70, 71)
+    assert compile_policy([("permit", {"colour": ["red"]})]).quantity_steps == ()

@@ -1,0 +1,41 @@
+"""A seeker's travel times: the hours from each provider to each value of one attribute, such as a place."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import cast
+
+from msgspec import Struct
+
+from sutler.agents.files.attributes import Attribute
+from sutler.agents.files.headers import Columns
+from sutler.agents.files.sheets import Sheet
+from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Value
+
+MAX_HOURS = 24 * 366
+
+
+class Travel(Struct, frozen=True):
+    attribute: str
+    hours: dict[tuple[str, Value], float]
+    """By provider and the attribute's value. A pair that the file lacks or leaves blank is absent."""
+
+
+def read_travel(path: Path | str, providers: Sequence[str], attributes: Mapping[str, Attribute]) -> Travel:
+    """The table in a CSV file or workbook, or BadInput with every problem in it."""
+    required = ("provider", "hours")
+    others = [name for name in attributes if name not in required]
+    sheet = Sheet(Path(path), Columns(required, others, {"provider": ("depot", "warehouse")}))
+    found = [name for name in others if name in sheet]
+    if len(found) != 1:
+        has = f"it has {' and '.join(found)}" if found else f"the coalition has {', '.join(others) or 'none'}"
+        raise BadInput(f"{path}: beside provider and hours, it needs a column for one attribute; {has}")
+    [name] = found
+    names = sheet.column("provider", Attribute("provider", "choice", tuple(providers)).read, required=True)
+    pairs = zip(names, sheet.values(attributes[name], required=True), strict=True)
+    keys = [None if None in pair else cast(tuple[str, Value], pair) for pair in pairs]
+    for index, first in sheet.repeats(keys):
+        sheet.complain(index, name, f"row {first} has the same provider and {name}")
+    hours = zip(keys, sheet.numbers("hours", 0, MAX_HOURS), strict=True)
+    sheet.check()
+    return Travel(name, {key: time for key, time in hours if key and time is not None})
