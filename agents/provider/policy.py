@@ -2,10 +2,16 @@
 
 On partial facts the policy decides only when every completion of them agrees, so an unknown fact can never
 skip a forbid. Otherwise it names the first attribute that can still change the decision.
+
+Whether an attribute can change it is as hard as satisfiability, so the search has a budget. Once that is
+spent, any attribute that a living rule mentions is taken to matter. This may ask a question too many, but
+never decides on less. The budget counts steps and not seconds, so that every run gives the same verdict.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import compress
+from operator import and_, or_
 
 from msgspec import Struct
 
@@ -14,6 +20,12 @@ from sutler.agents.provider.rules import Axis, Effect, Rule, scales
 from sutler.protocols.tasks import Facts
 
 Axes = tuple[Axis, ...]
+
+MAX_STEPS = 100_000
+"""For one decision. A step is an operation on a set of up to RULES_PER_STEP rules."""
+RULES_PER_STEP = 1000
+MAX_CHECK_STEPS = 50 * MAX_STEPS
+"""For finding all the dead rules of a policy."""
 
 
 class Verdict(Struct, frozen=True):
@@ -27,6 +39,19 @@ class Verdict(Struct, frozen=True):
     @property
     def reason(self) -> str | None:
         return next((rule.reason for rule in self.rules if rule.reason), None)
+
+
+class _Search:
+    """What one search may still spend, and the pairs of rule sets that it has found to decide alike."""
+
+    def __init__(self, rules: int) -> None:
+        self.spent = 0
+        self.alike: set[tuple[int, int, Axes]] = set()
+        self._weight = 1 + rules // RULES_PER_STEP
+
+    def affords(self, operations: int) -> bool:
+        self.spent += operations * self._weight
+        return self.spent <= MAX_STEPS
 
 
 class Policy:
@@ -67,12 +92,17 @@ class Policy:
         """The index of each rule that can never decide anything, and why."""
         forbids, asks = self._having["forbid"], self._having["ask"]
         stronger = {"forbid": 0, "ask": forbids, "permit": forbids | asks}
+        possible = reduce(and_, (reduce(or_, axis.cases) for axis in self._axes))
+        spent = 0
         for index, rule in enumerate(self.rules):
             bit, rivals = 1 << index, stronger[rule.effect]
-            if not all(any(case & bit for case in axis.cases) for axis in self._axes):
+            if not possible & bit:
                 yield index, "no request meets its conditions"
-            elif rivals and not self._differ(rivals | bit, rivals, self._axes, set()):
-                yield index, "stronger rules overrule it wherever it matches"
+            elif rivals and spent < MAX_CHECK_STEPS:
+                search = _Search(len(self.rules))
+                if not self._differ(rivals | bit, rivals, self._axes, search):
+                    yield index, "stronger rules overrule it wherever it matches"
+                spent += min(search.spent, MAX_STEPS)
 
     def _narrow(self, organisation: str, resource: str, quantity: int, facts: Facts) -> tuple[int, Axes]:
         """The rules that the known facts leave alive, and the axes that are still unknown."""
@@ -97,29 +127,38 @@ class Policy:
         return Verdict(effect, rules=self._members(_certain(alive, unknown) & self._having[effect]))
 
     def _relevant(self, alive: int, unknown: Axes) -> Iterator[str]:
-        for axis in unknown:
-            others = tuple(other for other in unknown if other is not axis)
-            first, *rest = dict.fromkeys(alive & case for case in axis.cases)
-            alike: set[tuple[int, int, Axes]] = set()
-            if any(self._differ(first, case, others, alike) for case in rest):
-                yield axis.name
+        alive, effect = self._reduce(alive, unknown)
+        unknown = () if effect else tuple(axis for axis in unknown if axis.mentioned & alive)
+        search = _Search(len(self.rules))
+        return (axis.name for axis in unknown if self._matters(axis, alive, unknown, search))
 
-    def _differ(self, left: int, right: int, unknown: Axes, alike: set[tuple[int, int, Axes]]) -> bool:
-        """Search for a completion that gives two sets of living rules different effects."""
+    def _matters(self, axis: Axis, alive: int, unknown: Axes, search: _Search) -> bool:
+        if not search.affords(len(unknown) + len(axis.cases)):
+            return True
+        others = tuple(other for other in unknown if other is not axis)
+        first, *rest = dict.fromkeys(alive & case for case in axis.cases)
+        return any(self._differ(first, case, others, search) for case in rest)
+
+    def _differ(self, left: int, right: int, unknown: Axes, search: _Search) -> bool:
+        """Whether some completion may give two sets of living rules different effects. False is a proof."""
+        if not search.affords(len(unknown) + 1):
+            return True
         (left, left_effect), (right, right_effect) = self._reduce(left, unknown), self._reduce(right, unknown)
         if left_effect and right_effect:
             return left_effect != right_effect
-        if left == right or (left, right, unknown) in alike:
+        if left == right or (left, right, unknown) in search.alike:
             return False
         # Branch first on an attribute of a rule that only one side has, since only such rules can differ.
         axis = next(
             axis for rules in (left ^ right, left | right) for axis in unknown if axis.mentioned & rules
         )
+        if not search.affords(len(axis.cases)):
+            return True
         others = tuple(other for other in unknown if other is not axis)
         for pair in dict.fromkeys((left & case, right & case) for case in axis.cases):
-            if self._differ(*pair, others, alike):
+            if self._differ(*pair, others, search):
                 return True
-        alike.add((left, right, unknown))
+        search.alike.add((left, right, unknown))
         return False
 
     def _reduce(self, alive: int, unknown: Axes) -> tuple[int, Effect | None]:
@@ -137,11 +176,7 @@ class Policy:
         return alive, None
 
     def _members(self, rules: int) -> tuple[Rule, ...]:
-        found = []
-        while rules:
-            found.append(self.rules[_lowest(rules).bit_length() - 1])
-            rules &= rules - 1
-        return tuple(found)
+        return tuple(compress(self.rules, map("1".__eq__, reversed(f"{rules:b}"))))
 
 
 def _certain(alive: int, unknown: Axes) -> int:

@@ -5,6 +5,7 @@ import pytest
 
 from sutler.agents.coalition.public import Coalition, MemberEntry
 from sutler.agents.files.attributes import Attribute
+from sutler.agents.provider import policy as policy_module
 from sutler.agents.provider.conditions import read_condition
 from sutler.agents.provider.policy import Policy
 from sutler.agents.provider.rules import Rule, scales
@@ -132,3 +133,36 @@ def test_the_steps_of_quantity_are_where_a_condition_begins_or_ends():
     ]
     assert compile_policy(written).quantity_steps == (10, 20, 61, 70, 71)
     assert compile_policy([("permit", {"colour": ["red"]})]).quantity_steps == ()
+
+
+@pytest.mark.parametrize("steps", [0, 12, 40])
+def test_a_search_that_is_cut_short_asks_more_but_never_decides_wrongly(monkeypatch, steps):
+    monkeypatch.setattr(policy_module, "MAX_STEPS", steps)
+    rng, needless = Random(steps), 0
+    for _ in range(300):
+        written = random_rules(rng)
+        policy, truth, known = compile_policy(written), rng.choice(list(completions({}))), {}
+        while question := (verdict := policy.judge("red", "pump", 1, known)).question:
+            assert question not in known
+            needless += len({decide(written, facts) for facts in completions(known)}) == 1
+            known[question] = truth[question]
+        assert {decide(written, facts) for facts in completions(known)} == {verdict.effect}
+    assert needless
+
+
+def test_a_policy_that_defeats_the_exact_search_is_still_decided():
+    attributes = {f"n{index}": Attribute(f"n{index}", "number") for index in range(10)}
+    attributes["last"] = Attribute("last", "choice", ("a", "b"))
+    coalition = Coalition("test", ("pump",), COALITION.members, attributes)
+    rng = Random(0)
+
+    def ranges():
+        return {f"n{index}": ((rng.uniform(0, 40), rng.uniform(60, 100)),) for index in range(10)}
+
+    rules = [Rule(f"r{index}", rng.choice(["permit", "ask"]), ranges()) for index in range(50)]
+    rules += [Rule(f"no{index}", "forbid", {"last": ((index, index + 1),)}) for index in range(2)]
+    policy, facts = Policy(coalition, rules, {}), {}
+    while question := (verdict := policy.judge("red", "pump", 1, facts)).question:
+        facts[question] = "a" if question == "last" else 50.0
+    assert verdict.effect == "forbid"
+    assert {index for index, _ in policy.dead_rules()} <= set(range(50))
