@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.headers import IGNORE
 from sutler.agents.files.source import capped
-from sutler.agents.files.spelling import match
+from sutler.agents.files.spelling import fold, match
 from sutler.agents.files.toml import Document
 from sutler.protocols.errors import BadInput
 
@@ -49,6 +50,11 @@ class PrivateFile:
             elif name in known:
                 yield name, place, item
             seen.add(name)
+
+    def headings(self, table: Mapping[str, str], columns: Sequence[str]) -> dict[str, str]:
+        """`[columns]`: each of the member's own headings, with the column of a table that it stands for."""
+        known = columns if IGNORE in map(fold, columns) else [*columns, IGNORE]
+        return {heading: self.name(["columns", heading], text, known) for heading, text in table.items()}
 
     def coordinator(self, text: str | None) -> str | None:
         return None if text is None else self.name(["coordinator"], text, self.coalition.named("coordinator"))

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
+from functools import partial
 
 from sutler.agents.files.spelling import fold, tidy
 from sutler.agents.files.text import printable, quoted
@@ -71,13 +72,13 @@ def name_reader() -> Callable[[object], str]:
     return read
 
 
-def read_number(raw: object, decimal_mark: str | None = ".", grouping_mark: str | None = None) -> float:
+def read_number(raw: object, decimal_mark: str | None = ".", grouping_marks: str = "") -> float:
     """A finite number. The marks matter only for the likes of 1,234, which is refused unless they tell."""
     if (isinstance(raw, float) and math.isfinite(raw)) or (isinstance(raw, str) and _PLAIN.fullmatch(raw)):
         return float(raw) + 0.0  # adding turns -0.0 into 0.0
     text = _numeral(raw)
     if doubt := _EITHER_WAY.fullmatch(text):
-        if doubt[1] not in (decimal_mark, grouping_mark):
+        if doubt[1] not in (decimal_mark, *grouping_marks):
             whole, fraction = text.split(doubt[1])
             decimal = f"{whole}.{fraction}0" if fraction[-1] != "0" else f"{float(f'{whole}.{fraction}'):g}"
             raise ValueError(f"{quoted(text)} is ambiguous; write {whole}{fraction} or {decimal}")
@@ -91,10 +92,23 @@ def read_number(raw: object, decimal_mark: str | None = ".", grouping_mark: str 
     raise ValueError(f"{quoted(text)} is not a number")
 
 
-def shown_decimal_marks(column: Iterable[object]) -> set[str]:
-    """The decimal marks that a column's cells prove to be in use, as 0,5 does and 1,234 doesn't."""
+def notation(column: Iterable[object], usual: str, whole: bool) -> Callable[[object], float]:
+    """Reads numbers as a column writes them. `usual` is the decimal mark to expect in its file.
+
+    A cell may prove a mark to be decimal, as 0,5 does. Among whole numbers, 1,200 proves that it isn't.
+    """
     texts = {raw for raw in set(column) if isinstance(raw, str)}
-    return {mark for mark, other in (".,", ",.") if any(_proves(text, mark, other) for text in texts)}
+    other = "." if usual == "," else ","
+    shown = {mark for mark, rival in (".,", ",.") if any(_proves(text, mark, rival) for text in texts)}
+    if shown == {usual}:
+        return partial(read_number, decimal_mark=usual, grouping_marks=other)
+    if shown == {other}:
+        return partial(read_number, decimal_mark=other, grouping_marks=usual * whole)
+    if shown or not whole:
+        return partial(read_number, decimal_mark=None if shown else usual)
+    doubts = (_EITHER_WAY.fullmatch(_numeral(text)) for text in texts if usual in text)
+    grouped = any(doubt and not doubt[0].endswith("000") for doubt in doubts)
+    return partial(read_number, decimal_mark=None, grouping_marks=other + usual * grouped)
 
 
 def _proves(text: str, mark: str, other: str) -> bool:

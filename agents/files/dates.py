@@ -1,47 +1,49 @@
-"""Dates and times as people write them. Nothing is guessed: not the year, the order or a zone's name."""
+"""Dates and times as people write them. A text is read whole or refused, and nothing is guessed."""
 
+import calendar
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 from sutler.agents.files.cells import as_text
+from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 
 END_OF_DAY = time(23, 59, 59)
 MAX_LENGTH = 80
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|20\d{6}")
-_ALL_DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])\.?")
-_YEAR_FIRST_IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
-_SPELLED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
-_DAY_THEN_CLOCK = re.compile(r"([^:]*\d{4}|\d{4}-\d\d-\d\d),? (\d\d?:\d\d(?::\d\d)?(?: ?[apAP][mM])?)")
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?|20\d{6}(T\d{4}(\d\d)?Z?)?")
+_DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])")
+_CLOCK = re.compile(
+    r"(?P<iso>(?<=\d)t)?(?<!\d)(?P<hour>\d\d?)(?=[:h]\d| ?[ap]\.?m\b)"
+    r"([:h](?P<minute>\d\d)(:(?P<second>\d\d(\.\d+)?))?)?( ?(?P<half>[ap])\.?m\b\.?)?"
+    r"( ?(?P<utc>(z|utc|gmt)\b))?( ?(?P<sign>[+-])(?P<east>\d\d?)(:?(?P<more>[0-5]\d))?(?![\d./-]))?"
+)
+_WORD = re.compile(r"\d+|[^\W\d]+|[^\s,./-]")
+_FILLERS = {"st", "nd", "rd", "th", "the", "of", "on", "at"}
+_SPAN_WORDS = {"to", "until", "till", "through", "from", "and", "&", "–", "—", "~", ";", "→"}
 
 
-class _AmbiguousDate(ValueError):
-    """A cause in our own words, unlike those that the parsers raise."""
+class DoubtfulDate(ValueError):
+    """The text speaks of a date, but doesn't say which one."""
 
 
-def read_date(raw: object) -> date:
+def read_date(raw: object, day_first: bool | None = None) -> date:
     """The day that a value names, or a ValueError. A time of day beside it is dropped."""
-    moment = _read(raw)
+    moment = _read(raw, day_first)
     return moment.date() if isinstance(moment, datetime) else moment
 
 
-def read_deadline(raw: object, zone: tzinfo | None = None) -> datetime:
-    """A moment with an offset, or a ValueError. A bare date means that day's end."""
-    return in_zone(read_moment(raw), zone)
-
-
-def read_moment(raw: object, bare: time = END_OF_DAY) -> datetime:
+def read_moment(raw: object, day_first: bool | None = None, bare: time = END_OF_DAY) -> datetime:
     """A moment that has a zone only if the value gives one. `bare` is the time of a date without one."""
-    moment = _read(raw)
+    moment = _read(raw, day_first)
     if not isinstance(moment, datetime):
         moment = datetime.combine(moment, bare)
     if not 1970 < moment.year < 9999:
         raise ValueError(f"the year {moment.year} is out of range")
-    if (offset := moment.utcoffset()) and not -12 <= offset / timedelta(hours=1) <= 14:
-        raise ValueError(f"{quoted(as_text(raw))} ends in no known zone; give one time, not a range")
     return moment
 
 
@@ -57,76 +59,102 @@ def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
     return datetime.combine(moment, moment.time(), timezone(zone.utcoffset(moment) or timedelta()))
 
 
-def _read(raw: object) -> date:
+def shown_order(column: Iterable[object]) -> bool | None:
+    """Whether a column puts the day first, if its cells prove one order alone, as 23/04/2027 does."""
+    texts = (raw for raw in set(column) if isinstance(raw, str) and len(raw) <= MAX_LENGTH)
+    dates = (found for text in texts if not _ISO.fullmatch(text) and (found := _DIGITS.search(text)))
+    pairs = {(int(found[1]), int(found[3])) for found in dates if len(found[4]) == 4}
+    orders = {first > 12 for first, middle in pairs if min(first, middle) <= 12 < max(first, middle) <= 31}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _read(raw: object, day_first: bool | None) -> date:
     """A datetime if the value gives a time of day, and otherwise a date."""
     if isinstance(raw, date):
         return raw
     text = as_text(raw)
     try:
-        return _iso(text) or _written(text)
-    except _AmbiguousDate as cause:
-        raise ValueError(f"{quoted(text)} {cause}") from None
-    except (ValueError, ArithmeticError):
+        if found := _ISO.fullmatch(text):
+            return datetime.fromisoformat(text) if found[1] or found[3] else date.fromisoformat(text)
+        if len(text) > MAX_LENGTH:
+            raise ValueError
+        folded = fold(text)
+        if clock := _CLOCK.search(folded):
+            before, after = folded[: clock.start()], folded[clock.end() :]
+            if _CLOCK.search(after) or _ends_a_window(clock):
+                raise DoubtfulDate("is a range; give one time, and any zone like UTC-10")
+            if re.fullmatch(r" ?\(?[a-z]{2,5}\)?", after):
+                raise DoubtfulDate("names its zone, which can be ambiguous; write an offset such as +02:00")
+            return datetime.combine(_day(f"{before} {after}", day_first), _time(clock))
+        return _day(folded, day_first)
+    except DoubtfulDate as cause:
+        raise DoubtfulDate(f"{quoted(text)} {cause}") from None
+    except (ValueError, OverflowError):
         raise ValueError(f"{quoted(text)} is not a date; write it like 2027-04-23") from None
 
 
-def _iso(text: str) -> date | None:
-    if found := _ISO.fullmatch(text):
-        return datetime.fromisoformat(text) if found[1] else date.fromisoformat(text)
-    return None
+def _ends_a_window(clock: re.Match[str]) -> bool:
+    """Whether what follows the time is likelier the end of 09:00-12:00 than a zone's offset."""
+    if clock["sign"] != "-" or clock["utc"] or clock["iso"] or clock["second"]:
+        return False
+    return len(clock["east"]) == 1 or int(clock["east"]) >= min(int(clock["hour"]), 12)
 
 
-def _written(text: str) -> date:
-    if len(text) > MAX_LENGTH:
-        raise ValueError("too long")
-    text = _ALL_DIGITS.sub(_year_first, _YEAR_FIRST_IN_CJK.sub(r"\1-\2-\3 ", text)).strip()
-    if not (_ISO.search(text) or _SPELLED_MONTH.search(text)):
-        raise ValueError("no month")
-    if parts := _DAY_THEN_CLOCK.fullmatch(text):  # parsing is slow, but days and times recur in a plan
-        clock = _spelled_out(f"2000-01-01 {parts[2]}")
-        if isinstance(clock, datetime):
-            return datetime.combine(_spelled_out(parts[1]), clock.time())
-    return _iso(text) or _spelled_out(text)
-
-
-def _year_first(found: re.Match[str]) -> str:
-    """An all-digit date in ISO order, provided that only one order is possible."""
-    first, middle, last = int(found[1]), int(found[3]), int(found[4])
-    if len(found[1]) == 4:
-        return f"{first:04}-{middle:02}-{last:02}"
-    if len(found[4]) != 4:
-        raise _AmbiguousDate("is ambiguous; write the year in full, like 2027-04-23")
-    day_first, month_first = f"{last:04}-{middle:02}-{first:02}", f"{last:04}-{first:02}-{middle:02}"
-    if first != middle and 1 <= first <= 12 and 1 <= middle <= 12:
-        raise _AmbiguousDate(f"is ambiguous; write {day_first} or {month_first}")
-    return month_first if middle > 12 else day_first
+def _time(clock: re.Match[str]) -> time:
+    hour, zone = int(clock["hour"]), None
+    if clock["half"]:
+        if hour > 12 and clock["half"] == "a":
+            raise ValueError
+        hour = max(hour, hour % 12 + 12) if clock["half"] == "p" else hour % 12
+    if clock["utc"] or clock["sign"]:
+        offset = timedelta(hours=int(clock["east"] or 0), minutes=int(clock["more"] or 0))
+        if offset > timedelta(hours=12 if clock["sign"] == "-" else 14):
+            raise DoubtfulDate("ends in no known zone")
+        zone = timezone(-offset if clock["sign"] == "-" else offset)
+    written = f"{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}"
+    return time.fromisoformat(written).replace(tzinfo=zone)
 
 
 @lru_cache(maxsize=4096)
-def _spelled_out(text: str) -> date:
-    """Parses against two defaults: whatever differs between the readings was not in the text."""
-    from dateutil.parser import parse
+def _day(text: str, day_first: bool | None) -> date:
+    """Every word must be a number, a month, a weekday or a filler."""
+    text = re.sub(r"[年년月월日일]", " ", text)
+    words = [word for word in _WORD.findall(text) if word not in _FILLERS]
+    numbers = [word for word in words if word.isdecimal()]
+    months, weekdays = _named(words, _MONTHS), _named(words, _WEEKDAYS)
+    links = [word for word in words if word in _SPAN_WORDS]
+    parts = len(numbers) + len(months)
+    if not numbers or parts + len(weekdays) + len(links) < len(words) or (parts < 3 and not months):
+        raise ValueError
+    years = [number for number in numbers if len(number) == 4]
+    if parts > 3 and years and all(len(number) in (1, 2, 4) for number in numbers):
+        raise DoubtfulDate("is more than one date; a plan gives a loan's last day in the column 'until'")
+    if parts > 3 or links or any(len(number) not in (1, 2, 4) for number in numbers):
+        raise ValueError
+    if parts < 3 or len(years) != 1 or len(months) > 1:
+        full = "needs a day, a month and a four-digit year" if months else "needs its year in full"
+        raise DoubtfulDate(f"{full}, like 2027-04-23")
+    year, rest = int(years[0]), [int(number) for number in numbers if len(number) < 4]
+    if months or len(numbers[0]) == 4:
+        day = date(year, *months, *rest)
+    elif len(numbers[2]) == 4:
+        day = _either_order(year, rest[0], rest[1], day_first)
+    else:
+        raise ValueError
+    if any(weekday != day.isoweekday() for weekday in weekdays):
+        raise DoubtfulDate(f"names the wrong weekday: that day is a {calendar.day_name[day.weekday()]}")
+    return day
 
-    text = re.sub(r"(?i)(UTC|GMT) ?(?=[+-])", "", text)  # dateutil would take UTC+3 for three hours west
-    one, other = (
-        parse(text, default=default, tzinfos=_zone)
-        for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 15, 1))
-    )
-    weekday = re.search(rf"\b({'|'.join(_WEEKDAYS)})", text.lower())
-    if one.date() != other.date() or f"{one.year:04}" not in text:
-        raise _AmbiguousDate("needs a day, a month and a four-digit year")
-    if weekday and weekday[1] != _WEEKDAYS[one.weekday()]:
-        raise _AmbiguousDate(f"names the wrong weekday: that day is a {one:%A}")
-    if one.hour == other.hour:
-        return one
-    if one.tzinfo:
-        raise _AmbiguousDate("has a zone but no time")
-    return one.date()
+
+def _named(words: Iterable[str], names: str) -> list[int]:
+    """The number, from 1, of each name that a word spells or shortens."""
+    numbered = list(enumerate(names.split(), 1))
+    return [number for word in words if len(word) > 2 for number, name in numbered if name.startswith(word)]
 
 
-def _zone(name: str | None, offset: int | None) -> timezone | None:
-    if offset is not None:
-        return timezone(timedelta(seconds=offset))
-    if name:
-        raise _AmbiguousDate("names its zone, which can be ambiguous; write an offset such as +02:00")
-    return None
+def _either_order(year: int, first: int, second: int, day_first: bool | None) -> date:
+    if first == second or max(first, second) > 12:
+        day_first = first > 12
+    if day_first is None:
+        raise DoubtfulDate(f"is ambiguous; write {date(year, second, first)} or {date(year, first, second)}")
+    return date(year, second, first) if day_first else date(year, first, second)

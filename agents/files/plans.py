@@ -16,6 +16,7 @@ from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.cells import name_reader, read_name
 from sutler.agents.files.dates import in_zone, read_date, read_moment
 from sutler.agents.files.headers import Columns
+from sutler.agents.files.lookalikes import lookalikes
 from sutler.agents.files.sheets import Sheet
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
@@ -30,14 +31,10 @@ OPTIONAL = ("quantity", "benefit", "priority", "deadline")
 YIELDING = ("until", "together")
 """Further columns, which give way to an attribute of the same name."""
 
-_PRIORITY = Attribute("priority", "choice", get_args(Priority))
-_SYNONYMS = {
-    "id": ("task", "ref", "reference"),
-    "resource": ("item", "commodity"),
-    "quantity": ("qty", "qnty", "qte", "qté", "quant", "amount", "units", "how many", "cantidad"),
-    "benefit": ("utility", "worth"),
-    "priority": ("prio", "pri", "urgency", "prioridad"),
-    "deadline": ("due", "date due", "date needed", "needed by", "required by"),
+_HXL_TAGS = {
+    "resource": ("#item", "#item+name", "#item+type"),
+    "quantity": ("#item+num", "#item+qty", "#qty"),
+    "deadline": ("#date+due",),
 }
 
 
@@ -50,6 +47,14 @@ class Plan(Struct):
     """The folded ids of the rows that were left out."""
     readable: bool = True
     """False if the file as a whole can't be read, so that nothing is known of any row."""
+    notice: str = ""
+    """Names the columns that were dropped, if any were. Whoever reads a plan for a person shows it."""
+
+
+def column_names(attributes: Iterable[str]) -> list[str]:
+    """Every column that a plan may have."""
+    taken = set(map(fold, attributes))
+    return [*REQUIRED, *OPTIONAL, *(name for name in YIELDING if name not in taken), *attributes]
 
 
 def read_usable_rows(
@@ -57,13 +62,16 @@ def read_usable_rows(
     resources: Sequence[str],
     attributes: Mapping[str, Attribute],
     zone: tzinfo | None = None,
+    headings: Mapping[str, str] | None = None,
 ) -> Plan:
-    """The tasks in a CSV file or workbook, less the rows that can't be used and those linked to them."""
-    own = [name for name in (*OPTIONAL, *YIELDING) if name not in map(fold, attributes)]
-    columns = Columns(REQUIRED, (*own, *attributes), _SYNONYMS)
+    """The tasks in a CSV file or workbook, less the rows that can't be used and those linked to them.
+
+    `headings` gives the column for each of the seeker's own headings.
+    """
+    columns = Columns(REQUIRED, column_names(attributes)[len(REQUIRED) :], _HXL_TAGS, headings or {})
     try:
         with _collector_paused():
-            return _plan(Sheet(Path(path), columns), own, resources, attributes, zone)
+            return _plan(Path(path), columns, resources, attributes, zone)
     except BadInput as error:
         return Plan(problems=list(error.problems), readable=False)
 
@@ -73,21 +81,26 @@ def read_plan(
     resources: Sequence[str],
     attributes: Mapping[str, Attribute],
     zone: tzinfo | None = None,
+    headings: Mapping[str, str] | None = None,
 ) -> list[Task]:
     """The tasks in a CSV file or workbook, or BadInput with every problem in it."""
-    plan = read_usable_rows(path, resources, attributes, zone)
+    plan = read_usable_rows(path, resources, attributes, zone, headings)
     if plan.problems:
         raise BadInput(*plan.problems)
     return plan.tasks
 
 
 def _plan(
-    sheet: Sheet,
-    own: Sequence[str],
+    path: Path,
+    columns: Columns,
     resources: Sequence[str],
     attributes: Mapping[str, Attribute],
     zone: tzinfo | None,
 ) -> Plan:
+    sheet = Sheet(path, columns)
+    days = [name for name, attribute in attributes.items() if attribute.kind == "date"]
+    absent = [name for name in columns.optional if name not in sheet and name not in attributes]
+    sheet.refuse(lookalikes(sheet.unread, absent, lends=any(name in sheet for name in days)))
     ids = sheet.column("id", read_name, required=True)
     keys = [name and fold(name) for name in ids]
     for index, first in sheet.repeats(keys):
@@ -95,27 +108,26 @@ def _plan(
     quantities = sheet.numbers("quantity", 1, MAX_QUANTITY, whole=True)
     fields: dict[str, Sequence[Any]] = {
         "id": ids,
-        "resource": sheet.column("resource", Attribute("resource", "choice", tuple(resources)).read, True),
+        "resource": sheet.choices("resource", resources, required=True),
         "quantity": [quantity and int(quantity) for quantity in quantities],
         "benefit": sheet.numbers("benefit", 0, MAX_BENEFIT),
-        "priority": sheet.column("priority", _PRIORITY.read),
+        "priority": sheet.choices("priority", get_args(Priority)),
     }
-    moments = sheet.column("deadline", read_moment)
+    moments = sheet.dates("deadline", read_moment)
     place = cache(partial(in_zone, zone=zone))
     fields["deadline"] = [moment and (moment if moment.tzinfo else place(moment)) for moment in moments]
     if zone is None:
         fields["local_deadline"] = [moment and not moment.tzinfo for moment in moments]
     facts = {name: sheet.values(attribute) for name, attribute in attributes.items()}
     fields["facts"] = _by_row(facts, len(ids))
-    if "until" in own and "until" in sheet:
-        fields["until"] = _last_days(
-            sheet, {name: facts[name] for name in facts if attributes[name].kind == "date"}
-        )
-    if "together" in own and "together" in sheet:
+    if "until" in sheet and "until" not in attributes:
+        fields["until"] = _last_days(sheet, {name: facts[name] for name in days})
+    if "together" in sheet and "together" not in attributes:
         fields["together"] = sheet.column("together", name_reader())
     unusable, left_out = _left_out(sheet, keys, fields.get("together"))
     tasks = [task for index, task in enumerate(_tasks(fields)) if index not in left_out]
-    return Plan(tasks, sheet.problems(), unusable)
+    notice = f"{path}: dropped the column{'s' * (len(sheet.unread) > 1)} {', '.join(sheet.unread)}"
+    return Plan(tasks, sheet.problems(), unusable, notice=notice if sheet.unread else "")
 
 
 def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[dict[str, Value]]:
@@ -130,7 +142,7 @@ def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[d
 
 def _last_days(sheet: Sheet, days: Mapping[str, Sequence[Value | None]]) -> list[date | None]:
     """The column `until`. With several date attributes, only a provider knows on which one a loan starts."""
-    lasts, faulty = sheet.column("until", read_date), sheet.faulty
+    lasts, faulty = sheet.dates("until", read_date), sheet.faulty
     names = " or ".join(map(quoted, days))
 
     @cache

@@ -6,15 +6,16 @@ import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from heapq import nsmallest
-from itertools import islice
-from operator import itemgetter
+from itertools import filterfalse, islice
+from operator import itemgetter, ne
 from pathlib import Path
 from typing import TypeVar
 
 from sutler.agents.files.attributes import Attribute
-from sutler.agents.files.cells import as_text, read_number, shown_decimal_marks
+from sutler.agents.files.cells import as_text, notation
+from sutler.agents.files.dates import read_date, shown_order
 from sutler.agents.files.headers import Columns, Header
 from sutler.agents.files.source import MAX_PROBLEMS, MEGABYTE, capped, decode, read_bytes
 from sutler.agents.files.text import quoted
@@ -23,11 +24,12 @@ from sutler.protocols.tasks import Value
 
 MAX_BYTES = 32 * MEGABYTE
 MAX_ROWS = 250_000
+SAMPLE = 200
 MAX_SHEET_ROWS = 2**20
 """With empty rows. A spreadsheet may export all that it has."""
 
-_HASHTAG = re.compile(r"#[a-z]|#$", re.IGNORECASE)
-"""How every cell of an HXL row begins."""
+_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+"""A zip archive, as xlsx and ods are, and the older container of xls."""
 _TOTAL = re.compile(r"(grand total|totals?|sum):?(\|[-\d.,' ]+)*", re.IGNORECASE)
 _SPLIT = re.compile(r",\d{1,3},\d{3}[,.]")
 
@@ -45,12 +47,12 @@ class Sheet:
         content = read_bytes(path, MAX_BYTES)
         self._problems: list[tuple[int, str, object]] = []
         self._source, self._delimiter = str(path), ""
-        is_workbook = content.startswith(b"PK\3\4") or path.suffix.lower() in (".xlsx", ".xls")
+        is_workbook = content.startswith(_WORKBOOK_STARTS) or path.suffix.lower() == ".xlsx"
         header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
         if not header.places:
-            raise BadInput(f"{path}: found no header row with the columns {', '.join(columns.required)}")
-        if faults := [f"{self._source}, row {header.row}: {fault}" for fault in columns.faults(header)]:
-            raise BadInput(*faults)
+            raise BadInput(f"{path}: found no header row with {columns.sought}")
+        self._header, self._columns = header, columns
+        self.refuse(columns.faults(header))
         self._places = {name: places[0] for name, places in header.places.items()}
         self._width = len(header.headings)
         body = self._body(header, rows)
@@ -59,6 +61,27 @@ class Sheet:
         """The rows in which an unquoted delimiter, as in 1,200, has pushed cells to the right."""
         cause = f"more cells than the header has; quote any that holds {self._delimiter!r}"
         self._problems += [(index, "", cause) for index in self.shifted]
+
+    def refuse(self, faults: Iterable[str]) -> None:
+        """Raises BadInput if the header has any faults."""
+        if problems := [f"{self._source}, row {self._header.row}: {fault}" for fault in faults]:
+            raise BadInput(*capped(problems, self._source))
+
+    @cached_property
+    def unread(self) -> dict[str, list[object]]:
+        """The first filled cells of each column that is dropped, by its heading as a message shows it."""
+        samples = {}
+        for place in self._columns.unread(self._header):
+            heading, cells = self._header.headings[place], map(itemgetter(place), self._rows)
+            sample = list(islice(filterfalse(_blank, filter(partial(ne, ""), cells)), SAMPLE))
+            if heading or sample:
+                samples[quoted(heading) if heading else f"number {place + 1}"] = sample
+        return samples
+
+    @property
+    def names(self) -> list[str]:
+        """The known columns that are there."""
+        return list(self._places)
 
     def __contains__(self, name: str) -> bool:
         return name in self._places
@@ -79,7 +102,7 @@ class Sheet:
 
         if name not in self._places:
             return [None] * len(self._rows)
-        cells = self._cells(name)
+        cells = self.cells(name)
         values = list(map(lru_cache(maxsize=None, typed=True)(read_cell), cells))
         for index in self.shifted:
             values[index] = None
@@ -97,15 +120,11 @@ class Sheet:
     def numbers(
         self, name: str, least: float, most: float, whole: bool = False, required: bool = False
     ) -> list[float | None]:
-        """A column of numbers. Its other cells settle what 1,234 means, or else the file's delimiter does."""
-        shown = shown_decimal_marks(self._cells(name)) if name in self._places else set()
-        usual, other = (",", ".") if self._delimiter == ";" else (".", ",")
-        if shown == {usual}:
-            parse = partial(read_number, decimal_mark=usual, grouping_mark=other)
-        elif shown == {other}:
-            parse = partial(read_number, decimal_mark=other)
-        else:
-            parse = partial(read_number, decimal_mark=None if shown or whole else usual)
+        return self.column(name, self.number_reader(name, least, most, whole), required)
+
+    def number_reader(self, name: str, least: float, most: float, whole: bool) -> Callable[[object], float]:
+        """Reads a column's numbers. Its other cells settle what 1,234 means, or else the delimiter does."""
+        parse = notation(self.cells(name), "," if self._delimiter == ";" else ".", whole)
 
         def read(cell: object) -> float:
             number = parse(cell)
@@ -116,13 +135,27 @@ class Sheet:
                 raise ValueError(f"must be {bound}, not {quoted(as_text(cell))}")
             return number
 
-        return self.column(name, read, required)
+        return read
+
+    def choices(self, name: str, names: Iterable[str], required: bool = False) -> list[str | None]:
+        """A column of known names, each in its own spelling."""
+        read = Attribute(name, "choice", tuple(names)).read
+        return self.column(name, lambda cell: str(read(cell)), required)
 
     def values(self, attribute: Attribute, required: bool = False) -> Sequence[Value | None]:
         """The column of an attribute."""
         if attribute.kind == "number":
             return self.numbers(attribute.name, -math.inf, math.inf, required=required)
+        if attribute.kind == "date":
+            return self.dates(attribute.name, lambda cell, order: str(read_date(cell, order)), required)
         return self.column(attribute.name, attribute.read, required)
+
+    def dates(
+        self, name: str, read: Callable[[object, bool | None], Read], required: bool = False
+    ) -> list[Read | None]:
+        """A column of dates. Its other cells settle whether 05/04/2027 has the day first."""
+        day_first = shown_order(self.cells(name))
+        return self.column(name, lambda cell: read(cell, day_first), required)
 
     def repeats(self, keys: Sequence[Hashable | None]) -> Iterator[tuple[int, int]]:
         """Given each row's key, the index of every row that repeats one, and the row number of its first."""
@@ -149,8 +182,8 @@ class Sheet:
         if self._problems:
             raise BadInput(*self.problems())
 
-    def _cells(self, name: str) -> list[object]:
-        return list(map(itemgetter(self._places[name]), self._rows))
+    def cells(self, name: str) -> list[object]:
+        return list(map(itemgetter(self._places[name]), self._rows)) if name in self._places else []
 
     def _open_text(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The delimiter is the one under which a header appears."""
@@ -190,8 +223,8 @@ class Sheet:
         fitting = [quoted(name) for name, header in headers.items() if columns.complete(header)]
         if len(fitting) > 1:
             raise BadInput(
-                f"{self._source}: the sheets {fitting[0]} and {fitting[1]} both have the columns "
-                f"{', '.join(columns.required)}; hide or delete all but one"
+                f"{self._source}: the sheets {fitting[0]} and {fitting[1]} both have {columns.sought}; "
+                "hide or delete all but one"
             )
         name = max(headers, key=lambda name: columns.fit(headers[name]))
         if len(sheets) > 1:
@@ -209,8 +242,6 @@ class Sheet:
                 body[number] = row
             if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
                 raise BadInput(f"{self._source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
-        if body and all(map(_HASHTAG.match, self._known_texts(body[min(body)]))):
-            del body[min(body)]
         if body and _TOTAL.fullmatch("|".join(self._known_texts(body[max(body)]))):
             del body[max(body)]
         return body

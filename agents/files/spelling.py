@@ -69,8 +69,8 @@ def nearest(text: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The name most like the text, if their similarity, from 0 to 1, reaches the cutoff."""
     from difflib import get_close_matches
 
-    by_letters = {_unaccented(name): name for name in names}
-    close = get_close_matches(_unaccented(text[:MAX_NAME]), by_letters, n=1, cutoff=cutoff)
+    by_letters = {unaccented(name): name for name in names}
+    close = get_close_matches(unaccented(text[:MAX_NAME]), by_letters, n=1, cutoff=cutoff)
     return by_letters[close[0]] if close else None
 
 
@@ -85,6 +85,6 @@ def suggest(text: str, names: Iterable[str]) -> str:
     return f"use one of {printable(', '.join(known[:MAX_LISTED]))}{rest}"
 
 
-def _unaccented(text: str) -> str:
+def unaccented(text: str) -> str:
     letters = unicodedata.normalize("NFD", fold(text))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -25,13 +25,13 @@ def read_travel(path: Path | str, providers: Sequence[str], attributes: Mapping[
     """The table in a CSV file or workbook, or BadInput with every problem in it."""
     required = ("provider", "hours")
     others = [name for name in attributes if name not in required]
-    sheet = Sheet(Path(path), Columns(required, others, {"provider": ("depot", "warehouse")}))
+    sheet = Sheet(Path(path), Columns(required, others, {"provider": ("depot",)}))
     found = [name for name in others if name in sheet]
     if len(found) != 1:
         has = f"it has {' and '.join(found)}" if found else f"the coalition has {', '.join(others) or 'none'}"
         raise BadInput(f"{path}: beside provider and hours, it needs a column for one attribute; {has}")
     [name] = found
-    names = sheet.column("provider", Attribute("provider", "choice", tuple(providers)).read, required=True)
+    names = sheet.choices("provider", providers, required=True)
     pairs = zip(names, sheet.values(attributes[name], required=True), strict=True)
     keys = [None if None in pair else cast(tuple[str, Value], pair) for pair in pairs]
     for index, first in sheet.repeats(keys):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from xml.etree.ElementTree import Element, fromstring
 
 MAX_CELLS = 5_000_000
 MAX_UNPACKED = 200 * 2**20
@@ -24,6 +25,7 @@ _TOO_LARGE = (
     f"the workbook is over the limit of {MAX_CELLS:,} cells or {MAX_UNPACKED // 2**20} MB unpacked; "
     "delete any stray cells far from the table, or save the sheet as CSV UTF-8"
 )
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _UNCALCULATED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -48,16 +50,18 @@ def _sheets(content: bytes) -> dict[str, Grid]:
     """The visible sheets, or a MemoryError if they are over a limit."""
     from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
+    archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None  # xls is no zip
+    if archive and sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
         raise MemoryError
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    is_ods = archive is not None and "content.xml" in archive.namelist()
+    tables = fromstring(archive.read("content.xml")).findall(".//{*}table") if archive and is_ods else []
     sheets: dict[str, Grid] = {}
     cells = 0
     for index, about in enumerate(workbook.sheets_metadata):
         if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
             continue
-        sheet = workbook.get_sheet_by_index(index, load_merged_cells=True)
+        sheet = workbook.get_sheet_by_index(index, load_merged_cells=not is_ods)
         last_row, last_column = sheet.end or (0, 0)
         cells += (last_row + 1) * (last_column + 1)
         if cells > MAX_CELLS:
@@ -67,9 +71,11 @@ def _sheets(content: bytes) -> dict[str, Grid]:
             for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
         ]
         with suppress(KeyError):
-            _mark_uncalculated(grid, archive.read(f"xl/worksheets/sheet{index + 1}.xml"))
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            _mark_uncalculated(grid, archive.read(f"xl/worksheets/sheet{index + 1}.xml") if archive else b"")
+        for (top, left), (bottom, _) in () if is_ods else sheet.merged_cell_ranges:
             _fill_down(grid[top : bottom + 1], left)
+        if is_ods:
+            _mend_ods(grid, tables[index])
         sheets[about.name] = grid
     return sheets
 
@@ -81,6 +87,20 @@ def _mark_uncalculated(grid: Grid, xml: bytes) -> None:
         column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
         if row < len(grid) and column < len(grid[row]):
             grid[row][column] = "#UNCALCULATED_FORMULA!"
+
+
+def _mend_ods(grid: Grid, table: Element) -> None:
+    """calamine shows neither an ods sheet's merged cells nor its errors, and both would pass for blanks."""
+    top = 0
+    for row in table.iter(f"{_ODS}table-row"):
+        left, height = 0, int(row.get(f"{_ODS}number-rows-repeated", 1))
+        for cell in row:
+            if top < len(grid) and left < len(grid[top]):
+                if cell.get(f"{_ODS}formula") and grid[top][left] == "":
+                    grid[top][left] = cell.findtext("{*}p", "")
+                _fill_down(grid[top : top + int(cell.get(f"{_ODS}number-rows-spanned", 1))], left)
+            left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        top += height
 
 
 def _fill_down(rows: Grid, column: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec import Meta, Struct
 from sutler.agents.coalition.private import Keys, PrivateFile
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.spelling import match
+from sutler.agents.files.stock import COLUMNS, read_stock
 from sutler.agents.provider.conditions import read_condition
 from sutler.agents.provider.policy import Policy
 from sutler.agents.provider.policy_tests import PolicyTest, SampleRequest, read_sample
@@ -40,12 +42,15 @@ class ProviderConfig(Struct, frozen=True):
     explain: bool
     coordinator: str | None = None
     tests: tuple[PolicyTest, ...] = ()
+    stock_file: Path | None = None
+    """The table that `stock` was read from, if it is not in the private file itself."""
 
 
 class _ProviderToml(Struct, forbid_unknown_fields=True):
     explain: bool = False
     coordinator: str | None = None
-    stock: dict[str, Units | Supply] = {}
+    stock: dict[str, Units | Supply] | Annotated[str, Meta(min_length=1)] = {}
+    columns: dict[Name, str] = {}
     alternatives: dict[str, list[str] | str] = {}
     groups: dict[Name, list[Name]] = {}
     rules: list[dict[str, Any]] = []
@@ -62,10 +67,12 @@ _RULE_KEYS = {
 def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
     private = PrivateFile(coalition, name)
     config = private.document.convert(_ProviderToml)
+    written = {} if isinstance(config.stock, str) else config.stock
     stock = {
         resource: _supply(private, keys, line)
-        for resource, keys, line in private.entries(["stock"], config.stock, coalition.resources)
+        for resource, keys, line in private.entries(["stock"], written, coalition.resources)
     }
+    headings = private.headings(config.columns, COLUMNS)
     alternatives = {}
     for resource, keys, others in private.entries(["alternatives"], config.alternatives, coalition.resources):
         listed = [others] if isinstance(others, str) else others
@@ -83,8 +90,12 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
             private.complain(["rules", index, "effect"], cause)
         names.add(rule.name)
     private.finish()
+    table = coalition.folder / config.stock if isinstance(config.stock, str) else None
+    if table:
+        rows = read_stock(table, coalition.resources, list(coalition.attributes), headings)
+        stock = {resource: Supply(row.quantity, per=row.per) for resource, row in rows.items()}
     policy = Policy(coalition, rules, alternatives)
-    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests))
+    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), table)
 
 
 def _supply(private: PrivateFile, keys: Keys, line: Units | Supply) -> Supply:

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -17,3 +18,7 @@ def test_dates_times_and_spans():
 def test_anything_unclear_is_refused(text):
     with pytest.raises(BadInput, match="--since"):
         read_since(text)
+
+
+def test_a_bare_date_starts_in_the_coalitions_zone():
+    assert read_since("2027-04-23", ZoneInfo("Pacific/Efate")) == datetime(2027, 4, 22, 13, tzinfo=UTC)

@@ -1,6 +1,8 @@
 import shutil
 import stat
+from dataclasses import replace
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -34,6 +36,14 @@ def test_only_a_private_report_holds_secrets(scene):
     assert "swap crew 1 pump alternative 1 sandbags from yard" in words(public)
     assert "pump 1 secretive (rival, 1)" in words(public)
     assert "crew 1 boat granted" in words(public)
+
+
+def test_times_are_in_the_coalitions_zone(scene):
+    coalition, path = replace(scene.coalition, zone=ZoneInfo("Pacific/Efate")), scene.folder / "report.html"
+    write_report(coalition, scene.state, path, since=datetime(2020, 1, 1, 20, tzinfo=UTC))
+    text = words(path.read_text())
+    assert "since 2 January 2020, 07:00" in text
+    assert "Times are in Pacific/Efate (UTC+1100)" in text
 
 
 def test_since_keeps_what_is_new_or_pending(scene):

@@ -4,6 +4,7 @@ import pytest
 
 from sutler.agents.coalition.public import load_coalition
 from sutler.protocols.errors import BadInput
+from sutler.server.access import ACCOUNT
 
 
 def load(folder, top="", member='role = "provider"', name="yard"):
@@ -33,3 +34,10 @@ def test_only_providers_offer_and_only_known_resources(tmp_path):
         offers('offers = ["baot"]')
     with pytest.raises(BadInput, match="only a provider"):
         offers('offers = ["boat"]', "seeker")
+
+
+def test_a_members_name_is_one_that_the_server_takes(tmp_path):
+    [name] = load(tmp_path, name="a" * 63).members
+    assert ACCOUNT.fullmatch(name)
+    with pytest.raises(BadInput, match="up to 63"):
+        load(tmp_path, name="a" * 64)

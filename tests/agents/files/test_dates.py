@@ -3,7 +3,14 @@ from datetime import date, datetime
 
 import pytest
 
-from sutler.agents.files.dates import read_deadline
+from sutler.agents.files.dates import in_zone, read_date, read_moment
+
+
+def read_deadline(raw):
+    return in_zone(read_moment(raw), None)
+
+
+WINDOWS = ["14:00-16:00", "09:00-12:00", "08:00-10:00", "9:00-5:00", "09:00 - 11:00", "9am to 5pm", "9am-11"]
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +32,13 @@ def three_hours_east():
         (datetime(2027, 4, 23, 14, 30), "14:30:00+03:00"),
         ("Fri 23 April 2027, 9:05", "09:05:00+03:00"),
         ("4/23/2027 2:30 PM", "14:30:00+03:00"),
+        ("2027-04-23 14:30-05:00", "14:30:00-05:00"),
+        ("2027-04-23T09:00-10:00", "09:00:00-10:00"),
+        ("2027-04-23 09:00 UTC-10", "09:00:00-10:00"),
+        ("2027-04-23 09:00:01.5+0530", "09:00:01.500000+05:30"),
+        ("12 a.m. on the 23rd of April, 2027", "00:00:00+03:00"),
+        ("23.04.2027 12h15", "12:15:00+03:00"),
+        ("Fri Apr 23 14:30:00 GMT 2027", "14:30:00+00:00"),
         ("2027-04-23T14:30Z", "14:30:00+00:00"),
         ("23 Apr 2027 14:30 UTC+2", "14:30:00+02:00"),
     ],
@@ -37,7 +51,9 @@ def test_a_deadline_is_local_and_at_the_end_of_the_day_unless_it_says_otherwise(
     ("raw", "cause"),
     [
         ("2027-04-23 14:30 CST", "write an offset"),
-        ("2027-04-23 14:00-16:00", "not a range"),
+        *((f"2027-04-23 {window}", "is a range") for window in WINDOWS),
+        ("2027-04-23 14:00+15:00", "no known zone"),
+        ("2027-04-23 or later", "not a date"),
         ("0001-01-01", "out of range"),
         ("14:30", "not a date"),
     ],
@@ -45,3 +61,20 @@ def test_a_deadline_is_local_and_at_the_end_of_the_day_unless_it_says_otherwise(
 def test_a_doubtful_deadline_is_refused(raw, cause):
     with pytest.raises(ValueError, match=cause):
         read_deadline(raw)
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        "2027-04-10 - 2027-04-12",
+        "2027-04-10/2027-04-12",
+        "2027-04-10/12",
+        "10-12 April 2027",
+        "April 10–12, 2027",
+        "from 13/04/2027 to 15/04/2027",
+        "30 April and 1 May 2027",
+    ],
+)
+def test_a_span_of_dates_is_refused_with_a_pointer_to_until(span):
+    with pytest.raises(ValueError, match=r"more than one date.*'until'"):
+        read_date(span)

@@ -1,5 +1,7 @@
+import re
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -18,6 +20,7 @@ ATTRIBUTES = {
     "day": Attribute("day", "date"),
     "weight": Attribute("weight", "number"),
 }
+SAMPLES = Path(__file__).parents[2] / "samples"
 HEADER = "id,resource,quantity,benefit,priority,deadline,drop-zone,day,weight"
 CLEAN = f"{HEADER}\nt1,jeep,1200,90.5,urgent,2027-04-23 14:30,Höfn,2027-04-03,1.125\n2,blankets,,0,,,東京,,\n"
 DEADLINE = datetime(2027, 4, 23, 14, 30)
@@ -109,11 +112,11 @@ def test_all_problems_come_at_once_in_row_order(save):
     ]
 
 
-@pytest.mark.parametrize("heading", ["quantitiy", "Qty.", "Quantité", "Quantity (units)", "Qty needed"])
+@pytest.mark.parametrize("heading", ["quantitiy", "Quantité", "Quantity (units)"])
 def test_a_misspelt_heading_is_refused_unless_the_real_column_is_there(save, heading):
     [problem] = problems(save(f"id,resource,{heading}\nt1,jeep,5"))
     assert f"'{heading}' looks like 'quantity'" in problem
-    assert load(save(f"id,resource,{heading},quantity\nt1,jeep,5,6"))[0].quantity == 6
+    assert load(save(f"id,resource,{heading},quantity,benefit\nt1,jeep,5,6"))[0].quantity == 6
 
 
 @pytest.mark.parametrize(
@@ -126,6 +129,7 @@ def test_a_misspelt_heading_is_refused_unless_the_real_column_is_there(save, hea
         (CLEAN.replace("東京", "").encode("cp1252"), "row 2: this is not UTF-8 text; save it as 'CSV UTF-8'"),
         (CLEAN.encode("utf-16-le"), "row 1: this is not UTF-8"),
         ("id,resource\n#REF!,jeep", "spreadsheet error"),
+        ("id,resource,quantity\nt1,jeep,1.200\nt2,jeep,3.0", "not a whole number"),
         ("id;resource;quantity\nt1;jeep;1,000", "ambiguous; write 1000 or 1"),
         ("id,resource,quantity\nt1,jeep,1.000", "ambiguous"),
         ("id;resource;weight\nt1;jeep;1.250", "ambiguous"),
@@ -265,3 +269,122 @@ def test_the_zone_decides_what_a_bare_deadline_means(save):
     ]
     assert msgspec.json.decode(msgspec.json.encode(tasks), type=list[Task]) == tasks
     assert [task.local_deadline for task in usable(path).tasks] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "name"),
+    [
+        *((heading, ["400"], "quantity") for heading in ("Requested Qty", "Count", "数量", "No.")),
+        ("Wanted", ["400 pcs", "tbc", "", "1.200"], "quantity"),
+        ("Date Required", ["2027-04-23"], "deadline"),
+        ("Need by", ["03/04/27", "23 April"], "deadline"),
+        ("Score", ["0.5"], "quantity"),
+        ("Urgency", ["High", "low"], "priority"),
+    ],
+)
+def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, heading, cells, name):
+    rows = "".join(f"\nt{index},jeep,{cell}" for index, cell in enumerate(cells))
+    path = save(f"id,resource,{heading}{rows}")
+    [problem] = problems(path)
+    assert f"'{heading}' holds" in problem
+    assert f"could be '{name}'" in problem
+    ignored = read_usable_rows(path, ["jeep"], {}, headings={heading: "ignore"})
+    assert (len(ignored.tasks), ignored.notice) == (len(cells), "")
+
+
+def test_a_loans_end_and_a_benefit_are_guarded_too(save):
+    header = "id,resource,quantity,deadline,day,Back on,Score"
+    first, second = problems(save(f"{header}\nt,jeep,1,,2027-04-03,2027-04-05,7"))
+    assert ("could be 'until'" in first, "could be 'benefit'" in second) == (True, True)
+
+
+def test_dropped_columns_are_named(save):
+    plan = usable(save("#,id,resource,Pack,Phone,\n1,a,jeep,box of 10,+678 22 333,\n2,b,jeep,,0771234567,x"))
+    assert [task.quantity for task in plan.tasks] == [1, 1]
+    assert plan.notice.endswith("plan.csv: dropped the columns '#', 'Pack', 'Phone', number 6")
+
+
+def test_a_seekers_own_headings_come_first(save):
+    path = save("ID,Ref.,Item,requested qty\n7,t1,jeep,400")
+    headings = {"id": "ignore", "Ref": "id", "Item": "resource", "Requested Qty": "quantity", "Due": "day"}
+    assert read_plan(path, ["jeep"], ATTRIBUTES, headings=headings) == [Task("t1", "jeep", 400)]
+
+
+@pytest.mark.parametrize(
+    ("other", "day"), [("23/04/2027", "2027-04-05"), ("4.23.2027", "2027-05-04"), ("2027-04-23", None)]
+)
+def test_a_column_settles_its_order_of_day_and_month(save, other, day):
+    plan = usable(
+        save(f"id,resource,day,deadline\nb,jeep,{other},{other} 9:00\na,jeep,05/04/2027,05/04/2027")
+    )
+    read = [(task.facts["day"], str(task.deadline.date())) for task in plan.tasks]
+    assert read == [("2027-04-23", "2027-04-23"), *([(day, day)] if day else [])]
+
+
+def test_a_column_with_both_orders_settles_nothing(save):
+    assert usable(save("id,resource,day\na,jeep,23/04/2027\nb,jeep,4/23/2027\nc,jeep,5/4/2027")).unusable == {
+        "c"
+    }
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("mark", ",.")
+def test_a_mark_in_a_whole_number_groups_its_digits(save, delimiter, mark):
+    text = f'id|resource|quantity\na|jeep|"1{mark}200"\nb|jeep|"2{mark}000"'.replace("|", delimiter)
+    assert [task.quantity for task in load(save(text))] == [1200, 2000]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "id,resource,Need,\n,,quantity,day",
+        "id,Need,,\n,resource,quantity,day",
+        "id,resource,,Jour\n\n#meta+id,#item,#quantity,#date +day",
+        "Réf,Article,Nombre,Jour\n#meta+id,#item +name,#item+num,#day",
+        "#id,#resource,#quantity,#day",
+    ],
+)
+def test_a_header_may_take_two_rows_or_be_hxl_tags(save, header):
+    assert load(save(f"{header}\nt1,jeep,4,2027-04-03")) == [
+        Task("t1", "jeep", 4, facts={"day": "2027-04-03"})
+    ]
+
+
+def test_headings_merged_down_two_rows_are_read(save):
+    book = workbook(["id", "resource", "Need"], [None, None, "quantity", "weight"], ["t1", "jeep", 4, 2])
+    for cells in ("A1:A2", "B1:B2", "C1:D1"):
+        book.active.merge_cells(cells)
+    assert load(save(book)) == [Task("t1", "jeep", 4, facts={"weight": 2})]
+
+
+@pytest.mark.parametrize("name", ["plan.xls", "plan.ods"])
+def test_other_workbooks_give_the_same_tasks(name):
+    assert load(SAMPLES / name) == TASKS
+
+
+def test_an_ods_sheets_merged_cells_and_errors_are_not_taken_for_blanks(tmp_path):
+    def text(word, more=""):
+        return (
+            f'<table:table-cell office:value-type="string" {more}><text:p>{word}</text:p></table:table-cell>'
+        )
+
+    rows = [
+        [text("id"), text("resource"), text("priority"), text("quantity")],
+        [text("a"), text("jeep"), text("low", 'table:number-rows-spanned="2"')],
+        [text("b"), text("jeep"), "<table:covered-table-cell/>", text("4")],
+        [
+            text("c"),
+            text("jeep"),
+            text("low"),
+            text("#N/A", 'table:formula="of:=NA()" office:string-value=""'),
+        ],
+    ]
+    table = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(SAMPLES / "plan.ods") as sample, zipfile.ZipFile(tmp_path / "p.ods", "w") as copy:
+        for name in sample.namelist():
+            copy.writestr(
+                name, re.sub("<table:table-row.*</table:table-row>", table, sample.read(name).decode())
+            )
+    plan = usable(tmp_path / "p.ods")
+    assert plan.tasks == [Task("a", "jeep", priority="low"), Task("b", "jeep", 4, priority="low")]
+    assert "row 4, quantity: '#N/A' is not a number" in plan.problems[0]
