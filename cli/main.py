@@ -5,12 +5,15 @@ import signal
 import sys
 
 from sutler.agents.files.text import printable
+from sutler.agents.processes.threads import use_one_thread
 from sutler.protocols.errors import BadInput, Failure
+from sutler.server.litter import remove_upload_folder
 
 MAX_PROBLEMS = 101
 
 
 def main() -> None:
+    use_one_thread()
     from sutler.cli.app import app
 
     for stream in (sys.stdout, sys.stderr):
@@ -27,6 +30,8 @@ def main() -> None:
         _fail(str(error).split("\n"), 1)
     except OSError as error:
         _fail([str(error)], 1)
+    finally:
+        remove_upload_folder()
 
 
 def _interrupt(number: int, frame: object) -> None:

@@ -7,6 +7,7 @@ It inherits the state folder's lock, which is therefore held exactly as long as 
 """
 
 import fcntl
+import hashlib
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -23,7 +25,7 @@ import msgspec
 from sutler.protocols.errors import Failure
 from sutler.server import ports
 from sutler.server.access import Access
-from sutler.server.certificates import ensure_certificates
+from sutler.server.certificates import Identity, ensure_certificates
 from sutler.server.files import explained, write_private
 from sutler.server.site import Site
 
@@ -38,6 +40,7 @@ class Accounts(msgspec.Struct, frozen=True):
 
     passwords: dict[str, str]
     removed: list[str]
+    people: tuple[str, ...]
 
 
 class Server(ABC):
@@ -47,6 +50,7 @@ class Server(ABC):
         self._port = site.port
         self._process: subprocess.Popen[bytes] | None = None
         self._channel: socket.socket | None = None
+        self._identity: Identity | None = None
         self._applied: dict[str, int | None] = {}
 
     @abstractmethod
@@ -86,6 +90,8 @@ class Server(ABC):
                 self._acquire(lock)
                 port = self._choose_port(address)
                 identity = ensure_certificates(self.access, self.site.domain)
+                self._identity = Identity.load(identity)
+                write_private(self.access.server_folder / "domain", self.site.domain.lower().encode())
                 self._spawn(self._command(address, port, identity), lock)
                 self._apply()
                 self.access.record_address(address, port)
@@ -117,7 +123,7 @@ class Server(ABC):
             self.site = before
             raise
 
-    def sync(self, accounts: Iterable[str] | None = None) -> None:
+    def sync(self, accounts: Iterable[str] | None = None, people: Iterable[str] | None = None) -> None:
         """Serve just these accounts (by default, the same ones) with the passwords now in their files.
 
         Whoever was removed or has a new password is disconnected. A removed account's password and stored
@@ -126,23 +132,33 @@ class Server(ABC):
         """
         if accounts is not None:
             self.site = replace(self.site, accounts=tuple(accounts))
+        if people is not None:
+            self.site = replace(self.site, people=tuple(people))
         if self.running:
             self._apply()
 
     def _apply(self) -> None:
-        for account in self.site.accounts:
-            self.access.ensure_password(account)
-        stamps = self._stamps()  # taken before reading, so that a change in between is noticed later
-        passwords = {account: self.access.ensure_password(account) for account in self.site.accounts}
-        served = self.access.server_folder / "accounts.txt"
+        served, digests = (self.access.server_folder / name for name in ("accounts.txt", "digests.txt"))
         with explained(self.access.state):
-            before = served.read_text(encoding="utf-8").split() if served.exists() else []
+            before, used = _words(served), set(_words(digests))
+            for account in self.site.accounts:
+                # A removed account's file can outlive it, as in a container's volume that wasn't mounted.
+                if _digest(account, self.access.ensure_password(account)) in used and account not in before:
+                    self.access.change_password(account)
+            stamps = self._stamps()  # taken before reading, so that a change in between is noticed later
+            passwords = {account: self.access.ensure_password(account) for account in self.site.accounts}
             removed = [account for account in before if account not in passwords]
-            self._tell(Accounts(passwords, removed))
+            self._tell(Accounts(passwords, removed, self.site.people))
             for account in removed:
                 shutil.rmtree(self.access.password_file(account).parent, ignore_errors=True)
             write_private(served, "\n".join(passwords).encode())
+            used.update(_digest(*login) for login in passwords.items())
+            write_private(digests, "\n".join(used).encode())
         self._applied = stamps
+
+    def needs_certificate(self) -> bool:
+        """Whether a start would renew the one in use: it has aged, or the clock has been set since."""
+        return self._identity is not None and not self._identity.fresh(datetime.now(UTC))
 
     def changed_secrets(self) -> bool:
         """Whether a password file has changed since the last `sync`. It costs one `stat` for each account."""
@@ -203,11 +219,24 @@ class Server(ABC):
     def _tell(self, accounts: Accounts) -> None:
         channel = self._channel
         assert channel is not None
+        line = b""
         with suppress(OSError), channel.makefile("rb") as answers, self.access.log.open("ab") as log:
-            channel.sendall(msgspec.json.encode(accounts) + b"\n")
+            with suppress(BrokenPipeError):  # it may have said why it stopped
+                channel.sendall(msgspec.json.encode(accounts) + b"\n")
             for line in answers:
                 if line == b"ready\n":
                     return
                 log.write(line)
         self.stop()
-        raise Failure(f"The XMPP server stopped or did not answer. Its log is {self.access.log}.")
+        raise self._failure(line.decode(errors="replace").strip())
+
+    def _failure(self, last_words: str) -> Failure:
+        return Failure(f"The XMPP server stopped or did not answer. Its log is {self.access.log}.")
+
+
+def _words(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").split() if path.exists() else []
+
+
+def _digest(account: str, password: str) -> str:
+    return hashlib.sha256(f"{account} {password}".encode()).hexdigest()

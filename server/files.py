@@ -2,12 +2,24 @@
 
 import fcntl
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sutler.protocols.errors import Failure
+
+
+def flush_to_disk(descriptor: int) -> None:
+    """Return once the data would survive a power cut. On macOS, `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        with suppress(OSError):  # network file systems refuse it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        os.fsync(descriptor)
+    else:
+        os.fdatasync(descriptor)
 
 
 def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
@@ -18,7 +30,7 @@ def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file)
+            flush_to_disk(file.fileno())
         if replace:
             draft.replace(path)
         else:

@@ -10,20 +10,31 @@ from sutler.server.base import Server
 from sutler.server.files import write_private
 
 PLUGINS = Path(__file__).resolve().parent / "lua"
-MODULES = ["tls", "saslauth", "roster", "disco", "ping", "vcard", "sutler_limits"]
+FOR_PHONES = ["smacks", "csi_simple", "sutler_people"]  # XEP-0479's mobile suite: XEP-0198 and XEP-0352
+MODULES = ["tls", "saslauth", "roster", "disco", "ping", "vcard", "sutler_limits", *FOR_PHONES]
+_ADVICE = (
+    "Install 0.12 or later with `sudo apt install prosody` on Debian 12 or Ubuntu 24.04, "
+    "or see https://prosody.im/download/ for other systems."
+)
 
 
-def installed() -> bool:
-    return shutil.which("prosody") is not None
+class NoProsody(Failure):
+    """This machine has no Prosody that will do."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}. {_ADVICE}")
+        self.cause = cause
 
 
 class Prosody(Server):
     def _check(self) -> None:
-        if not installed():
-            raise Failure(
-                "Prosody is not installed. Install it with `sudo apt install prosody` on Debian or Ubuntu, "
-                "or see https://prosody.im/download/ for other systems."
-            )
+        if not shutil.which("prosody"):
+            raise NoProsody("Prosody isn't installed")
+
+    def _failure(self, last_words: str) -> Failure:
+        if last_words.startswith("too old "):
+            return NoProsody(f"Prosody {last_words.removeprefix('too old ')} is too old")
+        return super()._failure(last_words)
 
     def _command(self, address: str, port: int, identity: Path) -> list[str]:
         settings = self._settings(address, port, identity)
@@ -53,7 +64,8 @@ class Prosody(Server):
             "interfaces": [address],
             "c2s_ports": [port],
             "authentication": "sutler",
-            "disable_sasl_mechanisms": ["PLAIN", "DIGEST-MD5"],
+            "disable_sasl_mechanisms": ["DIGEST-MD5"],
+            "smacks_enabled_s2s": False,
             "c2s_require_encryption": True,
             "c2s_timeout": 60,
             "certificates": data.parent,

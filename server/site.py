@@ -33,6 +33,7 @@ class Site:
     """One domain and its accounts.
 
     With no `port`, the server takes the one it had last time if that is free, and otherwise any free one.
+    `people` are the accounts that chat clients use, and not agents.
     It listens for other servers, on `s2s_port`, only if it has `peers`.
     """
 
@@ -43,3 +44,4 @@ class Site:
     listen: str = "127.0.0.1"
     s2s_port: int = 5269
     peers: tuple[Peer, ...] = ()
+    people: tuple[str, ...] = ()

@@ -7,6 +7,9 @@ which site the folder serves, so `--site` is needed only once.
 import logging
 from pathlib import Path
 
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
+
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.xmpp.login import whose_server
 from sutler.protocols.errors import BadInput
@@ -28,10 +31,9 @@ def own_domain(coalition: Coalition, state: Path, site: str | None = None) -> st
     if whose_server(state) == "inviter":
         guests = [name for name in coalition.members if access.password_file(name).exists()]
         return coalition.home(guests[0]) if guests else coalition.domain
-    ca = access.ca
-    published = {peer.domain: _authority(peer) for peer in _sites(coalition)}
-    ours = ca.read_text(encoding="ascii", errors="replace") if ca.exists() else None
-    known = next((domain for domain, authority in published.items() if authority == ours), None)
+    published = {peer.domain: _authority_key(peer.ca) for peer in _sites(coalition)}
+    ours = _authority_key(access.ca)
+    known = next((domain for domain, key in published.items() if ours and key == ours), None)
     domain = site.lower() if site else known
     if domain is None or domain not in coalition.sites:
         raise BadInput(f"say which site this is with --site; {coalition.path} has {', '.join(published)}")
@@ -61,7 +63,7 @@ def trusted_peers(coalition: Coalition, domain: str) -> tuple[Peer, ...]:
     for peer in _sites(coalition):
         if peer.domain == domain:
             continue
-        if _authority(peer):
+        if _authority_key(peer.ca):
             peers.append(peer)
         else:
             state = "is not a PEM certificate" if peer.ca.exists() else "has yet to come from there"
@@ -76,8 +78,9 @@ def _sites(coalition: Coalition) -> list[Peer]:
     ]
 
 
-def _authority(peer: Peer) -> str:
+def _authority_key(path: Path) -> CertificatePublicKeyTypes | None:
+    """An authority is known by its key, which stays when its certificate is issued anew."""
     try:
-        return peer.authority()
-    except BadInput:
-        return ""
+        return x509.load_pem_x509_certificate(path.read_bytes()).public_key()
+    except (OSError, ValueError):
+        return None

@@ -44,7 +44,7 @@ class ForkServer:
         """Its process group goes too: any worker that is left, even one whose pid we never learned."""
         for server in self._servers:
             _kill(server)
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # the second is macOS's, if all are zombies
                 os.killpg(server.pid, signal.SIGKILL)
 
 

@@ -11,9 +11,11 @@ from sutler.agents.files.watching import Watcher
 from sutler.agents.processes.federation import own_domain, publish_authority, trusted_peers
 from sutler.agents.xmpp.login import whose_server
 from sutler.protocols.errors import BadInput, Failure
-from sutler.server import ports, prosody
+from sutler.server import ports
 from sutler.server.access import Access
+from sutler.server.base import Server
 from sutler.server.embedded import Embedded
+from sutler.server.prosody import NoProsody, Prosody
 from sutler.server.site import Site
 
 LOOPBACK = "127.0.0.1"
@@ -56,24 +58,29 @@ class Host:
         fallback: bool = False,
         site: str | None = None,
     ) -> None:
-        """With `fallback`, the embedded server stands in where Prosody isn't installed."""
+        """With `fallback`, the embedded server stands in where Prosody is missing or too old."""
         require_own_server(state)
         self._coalition = coalition
         self._watcher = Watcher(coalition.path)
         self._authorities: dict[str, Watcher] = {}
-        self.embedded = fallback and listen == LOOPBACK and not coalition.sites and not prosody.installed()
+        self._fallback = fallback and listen == LOOPBACK and not coalition.sites
         wanted = self._fit(Site(state, own_domain(coalition, state, site), (), port, listen), coalition)
-        self.server = Embedded(wanted) if self.embedded else prosody.Prosody(wanted)
+        self.server: Server = Prosody(wanted)
 
     def __enter__(self) -> Self:
-        if self.embedded:
-            log.warning("Prosody isn't installed, so the embedded fallback serves this machine alone")
         site = self.server.site
         if entry := self._coalition.sites.get(site.domain):
             publish_authority(self._coalition, site.state, site.domain)
             if ports.is_loopback(site.listen) and not ports.is_loopback(entry.host):
                 log.warning("the other sites can't reach %s without --listen", entry.host)
-        self.server.start()
+        try:
+            self.server.start()
+        except NoProsody as error:
+            if not self._fallback:
+                raise
+            log.warning("%s, so the embedded fallback serves this machine alone", error.cause)
+            self.server = Embedded(site)
+            self.server.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -92,13 +99,16 @@ class Host:
         if not self.server.running:
             log.warning("the server stopped; starting it again")
             self.server.start()
+        elif self.server.needs_certificate():
+            log.info("starting the server again, with a new certificate")
+            self.server.restart_as(self.server.site)
 
     def _apply_config(self, coalition: Coalition, swapped: bool) -> None:
         was = self.server.site
         if was.domain not in (coalition.sites or [coalition.domain]):
             raise BadInput(f"{coalition.path}: a running server's domain, {was.domain}, can't change")
         wanted = self._fit(was, coalition)
-        self.server.sync(wanted.accounts)
+        self.server.sync(wanted.accounts, wanted.people)
         if swapped or wanted != self.server.site:
             log.info("the sites have changed; starting the server again")
             self.server.restart_as(wanted)
@@ -111,6 +121,7 @@ class Host:
         return replace(
             site,
             accounts=local_accounts(coalition, site.domain),
+            people=coalition.accounts,
             s2s_port=entry.port if entry else site.s2s_port,
             peers=trusted_peers(coalition, site.domain),
         )

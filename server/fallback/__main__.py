@@ -14,6 +14,7 @@ from pyjabber import AppConfig
 
 from sutler.server.fallback.router import StanzaRouter
 from sutler.server.fallback.stream import Connection
+from sutler.server.litter import remove_upload_folder
 
 
 async def serve(domain: str, address: str, port: str, identity: str) -> None:
@@ -32,6 +33,7 @@ async def serve(domain: str, address: str, port: str, identity: str) -> None:
 
 
 if __name__ == "__main__":
+    remove_upload_folder()
     logger.remove()  # pyjabber logs every connection
     logger.add(sys.stderr, level="WARNING", diagnose=False)
     uvloop.run(serve(*sys.argv[1:]))

@@ -20,7 +20,8 @@ from pyjabber.stream.utils.Enums import Signal, Stage
 from pyjabber.utils.Exceptions import NotAuthorizerStreamNegotiationException as NotAuthorized
 
 from sutler.server import limits
-from sutler.server.fallback.router import CLIENT, ClientSession, StanzaRouter
+from sutler.server.fallback.router import StanzaRouter
+from sutler.server.fallback.sessions import CLIENT, ClientSession
 
 SASL = "{urn:ietf:params:xml:ns:xmpp-sasl}"
 BIND = "{urn:ietf:params:xml:ns:xmpp-bind}"
@@ -67,10 +68,10 @@ class Connection(asyncio.Protocol):
         self.router.route(self.session, stanza)
 
     def connection_lost(self, error: Exception | None) -> None:
-        self.router.leave(self.session)
         ConnectionManager()._peerList.pop(self._peer, None)
         # Stanzas that came with the client's goodbye are still queued, and are routed first.
         asyncio.get_running_loop().call_soon(self._elements.cancel_queue_bridge)
+        asyncio.get_running_loop().call_soon(self.router.leave, self.session)
 
 
 class Elements(XMLParser):

@@ -1,5 +1,13 @@
 -- Accounts, as told by the parent process on standard input. See base.py for the exchange.
 
+-- Checked first, since an older Prosody lacks what follows. Builds from its trunk have no number.
+if (tonumber(prosody.version:match("^0%.(%d+)")) or math.huge) < 12 then
+	io.write("too old ", prosody.version, "\n");
+	io.flush();
+	os.exit(1);
+end
+
+local equals = require "util.hashes".equals;
 local json = require "util.json";
 local new_sasl = require "util.sasl".new;
 local portmanager = require "core.portmanager";
@@ -13,11 +21,20 @@ local ITERATIONS = 4096; -- the least that RFC 5802 allows, and some clients ins
 local GOODBYE_SECONDS = 0.1;
 
 local passwords = {};
-local sessions = module:shared("/*/c2s/sessions");
+local people = module:shared("sutler/people");
+local connected = module:shared("/*/c2s/sessions");
+
+-- With those that Stream Management holds open for a phone that has lost its link.
+local function all_sessions()
+	local found = {};
+	for _, session in pairs(connected) do found[session] = true; end
+	for _, session in pairs(prosody.full_sessions) do found[session] = true; end
+	return pairs(found);
+end
 
 -- This also ends a login that is under way, as its challenge was made from the old password.
 local function disconnect(username, text)
-	for _, session in pairs(sessions) do
+	for session in all_sessions() do
 		if (session.username or session.sasl_handler and session.sasl_handler.username) == username then
 			session:close({ condition = "not-authorized", text = text });
 		end
@@ -32,6 +49,10 @@ local function read_accounts()
 	passwords = {};
 	for name, password in pairs(accounts.passwords) do
 		passwords[stringprep.nodeprep(name) or name] = stringprep.saslprep(password);
+	end
+	for username in pairs(people) do people[username] = nil; end
+	for _, name in ipairs(accounts.people) do
+		people[stringprep.nodeprep(name) or name] = true;
 	end
 	for username, password in pairs(before) do
 		if passwords[username] ~= password then
@@ -54,7 +75,7 @@ local function on_input(watcher)
 	if accounts then return finish(accounts); end
 	watcher:close();
 	module:add_timer(GOODBYE_SECONDS, function () os.exit(0); end);
-	for _, session in pairs(sessions) do
+	for session in all_sessions() do
 		session:close("system-shutdown");
 	end
 end
@@ -83,6 +104,11 @@ end
 
 function provider.get_sasl_handler()
 	return new_sasl(module.host, {
+		-- For chat clients, such as Monal, that have no SCRAM before SASL2. It is offered only under TLS.
+		plain_test = function (_, username, password)
+			local known = people[username] and passwords[username];
+			return known and equals(known, password), true;
+		end;
 		-- Keys are derived at login, so that starting costs the same for any number of accounts.
 		scram_sha_1 = function (_, username)
 			local password, salt = passwords[username], random();

@@ -17,12 +17,13 @@ class Refused(Exception):
 
 
 class Client(slixmpp.ClientXMPP):
-    def __init__(self, server, account, resource="test", password=None):
+    def __init__(self, server, account, resource="test", password=None, plugins=()):
         password = password or server.access.ensure_password(account)
         context = ssl.create_default_context(cafile=server.access.ca)
         super().__init__(f"{account}@{server.site.domain}/{resource}", password, ssl_context=context)
         self.enable_direct_tls = False
-        self.register_plugin("xep_0199")
+        for plugin in ("xep_0199", *plugins):
+            self.register_plugin(plugin)
         self.address = ("127.0.0.1", server.port)
         self.inbox = asyncio.Queue()
         self.gone = asyncio.Event()

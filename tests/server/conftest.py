@@ -7,7 +7,7 @@ from tests.server.clients import DOMAIN, Client
 
 @pytest.fixture
 def site(tmp_path):
-    return Site(tmp_path / "state", DOMAIN, ("ana", "ben", "cleo"))
+    return Site(tmp_path / "state", DOMAIN, ("ana", "ben", "cleo"), people=("cleo",))
 
 
 @pytest.fixture

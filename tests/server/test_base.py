@@ -20,6 +20,7 @@ from sutler.server.embedded import Embedded
 from sutler.server.health import stream_header
 from sutler.server.prosody import Prosody
 from sutler.server.site import Site
+from tests.network import eventually
 from tests.server.clients import DOMAIN, Refused, listening, read_until, secured
 
 ANA, BEN = f"ana@{DOMAIN}", f"ben@{DOMAIN}"
@@ -95,6 +96,40 @@ async def test_a_second_resource_without_presence_talks_to_the_first(server, joi
     command.say(ANA, "status?")
     agent.say((await agent.hear())["from"], "fine")
     assert (await command.hear())["body"] == "fine"
+
+
+async def test_a_second_copy_displaces_the_first_or_sees_it(server, join):
+    first, errors = await join(server, "ana"), []
+    first.add_event_handler("stream_error", lambda error: errors.append(error["condition"]))
+    await join(server, "ana")
+    await first.dropped()
+    assert errors == ["conflict"]
+    other = await join(server, "ana", resource="other", present=False)
+    other.send_presence(ppriority=-1)
+    await eventually(lambda: "test" in other.client_roster[ANA].resources)
+    (ben := await join(server, "ben")).say(ANA, "not for a negative priority")
+    await ben.round_trip()
+    await other.round_trip()
+    assert other.inbox.empty()
+
+
+async def test_presence_is_seen_once_a_subscription_is_approved_and_until_it_is_revoked(server, join):
+    ana, cleo = await join(server, "ana"), await join(server, "cleo")
+    ana.auto_authorize = None
+    await cleo.get_roster()
+    cleo.send_presence(pto=ANA, ptype="subscribe")
+    await ana.wait_until("presence_subscribe", 20)
+    await cleo.round_trip()
+    contact = cleo.client_roster[ANA]
+    assert not contact.resources
+    ana.send_presence(pto=cleo.boundjid.bare, ptype="subscribed")
+    await eventually(lambda: contact.resources and contact["subscription"] == "to")
+    ana.abort()
+    await eventually(lambda: not contact.resources)
+    ana, later = await join(server, "ana"), await join(server, "cleo", resource="later")
+    await eventually(lambda: contact.resources and later.client_roster[ANA].resources)
+    ana.send_presence(pto=cleo.boundjid.bare, ptype="unsubscribed")
+    await eventually(lambda: not contact.resources)
 
 
 async def test_an_oversized_stanza_ends_only_its_senders_session(server, join):

@@ -1,29 +1,84 @@
 import os
 import re
+from base64 import b64encode
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import pytest
 
-from sutler.protocols.errors import Failure
 from sutler.server import limits
-from sutler.server.prosody import Prosody, installed
-from tests.server.clients import DOMAIN, Refused, secured
+from sutler.server.prosody import NoProsody, Prosody
+from tests.server.clients import DOMAIN, Refused, read_until, secured
 
-BEN = f"ben@{DOMAIN}"
+BEN, CLEO = f"ben@{DOMAIN}", f"cleo@{DOMAIN}"
+MOBILE = ("xep_0198", "xep_0352")
 
 
 def test_without_prosody_it_says_how_to_install_it(site, monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
-    assert not installed()
-    with pytest.raises(Failure, match="apt install prosody"):
+    with pytest.raises(NoProsody, match="apt install prosody"):
         Prosody(site).start()
 
 
-def test_a_password_never_crosses_the_wire(prosody):
+@pytest.mark.parametrize(
+    ("account", "owner", "accepted"), [("cleo", "cleo", True), ("cleo", "ana", False), ("ana", "ana", False)]
+)
+def test_agents_must_use_scram_and_people_may_use_plain(prosody, account, owner, accepted):
     connection, features = secured(prosody)
-    connection.close()
-    assert re.findall(rb"<mechanism>(.*?)<", features) == [b"SCRAM-SHA-1"]
+    login = b64encode(f"\0{account}\0{prosody.access.ensure_password(owner)}".encode())
+    with connection:
+        connection.sendall(
+            b"<auth xmlns='urn:ietf:params:xml:ns:xmpp-sasl' mechanism='PLAIN'>%s</auth>" % login
+        )
+        assert (b"<success" in read_until(connection, b"<success", b"<failure")) == accepted
+    assert set(re.findall(rb"<mechanism>(.*?)(?:-PLUS)?<", features)) == {b"SCRAM-SHA-1", b"PLAIN"}
+
+
+async def lose_signal(server, join):
+    """Cleo's phone, whose link has been cut with a message on its way."""
+    ana, phone = await join(server, "ana"), await join(server, "cleo", plugins=MOBILE)
+    phone.transport.pause_reading()
+    ana.say(CLEO, "May we?")
+    await ana.round_trip()
+    phone.abort()
+    await phone.dropped()
+    await ana.round_trip()
+    return phone
+
+
+async def test_a_phone_resumes_its_stream_and_an_agent_is_not_offered_that(prosody, join):
+    phone = await lose_signal(prosody, join)
+    assert phone.plugin["xep_0352"].enabled
+    phone.connect(*phone.address)
+    await phone.wait_until("session_resumed", 20)
+    assert (await phone.hear())["body"] == "May we?"
+    assert "stream_management" not in (await join(prosody, "ben", plugins=MOBILE)).features
+
+
+async def test_what_a_lost_phone_missed_survives_a_restart_of_the_server(prosody, join):
+    await lose_signal(prosody, join)
+    prosody.stop()
+    prosody.start()
+    assert (await (await join(prosody, "cleo")).hear())["body"] == "May we?"
+
+
+async def test_what_a_lost_phone_missed_does_not_pass_to_the_names_next_holder(prosody, join):
+    await lose_signal(prosody, join)
+    prosody.sync(["ana"])
+    prosody.sync(["ana", "cleo"])
+    assert (await join(prosody, "cleo")).inbox.empty()
+
+
+async def test_a_password_file_that_outlived_its_account_does_not_serve_the_next_holder(prosody, join):
+    path = prosody.access.password_file("ben")
+    old = path.read_text()
+    prosody.sync(["ana"])
+    path.parent.mkdir()
+    path.write_text(old)
+    prosody.sync(["ana", "ben"])
+    with pytest.raises(Refused):
+        await join(prosody, "ben", password=old.strip())
+    await join(prosody, "ben")
 
 
 async def test_chat_waits_for_someone_offline_but_protocol_messages_do_not(prosody, join):

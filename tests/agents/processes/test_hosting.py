@@ -1,15 +1,20 @@
 """Changing accounts while the coalition runs."""
 
 import json
+import os
 import re
+import shutil
 from urllib.request import urlopen
 
 import pytest
 
 from sutler.agents.coalition.public import load_coalition
+from sutler.agents.processes.hosting import Host
 from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.stream import Stream
 from sutler.protocols.errors import BadInput, Failure
+from sutler.server import prosody
+from sutler.server.embedded import Embedded
 from tests.coalitions import write
 from tests.network import background, eventually, sutler
 
@@ -69,3 +74,26 @@ def test_sites_that_cannot_work_are_refused(tmp_path, sites, cause):
     write(tmp_path, {"coalition.toml": ("[members]", f"[sites]\n{sites}\n[members]")})
     with pytest.raises(BadInput, match=cause):
         load_coalition(tmp_path)
+
+
+def test_a_prosody_that_is_too_old_is_named_and_the_fallback_stands_in(tmp_path, monkeypatch, caplog):
+    """The installed Prosody is made to give an older version."""
+    write(tmp_path)
+    plugins = tmp_path / "plugins"
+    shutil.copytree(prosody.PLUGINS, plugins)
+    module = plugins / "mod_auth_sutler.lua"
+    module.write_text(f'prosody.version = "0.11.9";\n{module.read_text()}')
+    monkeypatch.setattr(prosody, "PLUGINS", plugins)
+    coalition = load_coalition(tmp_path)
+    with pytest.raises(Failure, match=r"Prosody 0\.11\.9 is too old"), Host(coalition, tmp_path / "state"):
+        pass
+    with Host(coalition, tmp_path / "state", fallback=True) as host:
+        assert isinstance(host.server, Embedded)
+    assert "Prosody 0.11.9 is too old, so the embedded" in caplog.text
+
+
+def test_a_run_leaves_nothing_in_the_temporary_folder(tmp_path):
+    folder, scratch = write(tmp_path / "flood", {"members/crew.toml": ""}), tmp_path / "tmp"
+    scratch.mkdir()
+    sutler("up", folder, "--once", "--only", "crew", env={"PATH": os.devnull, "TMPDIR": str(scratch)})
+    assert not list(scratch.glob("pyjabber*"))
