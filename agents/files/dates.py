@@ -15,11 +15,14 @@ MAX_LENGTH = 80
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?|20\d{6}(T\d{4}(\d\d)?Z?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?|20\d{6}(T\d{6}Z?)?")
+_DAY_NUMBER = re.compile(r"4[5-9]\d{3}([.,]\d{4,})?")
+_BARE_DAY = re.compile(r"\b(20\d\d)(\d\d)(\d\d)(?!\d)")
+_BARE_CLOCK = re.compile(r"(\d{4}(?:-\d\d-\d\d)?[ t])(\d\d)(\d\d)(?= ?z?$)")
 _DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])")
 _CLOCK = re.compile(
-    r"(?P<iso>(?<=\d)t)?(?<!\d)(?P<hour>\d\d?)(?=[:h]\d| ?[ap]\.?m\b)"
-    r"([:h](?P<minute>\d\d)(:(?P<second>\d\d(\.\d+)?))?)?( ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?P<iso>(?<=\d)t)?(?<!\d)(?P<hour>\d\d?)(?=[:h]\d|h\b| ?[ap]\.?m\b)"
+    r"([:h](?P<minute>\d\d)(:(?P<second>\d\d([.,]\d+)?))?|h)?( ?(?P<half>[ap])\.?m\b\.?)?"
     r"( ?(?P<utc>(z|utc|gmt)\b))?( ?(?P<sign>[+-])(?P<east>\d\d?)(:?(?P<more>[0-5]\d))?(?![\d./-]))?"
 )
 _WORD = re.compile(r"\d+|[^\W\d]+|[^\s,./-]")
@@ -76,13 +79,17 @@ def _read(raw: object, day_first: bool | None) -> date:
     try:
         if found := _ISO.fullmatch(text):
             return datetime.fromisoformat(text) if found[1] or found[3] else date.fromisoformat(text)
+        if _DAY_NUMBER.fullmatch(text):
+            raise DoubtfulDate("may be a spreadsheet's day number; format the cell as a date")
         if len(text) > MAX_LENGTH:
             raise ValueError
-        folded = fold(text)
+        folded = _BARE_CLOCK.sub(r"\1\2:\3", _BARE_DAY.sub(r"\1-\2-\3", fold(text)))
         if clock := _CLOCK.search(folded):
             before, after = folded[: clock.start()], folded[clock.end() :]
             if _CLOCK.search(after) or _ends_a_window(clock):
-                raise DoubtfulDate("is a range; give one time, and any zone like UTC-10")
+                raise DoubtfulDate(
+                    "is a range; give one time, a zone like UTC-10, and a loan's last day in 'until'"
+                )
             if re.fullmatch(r" ?\(?[a-z]{2,5}\)?", after):
                 raise DoubtfulDate("names its zone, which can be ambiguous; write an offset such as +02:00")
             return datetime.combine(_day(f"{before} {after}", day_first), _time(clock))

@@ -175,16 +175,15 @@ def _left_out(
     ids = {fold(text) for index in rows for text in sheet.candidates(index, "id")}
     rows |= {index for index, key in enumerate(keys) if key in ids}
     if sets is not None:
-        broken = {
-            fold(text): sheet.row_numbers[index]
-            for index in sorted(rows, reverse=True)
-            for text in sheet.candidates(index, "together")
-        }
-        for index, name in enumerate(sets):
-            if name and index not in rows and (culprit := broken.get(fold(name))):
-                sheet.complain(index, "together", f"goes with row {culprit}, which can't be used")
-                rows.add(index)
-                ids.add(str(keys[index]))
+        broken: dict[str, int] = {}
+        for index in sorted(rows):
+            for text in sheet.candidates(index, "together"):
+                broken.setdefault(fold(text), index)
+        linked = {index: name for index, name in enumerate(sets) if name and fold(name) in broken}
+        for name in dict.fromkeys(name for index, name in linked.items() if index not in rows):
+            sheet.complain(broken[fold(name)], "together", f"so no row of {quoted(name)} can be used")
+        ids.update(key for index in linked if (key := keys[index]))
+        rows.update(linked)
     return ids, rows
 
 

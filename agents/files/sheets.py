@@ -54,6 +54,7 @@ class Sheet:
         self._header, self._columns = header, columns
         self.refuse(columns.faults(header))
         self._places = {name: places[0] for name, places in header.places.items()}
+        self._cells: dict[str, list[object]] = {}
         self._width = len(header.headings)
         body = self._body(header, rows)
         self.row_numbers, self._rows = list(body), list(body.values())
@@ -70,9 +71,11 @@ class Sheet:
     @cached_property
     def unread(self) -> dict[str, list[object]]:
         """The first filled cells of each column that is dropped, by its heading as a message shows it."""
-        samples = {}
+        samples, rows = {}, self._rows
         for place in self._columns.unread(self._header):
-            heading, cells = self._header.headings[place], map(itemgetter(place), self._rows)
+            if rows and min(map(len, rows)) <= place:
+                rows = [row for row in rows if place < len(row)]
+            heading, cells = self._header.headings[place], map(itemgetter(place), rows)
             sample = list(islice(filterfalse(_blank, filter(partial(ne, ""), cells)), SAMPLE))
             if heading or sample:
                 samples[quoted(heading) if heading else f"number {place + 1}"] = sample
@@ -103,7 +106,8 @@ class Sheet:
         if name not in self._places:
             return [None] * len(self._rows)
         cells = self.cells(name)
-        values = list(map(lru_cache(maxsize=None, typed=True)(read_cell), cells))
+        in_workbook = not self._delimiter  # where TRUE must not pass for 1; telling types apart takes time
+        values = list(map(lru_cache(maxsize=None, typed=in_workbook)(read_cell), cells))
         for index in self.shifted:
             values[index] = None
         for index, cell in enumerate(cells) if causes else ():
@@ -183,7 +187,10 @@ class Sheet:
             raise BadInput(*self.problems())
 
     def cells(self, name: str) -> list[object]:
-        return list(map(itemgetter(self._places[name]), self._rows)) if name in self._places else []
+        if name in self._places and name not in self._cells:
+            place = self._places[name]
+            self._cells[name] = [row[place] if place < len(row) else "" for row in self._rows]
+        return self._cells.get(name, [])
 
     def _open_text(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The delimiter is the one under which a header appears."""
@@ -236,10 +243,10 @@ class Sheet:
         body: dict[int, Row] = {}
         places = list(self._places.values())
         for number, row in islice(enumerate(rows, 1), header.row, None):
-            if len(row) < self._width:
-                row = [*row, *[""] * (self._width - len(row))]
-            if not _blank(row[places[0]]) or not all(_blank(row[place]) for place in places):
-                body[number] = row
+            for place in places:
+                if place < len(row) and not _blank(row[place]):
+                    body[number] = row
+                    break
             if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
                 raise BadInput(f"{self._source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
         if body and _TOTAL.fullmatch("|".join(self._known_texts(body[max(body)]))):
@@ -247,7 +254,7 @@ class Sheet:
         return body
 
     def _known_texts(self, row: Row) -> list[str]:
-        cells = (row[place] for place in sorted(self._places.values()))
+        cells = (row[place] for place in sorted(self._places.values()) if place < len(row))
         return [as_text(cell) for cell in cells if not _blank(cell)]
 
     def _shifted(self) -> set[int]:

@@ -247,7 +247,7 @@ def test_a_bad_row_takes_its_namesakes_and_its_set_with_it(save):
     rows = "a,jeep,1,x\nA,jeep,1,\nb,jeep,1,X\nc,jeep,1,200,y\nd,jeep,1,y\ne,jeep,1,z\n,jeep,1,w\nf,jeep,1,w"
     plan = usable(save(f"id,resource,quantity,together\n{rows}"))
     assert ([task.id for task in plan.tasks], plan.unusable, plan.readable) == (["e"], set("abcdf"), True)
-    assert "row 4, together: goes with row 2, which can't be used" in plan.problems[1]
+    assert "row 2, together: so no row of 'x' can be used" in plan.problems[0]
     assert not usable(save("id,quantity\na,1")).readable
 
 
