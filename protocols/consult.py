@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from sutler.protocols.moves import Move, Text
+from sutler.protocols.moves import Count, Move, Text
 from sutler.protocols.table import NEW, Protocol
 from sutler.protocols.tasks import Amount, Name
 
@@ -17,6 +17,9 @@ class Consult(Move, frozen=True):
     """A question whose answer is worth `value`, within `deadline` seconds of first receipt.
 
     The answer is one of `options`. With none listed it is any text, or a date or a number if `kind` says so.
+    A yes may be for part of `quantity`. An answer is still of use for `late` seconds after the deadline.
+    A consult that `follows` an earlier dialogue asks nothing new: it waits for that one's late answer, or
+    with `outcome` its `text` says what came of the answer.
     """
 
     performative = "query-ref"
@@ -26,13 +29,19 @@ class Consult(Move, frozen=True):
     deadline: Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
     required: bool = False
     kind: Literal["choice", "date", "number"] = "choice"
+    quantity: Count = 0
+    late: Annotated[float, Meta(ge=0, le=MAX_DEADLINE)] = 0
+    follows: Text = ""
+    outcome: bool = False
 
 
-class Reply(Move, frozen=True):
-    """The person's answer."""
+class Reply(Move, frozen=True, omit_defaults=True):
+    """The person's answer. A yes with a `quantity` is for only so many, and a no may have a `reason`."""
 
     performative = "inform"
     answer: Name
+    quantity: Count = 0
+    reason: Text = ""
 
 
 class Declined(Move, frozen=True):

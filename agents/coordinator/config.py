@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import ADDRESS, Coalition
+from sutler.agents.coalition.words import Words
 from sutler.agents.coordinator.estimation import DEFAULT_METHOD, find_method
 from sutler.agents.coordinator.rectangles import Rectangles
 from sutler.agents.coordinator.sensors import Command, Replay, Sensor, Simulated
@@ -31,6 +32,13 @@ class CoordinatorConfig(Struct, frozen=True):
     interval: float
     communication_scale: float
     max_peers: int
+    deputies: tuple[str, ...] = ()
+    words: Words = Words()
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Those who may be asked, in order."""
+        return (self.owner, *self.deputies) if self.owner else ()
 
 
 class _SensorToml(Struct, forbid_unknown_fields=True):
@@ -42,6 +50,7 @@ class _SensorToml(Struct, forbid_unknown_fields=True):
 
 class _CoordinatorToml(Struct, forbid_unknown_fields=True):
     owner: str | None = None
+    deputies: str | list[str] = []
     share_with: str | list[str] | None = None
     serves: str | list[str] | None = None
     method: str = DEFAULT_METHOD
@@ -55,15 +64,11 @@ class _CoordinatorToml(Struct, forbid_unknown_fields=True):
 def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
     private = PrivateFile(coalition, name)
     config = private.document.convert(_CoordinatorToml)
-    owner = config.owner.strip().lower() if config.owner is not None else None
-    if owner is not None and not ADDRESS.fullmatch(owner):
-        private.complain(
-            ["owner"], f"must be a chat address such as ada-phone@{coalition.domain}, with no /resource"
-        )
-    if owner in coalition.by_address:
-        private.complain(
-            ["owner"], "this is an agent's address; a person needs a login of their own in `accounts`"
-        )
+    owner = None if config.owner is None else _person(private, "owner", config.owner)
+    listed = [config.deputies] if isinstance(config.deputies, str) else config.deputies
+    deputies = dict.fromkeys(_person(private, "deputies", text) for text in listed)
+    if deputies and owner is None:
+        private.complain(["deputies"], "they stand in for an `owner`, and this file names none")
     private.attempt(["method"], lambda: find_method(config.method))
     found = {
         series: private.attempt(keys, partial(_sensor, written, coalition.folder))
@@ -84,7 +89,21 @@ def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
         interval=config.interval,
         communication_scale=config.communication_scale,
         max_peers=config.max_peers,
+        deputies=tuple(deputy for deputy in deputies if deputy != owner),
     )
+
+
+def _person(private: PrivateFile, key: str, written: str) -> str:
+    address, coalition = written.strip().lower(), private.coalition
+    if not ADDRESS.fullmatch(address):
+        private.complain(
+            [key], f"must be a chat address such as ada-phone@{coalition.domain}, with no /resource"
+        )
+    if address in coalition.by_address:
+        private.complain(
+            [key], "this is an agent's address; a person needs a login of their own in `accounts`"
+        )
+    return address
 
 
 def _organisations(

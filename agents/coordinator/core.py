@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.chat.conversation import Chat
 from sutler.agents.coordinator.config import CoordinatorConfig
+from sutler.agents.coordinator.learning import Learning
 from sutler.agents.coordinator.owner_model import OwnerModel
+from sutler.agents.coordinator.questions import Questions
 from sutler.agents.coordinator.responder import ConsultResponder
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.coordinator.sharing import Sharing
+from sutler.agents.runtime.chat.contacts import Contacts
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
@@ -23,19 +26,26 @@ class Coordinator(Core[CoordinatorConfig]):
         self.model = OwnerModel(context, config, epoch=self.status.created)
         self.sampling = Sampling(context, self.model)
         self.sharing = Sharing(context, self.model)
-        self.responder = ConsultResponder(context, self.model, self.sampling)
-        self.chat = Chat(context, self.responder, self.sampling)
+        self.contacts = Contacts(context)
+        self.learning = Learning(context, self.model, self.sampling, self.contacts)
+        self.questions = Questions(context, self.contacts, self.learning)
+        if self.status.version:  # it has run before
+            self.questions.skip_labels(age=context.clock() - self.status.created)
+        self.responder = ConsultResponder(context, self.model, self.sampling, self.questions, self.learning)
+        self.chat = Chat(context, self.model, self.sampling, self.contacts, self.questions)
+        self.contacts.on_message = self.chat.hear
+        self.contacts.on_arrival = self.responder.arrived
+        self.contacts.on_presence = lambda _: self.responder.reconsider()
         self.commands = _CoordinatorCommands(context, self.sampling)
         self.sampling.listeners.append(lambda *_: self.sharing.source.push_soon())
 
     def apply_config(self) -> None:
-        new_owner = self.config.owner != self.model.config.owner
         self.status.method = self.config.method
         self.model.apply_config(self.config)
         self.sharing.following.apply_config()
         self.sampling.start()
-        if new_owner:
-            self.chat.repeat()
+        self.contacts.admit(self.config.people)
+        self.questions.apply_config(self.config.people)
 
     def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition
@@ -49,15 +59,13 @@ class Coordinator(Core[CoordinatorConfig]):
 
     def configure(self, coalition: Coalition, config: CoordinatorConfig) -> None:
         super().configure(coalition, config)
-        if config.owner:
-            self.router.add_person(config.owner, self.chat.receive)
+        for person in config.people:
+            self.router.add_person(person, self.contacts.receive)
 
     def set_online(self, online: bool) -> None:
-        if self.context.online and not online:
-            self.chat.offline_since = self.context.clock()
         super().set_online(online)
         if online:
-            self.chat.connected()
+            self.contacts.connected()
 
     def stop(self) -> None:
         for sensor in self.config.sensors.values():

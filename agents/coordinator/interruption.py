@@ -15,6 +15,12 @@ def knowing(communication: ArrayLike, scale: float = 100.0) -> Floats:
     return np.asarray((1 + decay) / (1 + 60 * decay))
 
 
+def communication_for(chance: float, scale: float = 100.0) -> float:
+    """Eq. 7 inverted: the level of communication at which an owner knows with this chance."""
+    chance = min(max(chance, 2 / 61), 0.99)
+    return max(0.0, -math.log((1 - chance) / (60 * chance - 1)) * scale * 12 / 100)
+
+
 def loss(cost: Estimate, sensing_cost: float, gain: float, samples: int) -> float:
     """The expected loss with k = `samples` readings left: L₀ = gain, L_k = min(gain, c + E[min(x, L_{k−1})]).
 

@@ -4,9 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sutler.agents.runtime.chat.events import Show
 from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
-from sutler.protocols.consult import CONSULT
+from sutler.protocols.consult import CONSULT, Consult, Declined, Reply
 from sutler.protocols.sharing import Series
 
 KEPT = 200
@@ -73,19 +74,53 @@ class Consultation(Struct, omit_defaults=True):
     label: int = 0
     """The short id by which the owner knows the question."""
     asked: float | None = None
+    """When it was first sent."""
+    arrived: float | None = None
+    """When it was first known to have reached someone."""
+
+
+class Question(Struct):
+    """A consult that was put to people. It may outlast its dialogue, if late answers count."""
+
+    label: int
+    dialogue: str
+    """The key of the latest dialogue that waited for the answer."""
+    asker: str
+    consult: Consult
+    due: float
+    holders: dict[str, float] = {}
+    """Those who may answer it, each with when it was first sent to them."""
+    pass_at: float | None = None
+    """When silence passes it to the next deputy."""
+    overdue: bool = False
+    answer: Reply | Declined | None = None
+    answered_by: str = ""
+    reported: bool = False
+    """Whether they were told what came of their answer."""
+    watched: tuple[float, Show] | None = None
+    """When it reached the owner and what their presence showed, until they respond."""
+
+    @property
+    def topic(self) -> str:
+        return str(self.label)
 
 
 class ChatState(Struct):
-    """The state of the chat with the owner."""
+    """The state of the chat with the owner and the deputies."""
 
     labels: int = 0
     withdrawn: float = 0.0
     """When a question last closed without the owner's answer."""
     reported: tuple[float, float] | None = None
     """When the owner last said how busy they are, and what they said."""
+    alone: dict[str, int] = {}
+    """By person, the label of a question that has been their only one ever since it was put to them."""
+    away: dict[str, float] = {}
+    """By person, until when."""
 
 
 WINDOWS = Schema("windows", Window)
 PROFILE = Schema("profile", Profile)
 CONSULTATIONS = dialogue_schema("consultations", CONSULT, Consultation)
+QUESTIONS = Schema("questions", Question, numbered=True)
 CHAT_STATE = Schema("chat", ChatState)

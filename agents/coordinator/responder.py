@@ -3,15 +3,16 @@
 import math
 from functools import partial
 
-from sutler.agents.coordinator.chat import parsing
 from sutler.agents.coordinator.interruption import loss
+from sutler.agents.coordinator.learning import Learning
 from sutler.agents.coordinator.owner_model import OwnerModel
-from sutler.agents.coordinator.records import CHAT_STATE, CONSULTATIONS, ChatState, Consultation
+from sutler.agents.coordinator.questions import Questions
+from sutler.agents.coordinator.records import CONSULTATIONS, Consultation, Question
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
-from sutler.protocols.consult import Consult, Declined
+from sutler.protocols.consult import Consult, Declined, Reply
 from sutler.protocols.moves import Ack, Move
 from sutler.protocols.sharing import Series
 
@@ -30,35 +31,48 @@ def consult_of(question: ConsultDialogue) -> Consult:
 
 
 class ConsultResponder(Responder[Consultation]):
-    def __init__(self, context: Context, model: OwnerModel, sampling: Sampling) -> None:
+    def __init__(
+        self,
+        context: Context,
+        model: OwnerModel,
+        sampling: Sampling,
+        questions: Questions,
+        learning: Learning,
+    ) -> None:
         super().__init__(context, CONSULTATIONS, Consultation)
         self._model = model
         self._sampling = sampling
-        self._chat_states = context.journal.table(CHAT_STATE)
-        self.chat_state = self._chat_states.get("") or ChatState()
+        self._questions = questions
+        self._learning = learning
         sampling.listeners.append(self._observed)
-        for question in self._undecided():
-            self._await_moment(question, consult_of(question))
+        questions.on_answer = self._answered
+        for dialogue in self._undecided():
+            self._await_moment(dialogue, consult_of(dialogue))
+        for label, dialogue in self.asked().items():
+            if not questions.find(label):  # asked under journal format 1
+                questions.add(self._question(dialogue))
 
     def asked(self) -> dict[int, ConsultDialogue]:
-        """The questions that are with the owner, by label."""
+        """The questions that are with people, by label."""
         return {question.note.label: question for question in self.open.values() if question.note.label}
 
-    def tell(self, text: str) -> None:
-        if owner := self._model.config.owner:
-            self.context.outbox.append((owner, text))
+    def arrived(self, person: str, topic: str) -> None:
+        question = self._questions.open.get(topic)
+        if question:
+            self._questions.arrived(question, person)
+        if question and (dialogue := self.open.get(question.dialogue)) and not dialogue.note.arrived:
+            dialogue.note.arrived = self.context.clock()
+            self.save(dialogue)
 
-    def wording(self, question: ConsultDialogue) -> str:
-        asker = self.context.coalition.by_address.get(question.peer, question.peer)
-        consult = consult_of(question)
-        left = max(0.0, question.opened + consult.deadline - self.context.clock())
-        return parsing.question(question.note.label, asker, consult, left)
-
-    def save_chat_state(self) -> None:
-        self._chat_states.put("", self.chat_state)
+    def reconsider(self) -> None:
+        """Someone's presence has changed."""
+        if "interruption-cost" not in self._model.config.sensors:
+            self._observed("interruption-cost", None)
 
     def respond(self, dialogue: ConsultDialogue, move: Move) -> Move:
         assert isinstance(move, Consult)
+        if move.follows:
+            return self._follow_up(dialogue, move)
         note, config = dialogue.note, self._model.config
         if not config.owner:
             note.decision, note.why = "declined", "this coordinator has no owner"
@@ -68,7 +82,11 @@ class ConsultResponder(Responder[Consultation]):
         if _gain(note, move) <= 0:
             note.decision, note.why = "declined", "the answer is worth nothing"
             return Declined("not-worth-it")
-        if "interruption-cost" in config.sensors and not self._worth_sensing(dialogue, move, readings_now=1):
+        if not move.required and not self._questions.present():
+            note.decision, note.why = "declined", "everyone who could answer is away"
+            return Declined("not-worth-it")
+        sensing = "interruption-cost" in config.sensors and not self._with_deputies()
+        if sensing and not self._worth_sensing(dialogue, move, readings_now=1):
             return Declined("not-worth-it")
         note.why = "waiting for a cheap moment"
         self._await_moment(dialogue, move)
@@ -78,21 +96,46 @@ class ConsultResponder(Responder[Consultation]):
         return consult_of(dialogue).deadline
 
     def lapsed(self, dialogue: ConsultDialogue) -> Move:
-        self._withdraw(dialogue, "has run out of time")
+        if not dialogue.note.label:
+            dialogue.note.decision, dialogue.note.why = "declined", "the question has run out of time"
+        elif not consult_of(dialogue).follows and (question := self._questions.find(dialogue.note.label)):
+            self._questions.lapse(question)
         return Declined("deadline")
 
     def released(self, dialogue: ConsultDialogue) -> Ack:
-        if dialogue.waiting:
-            self._withdraw(dialogue, "is no longer needed")
+        if question := self._questions.find(dialogue.note.label):
+            self._questions.withdraw(question)
+        elif dialogue.waiting:
+            dialogue.note.decision, dialogue.note.why = "declined", "the question is no longer needed"
         return Ack()
 
-    def _withdraw(self, question: ConsultDialogue, why: str) -> None:
-        if question.note.label:
-            self.tell(f"#{question.note.label} {why}.")
-            self.chat_state.withdrawn = self.context.clock()
-            self.save_chat_state()
-        else:
-            question.note.decision, question.note.why = "declined", f"the question {why}"
+    def _follow_up(self, dialogue: ConsultDialogue, consult: Consult) -> Move:
+        """Pass on the outcome of an earlier question, or wait for its late answer."""
+        first, note = self.find(f"{dialogue.peer} {consult.follows}"), dialogue.note
+        question = self._questions.find(first.note.label) if first else None
+        if not question:
+            note.decision, note.why = "declined", "it follows a question that no one was asked"
+            return Declined("unknown")
+        if consult.outcome:
+            note.decision, note.why = "declined", f"no question, but what came of #{question.label}"
+            self._questions.report(question, consult.text)
+            return Declined("not-worth-it")
+        note.decision, note.why = "asked", f"a late answer to #{question.label} still counts"
+        if not question.overdue or question.dialogue in self.open:
+            return Declined("unknown")
+        note.label, question.dialogue = question.label, self.key(dialogue)
+        self._questions.save(question)
+        return question.answer or (WAIT if question.topic in self._questions.open else Declined("deadline"))
+
+    def _answered(self, question: Question, answer: Reply | Declined) -> None:
+        """With no dialogue open, the answer is late, and waits in the question for the asker."""
+        if dialogue := self.open.get(question.dialogue):
+            dialogue.note.arrived = dialogue.note.arrived or self.context.clock()
+            self.conclude(dialogue, answer)
+
+    def _with_deputies(self) -> bool:
+        """Whether the owner is away, so that what interrupting them costs is beside the point."""
+        return self._model.config.owner not in self._questions.present()
 
     def _undecided(self) -> list[ConsultDialogue]:
         return [question for question in self.open.values() if question.note.decision == "waiting"]
@@ -100,13 +143,15 @@ class ConsultResponder(Responder[Consultation]):
     def _await_moment(self, question: ConsultDialogue, consult: Consult) -> None:
         last_moment = question.opened + SENSING_SHARE * consult.deadline
         self.context.timers.set(
-            (self, self.key(question), "ask"), last_moment, partial(self._decide_blind, question)
+            (self, self.key(question), "ask"),
+            last_moment,
+            partial(self._decide_blind, question, last_moment=True),
         )
         self._sampling.read_soon("interruption-cost")
 
     def _observed(self, series: Series, reading: float | None) -> None:
         for question in self._undecided() if series == "interruption-cost" else ():
-            if reading is None:
+            if reading is None or self._with_deputies():
                 self._decide_blind(question)
             else:
                 self._weigh(question, reading)
@@ -149,36 +194,46 @@ class ConsultResponder(Responder[Consultation]):
         cost = self._model.estimate("interruption-cost")
         return loss(cost, config.sensing_cost, _gain(question.note, consult), readings)
 
-    def _decide_blind(self, question: ConsultDialogue) -> None:
-        """With no reading to go by, take the owner's latest word, or else the expected cost."""
+    def _decide_blind(self, question: ConsultDialogue, last_moment: bool = False) -> None:
+        """With no reading to go by, take the owner's latest word, their presence, or the expected cost."""
         if question.note.decision != "waiting":
             return
-        reported, estimate = self.chat_state.reported, self._model.estimate("interruption-cost")
+        reported, estimate = self._questions.state.reported, self._model.estimate("interruption-cost")
+        cost = cheapest = estimate.mean() if estimate.known else None
         if reported and self.context.clock() - reported[0] < REPORT_LIFETIME:
-            cost: float | None = reported[1]
-        else:
-            cost = estimate.mean() if estimate.known else None
+            cost = cheapest = reported[1]
+        elif shown := self._learning.costs():
+            cost, cheapest = shown
         note, consult = question.note, consult_of(question)
-        if consult.required:
+        if self._with_deputies():
+            self._ask(question, None, "the owner is away")
+        elif consult.required:
             self._ask(question, cost, "the answer is required, and no cheaper moment can be found")
         elif _gain(note, consult) > (cost or 0):
             self._ask(question, cost, "the answer is worth more than an interruption is known to cost")
+        elif _gain(note, consult) > (cheapest or 0) and not last_moment:
+            note.cost, note.why = cost, "waiting for the owner's presence to show a cheaper moment"
+            self.save(question)
         else:
-            note.cost, note.decision, note.why = (
-                cost,
-                "declined",
-                "the answer is worth less than an interruption",
-            )
+            note.cost, note.decision = cost, "declined"
+            note.why = "the answer is worth less than an interruption"
             self.conclude(question, Declined("not-worth-it"))
 
-    def _ask(self, question: ConsultDialogue, cost: float | None, why: str) -> None:
-        note = question.note
-        self.chat_state.labels += 1
+    def _ask(self, dialogue: ConsultDialogue, cost: float | None, why: str) -> None:
+        note = dialogue.note
         note.decision, note.cost, note.why = "asked", cost, why
-        note.label, note.asked = self.chat_state.labels, self.context.clock()
-        self.save(question)
-        self.save_chat_state()
-        self.tell(self.wording(question))
+        note.label, note.asked = self._questions.new_label(), self.context.clock()
+        self.save(dialogue)
+        self._questions.add(self._question(dialogue))
+
+    def _question(self, dialogue: ConsultDialogue) -> Question:
+        asker, consult = (
+            self.context.coalition.by_address.get(dialogue.peer, dialogue.peer),
+            consult_of(dialogue),
+        )
+        return Question(
+            dialogue.note.label, self.key(dialogue), asker, consult, dialogue.opened + consult.deadline
+        )
 
 
 def _gain(note: Consultation, consult: Consult) -> float:

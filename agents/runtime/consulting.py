@@ -3,22 +3,27 @@
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue, dialogue_schema
 from sutler.agents.runtime.delivery.opener import Opener
 from sutler.agents.runtime.journal import Journal
-from sutler.protocols.consult import CONSULT, Consult, Declined, Reply
-from sutler.protocols.moves import Move
+from sutler.protocols.consult import CONSULT, MAX_DEADLINE, Consult, Declined, Reply
+from sutler.protocols.moves import MAX_TEXT, Move, Release
 
 IN_TIME = 0.9
 """The share of a dialogue's time-out that a person gets, leaving the rest for the answer to travel."""
+LATE_PAUSE = 600.0
+"""Seconds between repeats while a late answer is awaited. They matter only if that answer gets lost."""
 
 
 class ConsultRecord(Struct):
     about: str
     """The key of the dialogue that waits for the answer; empty for a program's own question."""
     deadline: float
+    sequel: str = ""
+    """The id of the dialogue that waits for a late answer to this one."""
 
 
 CONSULTS = dialogue_schema("consults", CONSULT, ConsultRecord)
@@ -29,11 +34,21 @@ def open_consults(journal: Journal) -> list[Dialogue[ConsultRecord]]:
 
 
 class ConsultOpener(Opener[ConsultRecord]):
-    """Calls `answered(about, verdict)` once for each consultation that wasn't released."""
+    """Calls `answered(about, verdict)` once for each consultation that wasn't released.
 
-    def __init__(self, context: Context, answered: Callable[[str, Reply | Declined], None]) -> None:
+    If the verdict is that the deadline passed, and the consult allows for `late` answers, then
+    `answered_late(about, reply)` may follow, once. What follows a consult is worth nothing and isn't
+    required, so a coordinator that knows no such thing declines it and disturbs no one.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        answered: Callable[[str, Reply | Declined], None],
+        answered_late: Callable[[str, Reply], None] = lambda about, reply: None,
+    ) -> None:
         super().__init__(context, CONSULTS)
-        self._answered = answered
+        self._answered, self._answered_late = answered, answered_late
         self._warned = False
         self.listeners: dict[str, Callable[[Reply | Declined], None]] = {}
         """By dialogue id, the programs that wait for answers of their own."""
@@ -45,7 +60,18 @@ class ConsultOpener(Opener[ConsultRecord]):
             self.extend_wait(dialogue)
         return dialogue.id
 
+    def report(self, id: str, outcome: str) -> None:
+        """Tell whoever answered the consultation what came of it."""
+        news = Consult(outcome[:MAX_TEXT], [], 0, MAX_DEADLINE, follows=id, outcome=True)
+        self.extend_wait(self.begin(self.table[id].peer, news, ConsultRecord("", news.deadline)))
+
+    def release(self, id: str) -> None:
+        """Withdraw the question, whether or not its deadline has passed."""
+        super().release(self.table[id].note.sequel or id)
+
     def delayed(self, dialogue: Dialogue[ConsultRecord], promised: bool) -> None:
+        if promised and _consult(dialogue).follows:
+            self.context.after(LATE_PAUSE, dialogue.id, self.connected)  # in place of the usual repeat
         if not promised and not self._warned:
             self.context.log.warning(
                 "%s is slow to reply: is it running, and does it serve us?", dialogue.peer
@@ -56,15 +82,23 @@ class ConsultOpener(Opener[ConsultRecord]):
         return dialogue.note.deadline
 
     def fault(self, dialogue: Dialogue[ConsultRecord], reply: Move) -> str | None:
-        consult = dialogue.turns[0].move
-        if isinstance(reply, Reply) and isinstance(consult, Consult) and consult.options:
-            return None if reply.answer in consult.options else "answered with none of the options"
-        return None
+        consult = _consult(dialogue)
+        if not isinstance(reply, Reply):
+            return None
+        if consult.options and reply.answer not in consult.options:
+            return "answered with none of the options"
+        return "approved more than was asked for" if reply.quantity > consult.quantity else None
 
     def replied(self, dialogue: Dialogue[ConsultRecord], reply: Move) -> None:
         if not isinstance(reply, Reply | Declined):
             return
-        if dialogue.note.about:
+        consult = _consult(dialogue)
+        if consult.follows:
+            if isinstance(reply, Reply) and not consult.outcome:
+                self._answered_late(dialogue.note.about, reply)
+        elif dialogue.note.about:
+            if consult.late and reply == Declined("deadline") and dialogue.turns[-1].move != Release():
+                self._await_late_answer(dialogue)
             self._answered(dialogue.note.about, reply)
         elif listener := self.listeners.pop(dialogue.id, None):
             listener(reply)
@@ -73,3 +107,17 @@ class ConsultOpener(Opener[ConsultRecord]):
         if fault:
             self.context.log.warning("%s %s", dialogue.peer, fault)
         self.replied(dialogue, Declined("deadline"))
+
+    def _await_late_answer(self, dialogue: Dialogue[ConsultRecord]) -> None:
+        first = _consult(dialogue)
+        consult = replace(first, value=0, required=False, deadline=first.late, late=0, follows=dialogue.id)
+        sequel = self.begin(dialogue.peer, consult, ConsultRecord(dialogue.note.about, consult.deadline))
+        self.extend_wait(sequel)
+        dialogue.note.sequel = sequel.id
+        self.save(dialogue)
+
+
+def _consult(dialogue: Dialogue[ConsultRecord]) -> Consult:
+    move = dialogue.turns[0].move
+    assert isinstance(move, Consult)
+    return move

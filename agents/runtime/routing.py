@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
+from sutler.agents.runtime.chat.events import Event, Said
 from sutler.protocols.codec import PROTOCOLS, Malformed, Message, decode, read_envelope
 from sutler.protocols.table import Protocol
 
@@ -31,15 +32,15 @@ class Router:
 
     def __init__(self) -> None:
         self._peers: dict[str, dict[tuple[str, bool], Endpoint]] = {}
-        self._people: dict[str, Callable[[str, str, str], None]] = {}
+        self.people: dict[str, Callable[[str, str, Event], None]] = {}
 
     def add(self, endpoint: Endpoint, peers: Iterable[str]) -> None:
         for peer in peers:
             self._peers.setdefault(peer, {})[endpoint.protocol.name, endpoint.opens] = endpoint
 
-    def add_person(self, address: str, hear: Callable[[str, str, str], None]) -> None:
-        """A person writes plain text. `hear` is given their full JID, their bare JID and the text."""
-        self._people[address] = hear
+    def add_person(self, address: str, hear: Callable[[str, str, Event], None]) -> None:
+        """A person follows no protocol. `hear` is given their full JID, their bare JID and what they did."""
+        self.people[address] = hear
 
     def remove(self, peers: Iterable[str]) -> None:
         for peer in peers:
@@ -49,8 +50,8 @@ class Router:
         peer = sender.partition("/")[0]
         endpoints = self._peers.get(peer)
         if not endpoints:
-            if hear := self._people.get(peer):
-                hear(sender, peer, body)
+            if hear := self.people.get(peer):
+                hear(sender, peer, Said(body))
             return
         endpoint = None
         try:

@@ -6,10 +6,13 @@ import random
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, Protocol, TypeVar
+from xml.etree.ElementTree import Element
 
 from sutler.agents.files.text import printable
 from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.core import Core
 from sutler.agents.xmpp.login import NoServerYet
+from sutler.agents.xmpp.people import read_events
 from sutler.agents.xmpp.stanzas import stanza
 from sutler.agents.xmpp.stream import Displaced, Stream, Unreachable
 from sutler.protocols.errors import Failure
@@ -47,6 +50,8 @@ class Shell:
             f"{context.coalition.address(context.name)}/{resource}", self._chat, self.commit_and_send
         )
         self.stream.add_event_handler("message_error", self._bounced)
+        if isinstance(core, Core):
+            self.stream.took_from_person = partial(self._take_from_person, core)
         self._tasks: set[asyncio.Future[Any]] = set()
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_due = math.inf
@@ -142,13 +147,24 @@ class Shell:
         except Exception as error:
             self.end(error)
 
+    def _take_from_person(self, core: Core[Any], sender: str, element: Element) -> bool:
+        person = sender.partition("/")[0]
+        hear = core.router.people.get(person)
+        try:
+            if hear and not self.ended.done():
+                for event in read_events(element):
+                    hear(sender, person, event)
+        except Exception as error:
+            self.end(error)
+        return hear is not None
+
     async def _log_in(self) -> None:
         await self.stream.log_in(self._credentials())
         self._address = self.stream.boundjid.full
         if self._is_agent:
             if await self.stream.other_resources(AGENT_RESOURCE):
                 raise Displaced(f"{self._context.name} is already running elsewhere, with another journal")
-            self.stream.write("<presence/>")
+            await self.stream.become_available()
         self.commit_and_send(partial(self._core.set_online, True))
         if self._is_agent:
             await self.stream.answers(self.stream.boundjid.domain)  # by then the server routes mail to us

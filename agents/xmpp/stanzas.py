@@ -1,6 +1,7 @@
 """Outgoing stanzas, written as text: building them as objects costs ten times as much."""
 
 from sutler.agents.files.text import printable
+from sutler.agents.runtime.chat.events import Line, Signal
 from sutler.protocols.codec import Message, encode
 
 _FIELD = '<field var="{}" type="text-single"><value>{}</value></field>'
@@ -12,15 +13,35 @@ _MESSAGE = (
     + '</x><no-store xmlns="urn:xmpp:hints"/></message>'
 )
 _TEXT = '<message type="chat" to="%s"><body>%s</body></message>'
+_LINE = (
+    '<message type="chat" to="{to}" id="{id}"><body>{text}</body>'
+    '<origin-id xmlns="urn:xmpp:sid:0" id="{id}"/>{extras}</message>'
+)
+_CONFIRM = '<request xmlns="urn:xmpp:receipts"/><markable xmlns="urn:xmpp:chat-markers:0"/>'
+_NO_STORE = '<no-store xmlns="urn:xmpp:hints"/>'
+_PING = '<iq type="get" to="{to}" id="{id}"><ping xmlns="urn:xmpp:ping"/></iq>'
+_RECEIPT = '<message type="chat" to="{to}"><received xmlns="urn:xmpp:receipts" id="{id}"/></message>'
 
 
 def stanza(address: str, content: Message | str) -> str:
     """A protocol message with SPADE's metadata, or a line of plain text for a person."""
     to = _escape(address).replace('"', "&quot;")
     if isinstance(content, str):
-        return _TEXT % (to, _escape(printable(content)))
+        return _for_person(to, content)
     body, thread = _escape(encode(content)), _escape(content.dialogue)
     return _MESSAGE % (to, body, content.move.performative, content.protocol, thread)
+
+
+def _for_person(to: str, content: str) -> str:
+    text = _escape(printable(content))
+    if not isinstance(content, Line | Signal):
+        return _TEXT % (to, text)
+    id = _escape(printable(content.id)).replace('"', "&quot;")
+    if isinstance(content, Signal):
+        return _RECEIPT.format(to=to, id=id) if id else f'<presence to="{to}" type="{text}"/>'
+    extras = (_CONFIRM if content.confirm else "") + ("" if content.store else _NO_STORE)
+    ping = _PING.format(to=to, id=id) if content.confirm and "/" in to else ""
+    return _LINE.format(to=to, id=id, text=text, extras=extras) + ping
 
 
 def _escape(text: str) -> str:

@@ -19,6 +19,7 @@ from slixmpp.exceptions import IqError, IqTimeout
 from slixmpp.util.sasl.mechanisms import SCRAM
 
 from sutler.agents.runtime.core import ENCRYPTED
+from sutler.agents.xmpp import people
 from sutler.protocols.errors import Failure
 from sutler.server.access import Credentials
 
@@ -39,7 +40,6 @@ _METADATA = re.compile(
     rb"<x [^<>/]*+><title>spade:x:metadata</title>(?:<field [^<>/]*+><value>[^<]*+</value></field>)*+</x>"
 )
 """SPADE's form: most of a stanza, and read only by behaviours. A match is always a whole element."""
-_ENCRYPTION = ("}encrypted", "}encryption", "}openpgp", "{jabber:x:encrypted}x")
 
 
 class Unreachable(Failure):
@@ -60,6 +60,8 @@ class Stream(ClientXMPP):
         self.register_plugin("xep_0199")
         self.listeners_want_all = False
         """Whether chat messages should reach slixmpp's "message" handlers as well."""
+        self.took_from_person: Callable[[str, Element], bool] = lambda sender, stanza: False
+        """Is offered each stanza that holds no protocol message, and says whether a person sent it."""
         self._on_chat, self._on_batch = on_chat, on_batch
         self._logged_in = asyncio.Event()
         self._closed = asyncio.Event()
@@ -94,6 +96,14 @@ class Stream(ClientXMPP):
         if not self._logged_in.is_set() or self._closed.is_set():
             await self.hang_up()
             raise self._trouble or Unreachable(f"the server at {self._where} did not complete an XMPP login")
+
+    async def become_available(self) -> None:
+        """Take the account's mail, and show contacts which chat extensions we follow (XEP-0030, XEP-0115)."""
+        disco: Any = self.plugin["xep_0030"]
+        for node in (None, people.CAPABILITIES_NODE):
+            await disco.add_identity(*people.IDENTITY, node=node)
+            await disco.set_features(node=node, features=people.FEATURES)
+        self.write(people.AVAILABLE)
 
     async def other_resources(self, prefix: str) -> list[str]:
         """The living, available sessions of our account whose resource starts with `prefix`."""
@@ -207,8 +217,11 @@ class Stream(ClientXMPP):
             self._too_deep = False
         elif stanza.tag == _MESSAGE and stanza.get("type", "normal") in ("chat", "normal"):
             body = stanza.findtext(_BODY)
-            if (not body or body[0] != "{") and any(child.tag.endswith(_ENCRYPTION) for child in stanza):
-                body = ENCRYPTED
+            if not body or body[0] != "{":
+                if self.took_from_person(sender, stanza):
+                    body = None
+                elif people.is_encrypted(stanza):
+                    body = ENCRYPTED
             if body:
                 self._on_chat(sender, body)
             if self.listeners_want_all:
@@ -217,6 +230,7 @@ class Stream(ClientXMPP):
             peer = sender.partition("/")[0]
             self._costly[peer] += 1
             if self._costly[peer] <= MAX_OTHER_STANZAS or peer in ("", self.boundjid.domain):
+                self.took_from_person(sender, stanza)
                 self._spawn_event(stanza)
 
     async def _handle_stream_features(self, features: Any) -> bool | None:

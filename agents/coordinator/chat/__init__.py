@@ -1,1 +1,1 @@
-"""The coordinator's chat with its owner."""
+"""The coordinator's chat with its owner and the deputies."""

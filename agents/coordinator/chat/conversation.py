@@ -1,131 +1,160 @@
-"""The conversation with the owner, in plain text."""
+"""The conversation with the owner and the deputies, in plain text."""
 
 from collections import deque
-from functools import partial
 
-from sutler.agents.coordinator.chat import parsing
-from sutler.agents.coordinator.responder import ConsultDialogue, ConsultResponder, consult_of
+from sutler.agents.coordinator.chat import parsing, targeting, wording
+from sutler.agents.coordinator.chat.targeting import Unclear
+from sutler.agents.coordinator.owner_model import OwnerModel
+from sutler.agents.coordinator.questions import Questions
+from sutler.agents.coordinator.records import Question
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.files.spelling import tidy
+from sutler.agents.runtime.chat.contacts import Contacts, Utterance
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import ENCRYPTED
-from sutler.protocols.consult import Declined, Reply
+from sutler.protocols.consult import Declined
 
-LONGEST_SNOOZE = 300.0
-CROSSING_TIME = 15.0
-"""Seconds in which an answer may still be on its way to a question that has just closed."""
-UNSEEN_TIME = 30.0
-"""A question that was sent this soon before the link was found dead may never have arrived."""
 QUESTIONS_LISTED = 10
 PUZZLED_PER_MINUTE = 30
 """Two automatic responders must not keep each other talking."""
 
 
-class Unclear(Exception):
-    """The text changes nothing, and this is what to say about it."""
-
-
 class Chat:
-    def __init__(self, context: Context, responder: ConsultResponder, sampling: Sampling) -> None:
+    def __init__(
+        self,
+        context: Context,
+        model: OwnerModel,
+        sampling: Sampling,
+        contacts: Contacts,
+        questions: Questions,
+    ) -> None:
         self._context = context
-        self._responder = responder
+        self._model = model
         self._sampling = sampling
-        self.offline_since = 0.0
+        self._contacts = contacts
+        self._questions = questions
         self._puzzled: deque[float] = deque(maxlen=PUZZLED_PER_MINUTE)
 
-    def connected(self) -> None:
-        self.repeat(since=self.offline_since - UNSEEN_TIME)
-
-    def repeat(self, since: float = 0.0) -> None:
-        for question in self._responder.asked().values():
-            if (question.note.asked or 0) >= since:
-                self._remind(question)
-
-    def receive(self, sender: str, peer: str, body: str) -> None:
-        if not self._context.within_rate(peer):
-            return
+    def hear(self, message: Utterance) -> str:
+        """Reply to a message, and return the topic of the question that it was for, if any."""
+        if message.said.reaction and not message.topic:
+            return ""  # to something that was no question
+        topic, text = "", tidy(message.said.text)
         try:
-            reply = self._reply(body)
+            reply = self._aside(message, text)
+            if not reply:
+                label, text = self._target(message, text)
+                topic = str(label)
+                reply = self._answer(self._open(label, message), message, text)
         except Unclear as unclear:
-            now = self._context.clock()
+            now, reply = self._context.clock(), str(unclear)
             if len(self._puzzled) == PUZZLED_PER_MINUTE and now - self._puzzled[0] < 60:
-                return
+                return topic
             self._puzzled.append(now)
-            reply = str(unclear)
-        self._context.outbox.append((sender, reply))
+        self._contacts.say(message.sender, reply)
+        return topic
 
-    def _reply(self, body: str) -> str:
-        if body == ENCRYPTED or body.startswith(("?OTR", "-----BEGIN PGP")):
-            raise Unclear(parsing.UNREADABLE)
-        if len(body) > parsing.MAX_LENGTH:
-            raise Unclear(f"That is too long for me. {parsing.HELP}")
-        text, asked = tidy(body), self._responder.asked()
-        is_option = any(parsing.option(text, consult_of(question)) for question in asked.values())
-        if not is_option and (reply := self._aside(text)):
-            return reply
-        for labelled in () if is_option else parsing.split_label(text):
-            question = asked.get(labelled.label)
-            # Without its #, a number counts as a label only where it can't be part of the answer.
-            if question and (
-                labelled.marked or consult_of(question).options or parsing.keyword(labelled.rest)
-            ):
-                return self._answer(question, labelled.rest)
-            if labelled.marked:
-                raise Unclear(f"#{labelled.label} is not open. {self._status()}")
-        return self._answer(self._only(asked), text)
-
-    def _aside(self, text: str) -> str | None:
+    def _aside(self, message: Utterance, text: str) -> str | None:
         """The reply to anything that is no answer to a question."""
+        person, config = message.person, self._model.config
+        if text == ENCRYPTED or text.startswith(("?OTR", "-----BEGIN PGP")):
+            raise Unclear(wording.UNREADABLE)
+        if len(text) > parsing.MAX_LENGTH:
+            raise Unclear(f"That is too long for me. {wording.HELP}")
+        held = self._questions.held_by(person)
+        if not text or any(parsing.option(text, question.consult, config.words) for question in held):
+            return None
         if parsing.keyword(text) == "help":
-            return parsing.HELP
+            return wording.HELP
         if parsing.keyword(text) == "status":
-            return self._status()
+            return self._status(person)
+        try:
+            absence = parsing.absence(text)
+        except ValueError as error:
+            raise Unclear(error) from None
+        if absence is not None:
+            return self._away(person, absence)
         cost = parsing.busyness(text)
         if cost is None:
             return None
-        self._responder.chat_state.reported = (self._context.clock(), cost)
-        self._responder.save_chat_state()
+        if person != config.owner:
+            return "I keep track only of how busy the owner is. To be left out for a while, say: away 2h."
+        self._questions.state.reported = (self._context.clock(), cost)
+        self._questions.save_state()
         self._sampling.observe("interruption-cost", cost)
         return f"Noted: interrupting you now costs about {cost:g}."
 
-    def _only(self, asked: dict[int, ConsultDialogue]) -> ConsultDialogue:
-        """The question that an answer without a number must be meant for."""
-        if not asked:
-            raise Unclear(f"No question is open. {parsing.HELP}")
-        label, question = next(iter(asked.items()))
-        doubt = min(question.note.asked or 0, self._context.clock() - CROSSING_TIME)
-        if len(asked) > 1 or self._responder.chat_state.withdrawn > doubt:
-            raise Unclear(
-                f"Which question is that for? Put its number first, as in: #{label} … {self._status()}"
-            )
-        return question
+    def _away(self, person: str, seconds: float) -> str:
+        now = self._context.clock()
+        self._questions.set_away(person, now + seconds)
+        if not seconds:
+            return "Welcome back."
+        until, others = (
+            wording.moment(now + seconds, now, self._context.coalition.zone),
+            self._questions.present(),
+        )
+        rest = f"Questions go to {wording.person(others[0])}" if others else "Approvals still go to the owner"
+        return f"You are away until {until}, or until you say: back. {rest}."
 
-    def _answer(self, question: ConsultDialogue, text: str) -> str:
-        consult, label = consult_of(question), question.note.label
-        keyword = None if parsing.option(text, consult) else parsing.keyword(text)
+    def _target(self, message: Utterance, text: str) -> tuple[int, str]:
+        held = self._questions.held_by(message.person)
+        labels, rest = targeting.named(message, text, held, self._model.config.words)
+        if len(labels) == 1:
+            return labels.pop(), rest
+        if not held:
+            raise Unclear(f"No question is open. {wording.HELP}")
+        implied = targeting.implied(message, self._context.clock(), self._questions, self._contacts)
+        if labels or not implied:
+            raise Unclear(
+                f"Which question is that for? Put its number first, as in: #{held[0].label} … "
+                + self._status(message.person)
+            )
+        return implied.label, text
+
+    def _open(self, label: int, message: Utterance) -> Question:
+        question, status = self._questions.find(label), self._status(message.person)
+        if not question or message.person not in question.holders:
+            raise Unclear(f"#{label} is not open. {status}")
+        if question.topic in self._questions.open:
+            return question
+        stands = (
+            f": the answer was {wording.answer(question.answer)}, and it stands" if question.answer else ""
+        )
+        raise Unclear(f"#{label} is not open{stands}. {status}")
+
+    def _answer(self, question: Question, message: Utterance, text: str) -> str:
+        consult, label, person, words = (
+            question.consult,
+            question.label,
+            message.person,
+            self._model.config.words,
+        )
+        is_option = parsing.option(text, consult, words)
+        if not text or (message.said.reaction and not is_option):
+            raise Unclear(f"#{label} is still open. {self._questions.wording(question)}")
+        if message.said.written is not None:
+            question.watched = None  # the time that it took was the network's
+        keyword = None if is_option else parsing.keyword(text)
         if keyword == "later":
-            pause = min(LONGEST_SNOOZE, ((question.due or 0) - self._context.clock()) / 2)
-            self._context.after(pause, (self, label), partial(self._remind, question))
+            self._questions.snooze(question, person)
             return f"I'll ask #{label} again later. You can answer it at any time until then."
         if keyword == "unknown":
-            self._responder.conclude(question, Declined("unknown"))
+            if consult.required and (deputy := self._questions.hand_on(question, person)):
+                return f"#{label}: I'll ask {wording.person(deputy)}."
+            self._questions.answer(question, person, Declined("unknown"))
             return f"#{label}: I'll say that you don't know."
         if keyword:
-            return self._responder.wording(question)
+            return self._questions.wording(question)
         try:
-            answer = parsing.answer(text, consult)
+            answer = parsing.answer(text, consult, words)
         except ValueError as error:
             raise Unclear(
                 f"I didn't follow that for #{label}: {error} (or say: later, don't know, help)"
             ) from None
-        self._responder.conclude(question, Reply(answer))
-        return f"#{label}: {answer}. Thank you."
+        self._questions.answer(question, person, answer)
+        return f"#{label}: {wording.answer(answer)}. Thank you."
 
-    def _remind(self, question: ConsultDialogue) -> None:
-        if question.due is not None:
-            self._responder.tell(self._responder.wording(question))
-
-    def _status(self) -> str:
-        asked = list(self._responder.asked().values())
-        listed = " ".join(self._responder.wording(question) for question in asked[:QUESTIONS_LISTED])
-        return f"{len(asked)} open: {listed}" if asked else "No question is open."
+    def _status(self, person: str) -> str:
+        held = self._questions.held_by(person)
+        listed = " ".join(map(self._questions.wording, held[:QUESTIONS_LISTED]))
+        return f"{len(held)} open: {listed}" if held else "No question is open."

@@ -1,28 +1,21 @@
-"""What an owner's chat messages mean, and how questions are put to them."""
+"""What people's chat messages mean."""
 
 import re
 from typing import Literal
 
 from msgspec import Struct
 
+from sutler.agents.coalition.words import Words
 from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.cells import read_number
 from sutler.agents.files.spelling import Names, fold, suggest, tidy
-from sutler.protocols.consult import Consult
+from sutler.agents.runtime.chat.words import yes_or_no
+from sutler.protocols.consult import Consult, Reply
 from sutler.protocols.sharing import MAX_OBSERVATION
 from sutler.protocols.tasks import MAX_NAME
 
 MAX_LENGTH = 500
-OPTIONS_SHOWN = 12
-
-HELP = (
-    "Answer a question with yes, no or a value; with several open, add its number, as in: #3 yes. "
-    "You can also say: later, don't know, status, help. "
-    "Tell me how busy you are with: free, busy, very busy, or busy 0 to 100."
-)
-UNREADABLE = (
-    "I can't read encrypted messages. Please turn off OMEMO, OTR or PGP in this chat and say that again."
-)
+LONGEST_ABSENCE = 366 * 24 * 3600
 
 Keyword = Literal["help", "status", "later", "unknown"]
 _KEYWORDS: dict[str, Keyword] = {
@@ -33,13 +26,17 @@ _KEYWORDS: dict[str, Keyword] = {
         ["don't know", "dont know", "do not know", "i don't know", "i dont know", "no idea"], "unknown"
     ),
 }
-_SYNONYMS = {
-    **dict.fromkeys(["y", "yeah", "yep", "yes please", "approve", "approved"], "yes"),
-    **dict.fromkeys(["n", "nope", "no thanks", "deny", "denied", "refuse"], "no"),
-}
 _BUSYNESS = {"free": 5.0, "not busy": 5.0, "a bit busy": 40.0, "busy": 70.0, "very busy": 95.0}
 _LEADING_LABEL = re.compile(r"(#?) ?([0-9]{1,9})[ :,.)-]+(.+)")
 _TRAILING_LABEL = re.compile(r"(.+?)[ ,]+(#?)([0-9]{1,9})[.!]*")
+_REASON = re.compile(r"(.+?)(?: ?[,:;.!] ?| [-–—] | (?=because ))(.*\w.*)", re.IGNORECASE)
+_PART = re.compile(
+    r"(.+?)[ ,:]+(?:(?:but )?only |for )?([0-9](?:[0-9 ,.]*[0-9])?)(?: only)?[.!]*", re.IGNORECASE
+)
+_DURATION = re.compile(
+    r"([0-9]+(?:[.,][0-9]{1,2})?) ?(m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)"
+)
+_SECONDS = {"m": 60, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 
 
 class NumberedAnswer(Struct, frozen=True):
@@ -47,6 +44,7 @@ class NumberedAnswer(Struct, frozen=True):
     rest: str
     marked: bool
     """Whether it had its #, and so can't be part of an answer."""
+    trailing: bool = False
 
 
 def split_label(text: str) -> list[NumberedAnswer]:
@@ -57,12 +55,16 @@ def split_label(text: str) -> list[NumberedAnswer]:
         rest = text[leading.end(2) :].lstrip(" :,.)").removeprefix("- ")
         found.append(NumberedAnswer(int(leading[2]), rest, bool(leading[1])))
     if trailing := _TRAILING_LABEL.fullmatch(text):
-        found.append(NumberedAnswer(int(trailing[3]), trailing[1], bool(trailing[2])))
+        found.append(NumberedAnswer(int(trailing[3]), trailing[1], bool(trailing[2]), trailing=True))
     return sorted(found, key=lambda labelled: not labelled.marked)
 
 
 def _plain(text: str) -> str:
     return fold(text).strip(' .!"') or text
+
+
+def _about_oneself(text: str) -> str:
+    return _plain(text).removeprefix("i'm ").removeprefix("i am ")
 
 
 def keyword(text: str) -> Keyword | None:
@@ -71,7 +73,7 @@ def keyword(text: str) -> Keyword | None:
 
 def busyness(text: str) -> float | None:
     """The cost of interruption that the text reports, if it is such a report."""
-    plain = _plain(text).removeprefix("i'm ").removeprefix("i am ")
+    plain = _about_oneself(text)
     if not plain.startswith("busy "):
         return _BUSYNESS.get(plain)
     try:
@@ -81,29 +83,68 @@ def busyness(text: str) -> float | None:
     return value if 0 <= value <= MAX_OBSERVATION else None
 
 
-def option(text: str, consult: Consult) -> str | None:
+def absence(text: str) -> float | None:
+    """For how many seconds "away 2h" or "away for 1 day" says that its writer is away. "back" says 0."""
+    plain = _about_oneself(text)
+    if plain == "back":
+        return 0
+    if not re.match(r"away(?![a-z])", plain):
+        return None
+    span = plain.removeprefix("away").strip().removeprefix("for ")
+    seconds = sum(float(n.replace(",", ".")) * _SECONDS[unit[0]] for n, unit in _DURATION.findall(span))
+    if _DURATION.sub("", span).strip() or not 0 < seconds <= LONGEST_ABSENCE:
+        raise ValueError("Say for how long, as in: away 30m, away 2h or away 3 days.")
+    return seconds
+
+
+def quoted_labels(quote: str) -> set[int]:
+    """The numbers of the questions that a quote holds."""
+    return {int(label) for label in re.findall(r"#([0-9]{1,9}) from ", quote)}
+
+
+def split_reason(text: str, words: Words) -> tuple[str, str] | None:
+    """A no and its reason. Something must set them apart, or "no problem" would refuse."""
+    found = _REASON.fullmatch(text)
+    if found and yes_or_no(found[1], words) == "no" and yes_or_no(found[2], words) != "yes":
+        return found[1], found[2]
+    return None
+
+
+def option(text: str, consult: Consult, words: Words) -> str | None:
     """The listed option that the text means."""
-    names, plain = Names(consult.options), _plain(text)
-    return names.find(text) or names.find(plain) or names.find(_SYNONYMS.get(plain, plain))
+    names = Names(consult.options)
+    return names.find(text) or names.find(_plain(text)) or names.find(yes_or_no(text, words) or text)
 
 
-def answer(text: str, consult: Consult) -> str:
+def answer(text: str, consult: Consult, words: Words) -> Reply:
     """The answer that the text gives, or a ValueError to send back."""
+    if found := option(text, consult, words):
+        return Reply(found)
     if consult.options:
-        if found := option(text, consult):
-            return found
+        if qualified := _refusal(text, consult, words) or _part(text, consult, words):
+            return qualified
+        if any(yes_or_no(word, words) for word in text.split()[:1]):
+            raise ValueError("I can't pass on a condition. Say yes, or no with a comma before any reason")
         raise ValueError(suggest(text, consult.options))
     if consult.kind != "choice":
-        return str(Attribute("answer", consult.kind).read(text))
+        return Reply(str(Attribute("answer", consult.kind).read(text)))
     if not 0 < len(tidy(text)) <= MAX_NAME:
         raise ValueError(f"an answer has 1 to {MAX_NAME} characters")
-    return tidy(text)
+    return Reply(tidy(text))
 
 
-def question(label: int, asker: str, consult: Consult, seconds_left: float) -> str:
-    shown = ", ".join(consult.options[:OPTIONS_SHOWN]) + (
-        ", …" if len(consult.options) > OPTIONS_SHOWN else ""
-    )
-    free_form = {"choice": "your answer", "date": "a date, such as 2027-03-04", "number": "a number"}
-    left = f"{seconds_left / 60:.0f} minutes" if seconds_left >= 90 else f"{seconds_left:.0f} seconds"
-    return f"#{label} from {asker}: {consult.text} Reply within {left}: {shown or free_form[consult.kind]}."
+def _refusal(text: str, consult: Consult, words: Words) -> Reply | None:
+    found = split_reason(text, words)
+    return Reply(no, reason=found[1]) if found and (no := option(found[0], consult, words)) else None
+
+
+def _part(text: str, consult: Consult, words: Words) -> Reply | None:
+    found = _PART.fullmatch(text)
+    if not found or yes_or_no(found[1], words) != "yes" or not (yes := option(found[1], consult, words)):
+        return None
+    if not consult.quantity:
+        raise ValueError("this one is all or nothing, so say yes or no")
+    quantity = read_number(found[2])
+    if not (quantity.is_integer() and 1 <= quantity <= consult.quantity):
+        raise ValueError(f"a part is a whole number from 1 to {consult.quantity}")
+    return Reply(yes, int(quantity) if quantity < consult.quantity else 0)

@@ -258,7 +258,7 @@ def takes_an_older_epoch(honest, self, name, move):
     anywhere=False,
 )
 def interrupts_for_nothing(honest, self, dialogue, move):
-    self.tell(move.text)
+    self.context.outbox.append((self._model.config.owner, move.text))
     return honest(self, dialogue, move)
 
 

@@ -1,4 +1,5 @@
 import sys
+from datetime import datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -42,7 +43,9 @@ def stage(tmp_path):
 @pytest.mark.parametrize("text", ["yes", " YES! ", "Y", "#1 yes", "1 yes", "1: Yes.", "yes #1", "approve"])
 def test_the_owner_answers_in_plain_words(stage, text):
     assert consult(stage) == WAIT
-    assert stage.take("olga-phone") == ["#1 from crew: May I? Reply within 10 minutes: yes, no."]
+    due = datetime.fromtimestamp(stage.now + 600).astimezone()
+    [question] = stage.take("olga-phone")
+    assert question.startswith(f"#1 from crew: May I? Reply by {due:%H:%M %Z}")
     assert write(stage, text) == "#1: yes. Thank you."
     assert replies(stage) == [{"move": "reply", "answer": "yes"}]
 

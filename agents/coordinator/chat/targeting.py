@@ -1,0 +1,72 @@
+"""Which question a message is for. It counts for one only if it can't have been meant for another."""
+
+from sutler.agents.coalition.words import Words
+from sutler.agents.coordinator.chat import parsing
+from sutler.agents.coordinator.questions import Questions
+from sutler.agents.coordinator.records import Question
+from sutler.agents.runtime.chat.contacts import Contacts, Utterance
+from sutler.agents.runtime.chat.words import is_nod, yes_or_no
+
+CROSSING_TIME = 15.0
+"""Seconds in which an answer may still be on its way to a question that has just closed."""
+RECENT_LABELS = 10
+"""So many numbers before an open question's may still be in a person's mind."""
+
+
+class Unclear(Exception):
+    """The text changes nothing, and this is what to say about it."""
+
+
+def named(message: Utterance, text: str, held: list[Question], words: Words) -> tuple[set[int], str]:
+    """The labels that a message names or points at, and its text without them. Two are a conflict."""
+    said = message.said
+    pointed = {int(message.topic)} if message.topic and _is_label(message.topic) else set()
+    pointed = pointed or parsing.quoted_labels(said.quote)
+    if any(parsing.option(text, question.consult, words) for question in held):
+        return pointed, text
+    for numbered in parsing.split_label(text):
+        if numbered.trailing and parsing.split_reason(numbered.rest, words):
+            continue  # as in "no, give them to #2"
+        if numbered.marked:  # an edit may put a wrong number right, and a number picks from a quoted list
+            overrides = (said.corrects and said.points_at is None) or numbered.label in pointed
+            return {numbered.label} | (set() if overrides else pointed), numbered.rest
+        if not pointed and _can_only_be_label(numbered, held, words):
+            return {numbered.label}, numbered.rest
+    return pointed, text
+
+
+def _can_only_be_label(numbered: parsing.NumberedAnswer, held: list[Question], words: Words) -> bool:
+    """Whether a number without its # is a question's, and can't be part of the answer."""
+    number, rest = numbered.label, numbered.rest
+    divisible = [question.label for question in held if question.consult.quantity]
+    if numbered.trailing and divisible and yes_or_no(rest, words) == "yes":
+        if any(0 <= question.label - number < RECENT_LABELS for question in held):
+            raise Unclear(
+                f"Is {number} a question or a quantity? Say: #{number} yes, or: #{divisible[0]} yes {number}"
+            )
+        return False
+    consult = next((question.consult for question in held if question.label == number), None)
+    if not consult:
+        return False
+    fits = parsing.option(rest, consult, words) if numbered.trailing else consult.options
+    return bool(fits or parsing.keyword(rest))
+
+
+def implied(message: Utterance, now: float, questions: Questions, contacts: Contacts) -> Question | None:
+    """The question that a message which names none must be meant for."""
+    person, said = message.person, message.said
+    question = questions.open.get(str(questions.state.alone.get(person)))
+    if not question or person not in question.holders or message.topic is not None or said.quote:
+        return None
+    sent = question.holders[person]
+    doubts = (
+        questions.state.withdrawn > min(sent, now - CROSSING_TIME),
+        said.written is not None and said.written < int(sent),  # a stamp may have whole seconds
+        contacts.yet_to_arrive(person, question.topic) and not question.overdue,
+        is_nod(said.text) and contacts.last_topic(person) != question.topic,
+    )
+    return None if any(doubts) else question
+
+
+def _is_label(topic: str) -> bool:
+    return topic.isdecimal() and len(topic) < 10

@@ -1,0 +1,53 @@
+"""How questions and answers are put to people."""
+
+from datetime import datetime, tzinfo
+
+from sutler.agents.coordinator.records import Question
+from sutler.protocols.consult import Declined, Reply
+
+OPTIONS_SHOWN = 12
+HELP = (
+    "Answer a question with yes, no or a value; with several open, reply to it or add its number, as in: "
+    "#3 yes. Approve part with: yes 200. Give a reason with: no, we need them here. "
+    "You can also say: later, don't know, status, away 2h, back, help. "
+    "Tell me how busy you are with: free, busy, very busy, or busy 0 to 100."
+)
+UNREADABLE = (
+    "I can't read encrypted messages. Please turn off OMEMO, OTR or PGP in this chat and say that again."
+)
+_FREE_FORM = {"choice": "your answer", "date": "a date, such as 2027-03-04", "number": "a number"}
+
+
+def question(asked: Question, now: float, zone: tzinfo | None) -> str:
+    """It names a time of day, which unlike a time left is still true whenever the message is read."""
+    consult = asked.consult
+    shown = consult.options[:OPTIONS_SHOWN] + ["…"] * (len(consult.options) > OPTIONS_SHOWN)
+    if consult.quantity > 1 and "yes" in consult.options:
+        shown.append("or yes and a number for part of it")
+    when = (
+        "The time is up, but you can still reply"
+        if asked.overdue
+        else f"Reply by {moment(asked.due, now, zone)}"
+    )
+    choices = ", ".join(shown) or _FREE_FORM[consult.kind]
+    return f"#{asked.label} from {asked.asker}: {consult.text} {when}: {choices}."
+
+
+def moment(when: float, now: float, zone: tzinfo | None) -> str:
+    then, today = (datetime.fromtimestamp(time).astimezone(zone) for time in (when, now))
+    day = "" if then.date() == today.date() else f" on {then:%a} {then.day} {then:%b}"
+    return then.strftime("%H:%M:%S %Z" if when - now < 180 else "%H:%M %Z") + day
+
+
+def answer(given: Reply | Declined) -> str:
+    if isinstance(given, Declined):
+        return "don't know"
+    return (
+        given.answer
+        + (f", for {given.quantity}" if given.quantity else "")
+        + (f" ({given.reason})" if given.reason else "")
+    )
+
+
+def person(address: str) -> str:
+    return address.partition("@")[0]

@@ -1,0 +1,216 @@
+"""The people whom an agent chats with: their messages, their devices, and the lines that they are owed."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import get_args
+from zlib import crc32
+
+from msgspec import Struct
+
+from sutler.agents.runtime.chat.events import Arrived, Event, Line, Presence, Said, Show, Signal, Subscribe
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.journal import Schema
+
+FIRST_PAUSE = 15.0
+"""Seconds before a line is repeated. Each further pause is twice as long."""
+REMEMBERED = 200
+"""How many of a person's messages are known again when they are repeated or corrected."""
+MAX_DEVICES = 20
+NEWS_LIFETIME = 24 * 3600.0
+
+
+class Contact(Struct):
+    heard: dict[str, tuple[int, str]] = {}
+    """By id, the checksum and the topic of their latest messages."""
+    device: str = ""
+    """The full JID that was last heard from."""
+    last_topic: str = ""
+    """That of the last line that they were sent."""
+    sends_receipts: bool = False
+    subscribed: bool = False
+
+
+class OwedLine(Struct):
+    """A line that isn't known to have arrived."""
+
+    person: str
+    text: str
+    until: float
+    tries: int = 0
+    stored: bool = False
+    """Whether a copy went out since the person was seen to go offline, and so waits at their server."""
+
+
+class Utterance(Struct, frozen=True):
+    """A message that wasn't heard before."""
+
+    person: str
+    sender: str
+    """The full JID, to which a reply goes."""
+    said: Said
+    topic: str | None
+    """None if it points at nothing, and empty if what it points at had no topic."""
+
+
+CONTACTS = Schema("contacts", Contact)
+OWED_LINES = Schema("owed_lines", OwedLine)
+
+
+def _topic_of(line_id: str) -> str:
+    return line_id.rpartition("~")[0]
+
+
+class Contacts:
+    """A core routes each of `people` to `receive`, and calls `connected` whenever its link comes up."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._contacts, self._lines = context.journal.table(CONTACTS), context.journal.table(OWED_LINES)
+        self._known, self._owed = self._contacts.live(), self._lines.live()
+        self._devices: dict[str, dict[str, Show]] = {}
+        self.people: Collection[str] = ()
+        self.on_message: Callable[[Utterance], str] = lambda _: ""
+        """Acts on a message, and returns the topic that it turned out to have, if any."""
+        self.on_arrival: Callable[[str, str], None] = lambda person, topic: None
+        self.on_presence: Callable[[str], None] = lambda person: None
+
+    def admit(self, people: Collection[str]) -> None:
+        """Chat with these bare JIDs from now on. Anyone else is forgotten, and no longer sees us online."""
+        self.people = people
+        for id in [id for id, line in self._owed.items() if line.person not in people]:
+            self._settle(id)
+        for person in self._known.keys() - people if self._context.online else ():
+            if self._known.pop(person).subscribed:
+                self._context.outbox += [(person, Signal("unsubscribed")), (person, Signal("unsubscribe"))]
+            self._contacts.delete(person)
+            self._devices.pop(person, None)
+
+    def connected(self) -> None:
+        self._devices.clear()
+        self.admit(self.people)
+        for id in list(self._owed):
+            self._send(id)
+
+    def say(self, address: str, text: str, topic: str = "") -> None:
+        """Send a line once, to a person or to one of their devices."""
+        self._edit(address.partition("/")[0]).last_topic = topic
+        self._context.outbox.append((address, Line(text, self._new_id(topic))))
+
+    def deliver(self, person: str, text: str, topic: str = "", until: float | None = None) -> None:
+        """Send a line until it arrives, by default for a day. It replaces any that is owed on its topic."""
+        if topic:
+            self.withdraw(person, topic)
+        id = self._new_id(topic)
+        self._owed[id] = OwedLine(person, text, until or self._context.clock() + NEWS_LIFETIME)
+        self._send(id)
+
+    def withdraw(self, person: str, topic: str) -> None:
+        for id in self._owed_on(person, topic):
+            self._settle(id)
+
+    def show(self, person: str) -> Show | None:
+        """That of their most available device. None if they are offline or don't share their presence."""
+        return min(self._devices.get(person, {}).values(), key=get_args(Show).index, default=None)
+
+    def yet_to_arrive(self, person: str, topic: str) -> bool:
+        """Whether their client, which sends receipts, has sent none for this topic's line."""
+        return self._contact(person).sends_receipts and bool(self._owed_on(person, topic))
+
+    def last_topic(self, person: str) -> str:
+        return self._contact(person).last_topic
+
+    def receive(self, sender: str, person: str, event: Event) -> None:
+        match event:
+            case Said() if self._context.within_rate(person):
+                self._hear(sender, person, event)
+            case Arrived(id, by_receipt) if self._take_proof(person, id):
+                self._edit(person).sends_receipts = by_receipt
+                self.on_arrival(person, _topic_of(id))
+            case Presence(show):
+                self._see(sender, person, show)
+            case Subscribe():
+                self._edit(person).subscribed = True
+                self._context.outbox += [(person, Signal("subscribed")), (person, Signal("subscribe"))]
+
+    def _hear(self, sender: str, person: str, said: Said) -> None:
+        contact, checksum = self._edit(person), crc32(said.text.encode(errors="replace"))
+        if said.wants_receipt and said.id:
+            self._context.outbox.append((sender, Signal("received", said.id)))
+        if said.id in contact.heard and contact.heard[said.id][0] == checksum:
+            return
+        contact.device = sender if sender != person else contact.device
+        topic = None
+        if said.points_at is not None:
+            self._take_proof(person, said.points_at)
+            topic = contact.heard.get(said.points_at, (0, _topic_of(said.points_at)))[1]
+        if said.corrects and not topic:
+            topic = contact.heard.get(said.corrects, (0, ""))[1]
+        topic = self.on_message(Utterance(person, sender, said, topic))
+        if said.corrects in contact.heard and topic:
+            contact.heard[said.corrects] = (contact.heard[said.corrects][0], topic)
+        if said.id:
+            contact.heard[said.id] = (checksum, topic)
+        if len(contact.heard) > REMEMBERED:
+            del contact.heard[next(iter(contact.heard))]
+
+    def _see(self, sender: str, person: str, show: Show | None) -> None:
+        devices = self._devices.setdefault(person, {})
+        if show is None:
+            devices.pop(sender, None)
+        elif sender in devices:
+            devices[sender] = show
+        elif len(devices) < MAX_DEVICES:
+            devices[sender] = show
+            self._edit(person).device = sender
+            for id, line in self._owed.items():
+                if line.person == person:  # soon, but after the receipt for any copy that the server kept
+                    line.tries = 1
+                    self._context.after(2, (self, id), partial(self._send, id))
+        self.on_presence(person)
+
+    def _take_proof(self, person: str, id: str) -> bool:
+        if id not in self._owed or self._owed[id].person != person:
+            return False
+        self._settle(id)
+        return True
+
+    def _send(self, id: str) -> None:
+        """Tries go by turns to all of a person's devices, and to the last one, which can be pinged."""
+        line = self._owed[id]
+        if self._context.clock() >= line.until:
+            self._settle(id)
+            return
+        self._lines.put(id, line, live=True)
+        if not self._context.online:
+            return
+        contact, devices = self._edit(line.person), self._devices.get(line.person)
+        address = line.person
+        if devices and len(devices) == 1:
+            [address] = devices
+        elif line.tries % 2 and contact.device:
+            address = contact.device
+        offline = devices == {}
+        self._context.outbox.append(
+            (address, Line(line.text, id, confirm=True, store=not (offline and line.stored)))
+        )
+        self._context.after(FIRST_PAUSE * 2 ** min(line.tries, 10), (self, id), partial(self._send, id))
+        line.tries, line.stored, contact.last_topic = line.tries + 1, offline, _topic_of(id)
+
+    def _settle(self, id: str) -> None:
+        del self._owed[id]
+        self._lines.delete(id)
+        self._context.timers.cancel((self, id))
+
+    def _owed_on(self, person: str, topic: str) -> list[str]:
+        return [id for id, line in self._owed.items() if line.person == person and _topic_of(id) == topic]
+
+    def _new_id(self, topic: str) -> str:
+        return f"{topic}~{self._context.new_id()}"
+
+    def _contact(self, person: str) -> Contact:
+        return self._known.setdefault(person, Contact())
+
+    def _edit(self, person: str) -> Contact:
+        """Their record, which will be stored as it stands at the next commit."""
+        self._contacts.put(person, self._contact(person), live=True)
+        return self._contact(person)
