@@ -1,18 +1,37 @@
-"""Keeps the machine's other users from reading, through loopback, journals closed to them on disk."""
+"""Who may see the dashboard: whoever has its secret, which the printed address carries and a cookie keeps."""
 
-import os
-from ipaddress import ip_address
+import hashlib
+import hmac
+import secrets
 from pathlib import Path
 
-_TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
+from aiohttp import web
+
+from sutler.protocols.errors import Failure
+from sutler.server.access import Access
+from sutler.server.files import explained, write_private
+
+PARAMETER = "token"
+COOKIE_SECONDS = 365 * 86400
+SHORTEST = 16
 
 
-def is_another_user(visitor: tuple[str, int], port: int) -> bool:
-    """Whether a loopback connection to `port` may be neither ours nor root's. Only Linux tells."""
-    tables = [table for table in _TABLES if table.exists()]
-    if not tables or not ip_address(visitor[0]).is_loopback:
-        return False
-    ends = (f":{visitor[1]:04X}", f":{port:04X}")
-    rows = (line.split() for table in tables for line in table.read_text().splitlines() if ends[0] in line)
-    users = {int(row[7]) for row in rows if (row[1][-5:], row[2][-5:]) == ends}
-    return not users or not users <= {0, os.getuid()}
+class Secret:
+    def __init__(self, state: Path) -> None:
+        """It is kept in the state folder, so the address outlasts a restart."""
+        path = Access(state).make_folder("dashboard") / "secret"
+        with explained(path):
+            if not path.exists():
+                write_private(path, secrets.token_hex(16).encode(), replace=False)
+            self.text = path.read_text(encoding="ascii", errors="replace").strip()
+        if len(self.text) < SHORTEST or not self.text.isalnum():
+            raise Failure(f"{path} holds no usable secret. Delete it to have a new one made.")
+        # A browser shares cookies among a host's ports, so each dashboard needs a name of its own.
+        self.cookie = f"sutler-{hashlib.sha256(self.text.encode()).hexdigest()[:8]}"
+
+    def admits(self, request: web.BaseRequest) -> bool:
+        offered = (request.query.get(PARAMETER, ""), request.cookies.get(self.cookie, ""))
+        return any(text.isascii() and hmac.compare_digest(text, self.text) for text in offered)
+
+    def set_cookie(self, response: web.Response) -> None:
+        response.set_cookie(self.cookie, self.text, max_age=COOKIE_SECONDS, httponly=True, samesite="Lax")

@@ -2,11 +2,14 @@
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends prosody \
+    && apt-get install -y --no-install-recommends openssl prosody \
     && rm -rf /var/lib/apt/lists/*
 
+# The lock is complete. Left to resolve, pip would want a package of SPADE's that arm64 lacks.
+COPY server/runtime.lock /source/server/
+RUN pip install --no-cache-dir --no-deps --requirement /source/server/runtime.lock
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/requirements.lock /source
+RUN pip install --no-cache-dir --no-deps /source
 
 # A new named volume takes its owner and mode from the folder that it is mounted on, and belongs to root if
 # the image has no such folder. So the folders of every member's volumes are made here.
@@ -20,5 +23,5 @@ RUN umask 077 \
     && chown -R "$USER_ID" .
 
 USER sutler
-ENV PYTHONUNBUFFERED=1 OPENBLAS_NUM_THREADS=1
+ENV PYTHONUNBUFFERED=1
 ENTRYPOINT ["sutler"]

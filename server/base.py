@@ -26,7 +26,7 @@ from sutler.protocols.errors import Failure
 from sutler.server import ports
 from sutler.server.access import Access
 from sutler.server.certificates import Identity, ensure_certificates
-from sutler.server.files import explained, write_private
+from sutler.server.files import explained, stamp, write_private
 from sutler.server.site import Site
 
 ANSWER_SECONDS = 60.0
@@ -51,7 +51,7 @@ class Server(ABC):
         self._process: subprocess.Popen[bytes] | None = None
         self._channel: socket.socket | None = None
         self._identity: Identity | None = None
-        self._applied: dict[str, int | None] = {}
+        self._applied: dict[str, object] = {}
 
     @abstractmethod
     def _check(self) -> None:
@@ -171,13 +171,8 @@ class Server(ABC):
     def __exit__(self, *exception: object) -> None:
         self.stop()
 
-    def _stamps(self) -> dict[str, int | None]:
-        stamps: dict[str, int | None] = dict.fromkeys(self.site.accounts)
-        for account in stamps:
-            with suppress(OSError):
-                status = self.access.password_file(account).stat()
-                stamps[account] = hash((status.st_ino, status.st_mtime_ns, status.st_size))
-        return stamps
+    def _stamps(self) -> dict[str, object]:
+        return {account: stamp(self.access.password_file(account)) for account in self.site.accounts}
 
     def _open_lock(self) -> BinaryIO:
         self.access.lock.touch(mode=0o600)

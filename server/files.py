@@ -22,14 +22,15 @@ def flush_to_disk(descriptor: int) -> None:
         os.fdatasync(descriptor)
 
 
-def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
-    """Write a file with mode 0600. Without `replace`, the first of several writers wins."""
+def write_private(path: Path, content: bytes, *, replace: bool = True, mode: int = 0o600) -> None:
+    """Write a whole file at once. Without `replace`, the first of several writers wins."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
+            os.fchmod(descriptor, mode)
             flush_to_disk(file.fileno())
         if replace:
             draft.replace(path)
@@ -38,6 +39,15 @@ def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
                 path.hardlink_to(draft)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def stamp(path: Path) -> tuple[int, ...] | None:
+    """What changes when a file is written, replaced or removed."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size, status.st_mode
 
 
 @contextmanager

@@ -1,16 +1,15 @@
 """A Compose file: the server, a container for each agent, and the dashboard.
 
-Each container has the coalition's folder as its working directory, with only its own part of it mounted.
+Each container has a copy of its own part of the coalition's folder as its working directory. The `files`
+service keeps the copies up to date: see delivery.py.
 """
 
 import hashlib
+import json
 import os
-import posixpath
 import re
-import shutil
-import stat
-from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,26 @@ import yaml
 
 from sutler import __version__
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.deployment import delivery
 from sutler.agents.deployment.image import write_sources
-from sutler.agents.deployment.member_files import referenced_files
+from sutler.agents.deployment.packing import pack
+from sutler.agents.deployment.project_name import name_project
 from sutler.agents.processes.hosting import local_accounts
 from sutler.protocols.errors import BadInput
 from sutler.server.files import explained
 
 HEADER = "# Written by `sutler compose`. Put changes of your own in docker-compose.override.yml.\n"
 FOLDER = "/coalition"
+OWN_SERVICES = ("files", "server", "dashboard")
 # Each is the same inside and outside, so an address that a container prints holds on the host too.
 XMPP_PORT = "${SUTLER_XMPP_PORT:-15222}"  # Debian's own Prosody takes 5222
 DASHBOARD_PORT = "${SUTLER_DASHBOARD_PORT:-8642}"
+# STARTTLS with a verified certificate, as `sutler health` does it, but without starting Python each time.
+HEALTH = (
+    f"openssl s_client -brief -connect 127.0.0.1:{XMPP_PORT} -starttls xmpp "
+    '-xmpphost "$$(cat state/server/domain)" '
+    "-CAfile state/public/ca.pem -verify_return_error </dev/null"
+)
 
 Service = dict[str, Any]
 
@@ -42,6 +50,14 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_implicit_resolver("!ambiguous", re.compile(r"[-+.]?\d|[yYnN]$"), None)
 
 
+def _represent_list(dumper: _Dumper, items: list[object]) -> yaml.Node:
+    """A short list on one line, and a long one with a line for each item."""
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=len(str(items)) < 100)
+
+
+_Dumper.add_representer(list, _represent_list)
+
+
 def as_yaml(document: Service) -> str:
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=200)
 
@@ -51,9 +67,11 @@ class Composition:
     coalition: Coalition
     output: Path
     uid: int
-    """The containers' user, who must be able to read the mounted files."""
+    """The containers' user, to whom the volumes belong."""
     checkout: Path | None = None
     """To build from, in place of a copy of this installation."""
+    zone: str = "UTC"
+    """The containers' time zone, which counts where the coalition names none."""
 
     @property
     def members(self) -> list[str]:
@@ -69,24 +87,19 @@ class Composition:
 
     def service_name(self, member: str) -> str:
         name = member
-        while name in ("server", "dashboard") or (name != member and name in self.coalition.members):
+        while name in OWN_SERVICES or (name != member and name in self.coalition.members):
             name += "-agent"
         return name
 
     def write(self) -> None:
         self._check()
-        extracts: dict[Path, bytes] = {}
-        text = self.text(extracts)
+        text, directory = self.text(), self.output.parent
         with explained(self.output):
-            if extracts or not self.checkout:
+            has_run = self.output.exists() and bool(self.checkout or self._made.exists())
+            name_project(self.coalition, directory, has_run)
+            if not self.checkout:
                 self._made.mkdir(mode=0o700, exist_ok=True)
                 (self._made / ".gitignore").write_bytes(b"*\n")
-            shutil.rmtree(self._made / "rows", ignore_errors=True)
-            for path, content in extracts.items():
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(content)
-                path.chmod(0o644)  # for the container's user; the folder above keeps everyone else out
-            if not self.checkout:
                 write_sources(self._made / "source")
             self.output.write_text(text, encoding="ascii")
 
@@ -101,12 +114,12 @@ class Composition:
             if self.output.exists() and not self.output.read_bytes().startswith(HEADER.rstrip().encode()):
                 raise BadInput(f"{self.output} was not written by this command; name another file with -o")
 
-    def text(self, extracts: dict[Path, bytes]) -> str:
-        """The Compose file. `extracts` is given the further files that it mounts, to be written."""
+    def text(self) -> str:
         members = self.members
         arguments = {"USER_ID": str(self.uid), "MEMBERS": " ".join(members)}
-        # Other arguments make another tag, so that Compose builds again by itself.
-        tag = hashlib.sha256(repr((__version__, arguments)).encode()).hexdigest()[:12]
+        # Another recipe makes another tag, so that Compose builds again by itself.
+        recipe = resources.files("sutler.server").joinpath("Dockerfile").read_text(encoding="utf-8")
+        tag = hashlib.sha256(repr((__version__, recipe, arguments)).encode()).hexdigest()[:12]
         common: Service = {
             "image": f"sutler:{tag}",
             "pull_policy": "never",
@@ -114,17 +127,17 @@ class Composition:
             "restart": "unless-stopped",
             "cap_drop": ["ALL"],
             "security_opt": ["no-new-privileges:true"],
+            "environment": self._environment,
         }
         services = {
-            "server": self._server(members, arguments),
-            **{self.service_name(name): self._agent(name, extracts) for name in members},
+            "files": self._files(members, arguments),
+            "server": self._server(members),
+            **{self.service_name(name): self._agent(name) for name in members},
             "dashboard": self._dashboard(members),
         }
-        volumes = [
-            "server",
-            "public",
-            *(f"{kind}-{name}" for name in members for kind in ("secret", "journal")),
-        ]
+        kinds = ("files", "state", "secret", "journal")
+        volumes = ["coalition", "server", "public", "dashboard"]
+        volumes += (f"{kind}-{name}" for name in members for kind in kinds)
         document: Service = {
             "services": {name: common | service for name, service in services.items()},
             "networks": {"dashboard": {}},
@@ -132,54 +145,71 @@ class Composition:
         }
         return HEADER + as_yaml(document)
 
-    def _server(self, members: list[str], arguments: dict[str, str]) -> Service:
+    @property
+    def _environment(self) -> dict[str, str]:
+        return {"TZ": f"${{TZ:-{self.zone}}}"}
+
+    def _files(self, members: list[str], arguments: dict[str, str]) -> Service:
         context = self._from_output(self.checkout or self._made / "source")
+        outside = self._outside(members)
+        folders = dict.fromkeys(path.parent for path in outside.values())
+        places = {folder: f"/outside/{number}" for number, folder in enumerate(folders, 1)}
+        elsewhere = {written: f"{places[path.parent]}/{path.name}" for written, path in outside.items()}
         return {
             "build": {"context": context, "dockerfile": "server/Dockerfile", "args": arguments},
+            "entrypoint": ["python", "-P", "-m", delivery.__name__],
+            "command": ["/original", "/deliveries", _literal(json.dumps(elsewhere))],
+            # Private files belong to the host's user, whose number in here depends on how Docker is run.
+            "user": "0",
+            "cap_add": ["DAC_OVERRIDE"],
+            "network_mode": "none",
+            "tmpfs": [str(delivery.READY.parent)],
+            "healthcheck": _health(f"test -e {delivery.READY}"),
+            "volumes": [
+                self._bind(self.coalition.folder, "/original"),
+                *(self._bind(folder, place) for folder, place in places.items()),
+                "coalition:/deliveries/_public",
+                *(f"files-{name}:/deliveries/{name}" for name in members),
+            ],
+        }
+
+    def _outside(self, members: list[str]) -> dict[str, Path]:
+        """The files that aren't simply in the coalition's folder, by their paths as written."""
+        folder = self.coalition.folder.resolve()
+        return {
+            written: source.resolve()
+            for name in members
+            for written, source in pack(self.coalition, name).sources.items()
+            if source.is_file() and (Path(written).is_absolute() or source.resolve() != folder / written)
+        }
+
+    def _server(self, members: list[str]) -> Service:
+        return {
             "command": ["server", ".", "--listen", "0.0.0.0", "--port", XMPP_PORT],
             "ports": [f"${{SUTLER_LISTEN:-127.0.0.1}}:{XMPP_PORT}:{XMPP_PORT}"],
-            "healthcheck": {
-                "test": ["CMD", "sutler", "health", "."],
-                "interval": "5s",
-                "timeout": "20s",
-                "start_period": "60s",
-            },
+            "healthcheck": _health(HEALTH),
+            "depends_on": _after("files"),
             "volumes": [
-                self._bind(self.coalition.path, "coalition.toml"),
+                f"coalition:{FOLDER}:ro",
                 _volume("server", ""),
                 _volume("public", "public"),
                 *(_volume(f"secret-{name}", f"secrets/{name}") for name in members),
             ],
         }
 
-    def _agent(self, name: str, extracts: dict[Path, bytes]) -> Service:
+    def _agent(self, name: str) -> Service:
         return {
             "command": ["run", ".", name, "--wait", "600"],
-            "environment": {"SUTLER_HOST": "server"},
-            "depends_on": {"server": {"condition": "service_healthy"}},
+            "environment": self._environment | {"SUTLER_HOST": "server"},
+            "depends_on": _after("files") | _after("server"),
             "volumes": [
-                self._bind(self.coalition.path, "coalition.toml"),
-                self._bind(self.coalition.member_path(name), f"members/{name}.toml"),
-                *{bind["target"]: bind for bind in self._referenced_files(name, extracts)}.values(),
+                f"files-{name}:{FOLDER}:ro",
+                _volume(f"state-{name}", ""),
                 _volume("public", "public", read_only=True),
                 _volume(f"secret-{name}", f"secrets/{name}", read_only=True),
                 _volume(f"journal-{name}", f"journals/{name}"),
             ],
         }
-
-    def _referenced_files(self, name: str, extracts: dict[Path, bytes]) -> Iterator[Service]:
-        for number, referenced in enumerate(referenced_files(self.coalition, name), 1):
-            source = self.coalition.folder / referenced.written
-            if not referenced.extract:
-                yield self._bind(source, referenced.written)
-            elif source.suffix.lower() in (".xlsx", ".xls"):
-                raise BadInput(
-                    f"{source} holds several people's rows; save it as CSV, so that it can be split"
-                )
-            else:
-                source = self._made / "rows" / f"{name}-{number}.csv"
-                extracts[source] = referenced.extract
-                yield self._mount(source, referenced.written)
 
     def _dashboard(self, members: list[str]) -> Service:
         return {
@@ -187,35 +217,29 @@ class Composition:
             "ports": [f"127.0.0.1:{DASHBOARD_PORT}:{DASHBOARD_PORT}"],
             # It shows every journal, so it shares no network with the agents.
             "networks": ["dashboard"],
-            "depends_on": ["server"],
+            "depends_on": _after("files"),
             # Not read-only: even a reader of a WAL file must be able to make its -shm and -wal files.
             "volumes": [
-                self._bind(self.coalition.path, "coalition.toml"),
+                f"coalition:{FOLDER}:ro",
+                _volume("dashboard", ""),
                 *(_volume(f"journal-{name}", f"journals/{name}") for name in members),
             ],
         }
 
-    def _bind(self, source: Path, target: str) -> Service:
-        status = source.stat()
-        if status.st_uid != self.uid and not status.st_mode & stat.S_IROTH and not self.checkout:
-            raise BadInput(
-                f"user {self.uid}, whom the containers run as, can't read {source}. "
-                "Make it that user's, or name its owner with --uid."
-            )
-        return self._mount(source, target)
-
-    def _mount(self, source: Path, target: str) -> Service:
-        target = posixpath.normpath(posixpath.join(FOLDER, target))
-        return {
-            "type": "bind",
-            "source": self._from_output(source),
-            "target": _literal(target),
-            "read_only": True,
-        }
+    def _bind(self, folder: Path, target: str) -> Service:
+        return {"type": "bind", "source": self._from_output(folder), "target": target, "read_only": True}
 
     def _from_output(self, path: Path) -> str:
-        relative = os.path.relpath(path.parent.resolve() / path.name, self.output.parent.resolve())
+        relative = os.path.relpath(path.resolve(), self.output.parent.resolve())
         return _literal(relative if relative == "." else f"./{relative}")
+
+
+def _health(command: str) -> Service:
+    return {"test": ["CMD-SHELL", command], "interval": "3s", "timeout": "20s", "start_period": "60s"}
+
+
+def _after(service: str) -> Service:
+    return {service: {"condition": "service_healthy"}}
 
 
 def _volume(name: str, place: str, read_only: bool = False) -> str:

@@ -45,5 +45,3 @@ def write_sources(folder: Path) -> None:
     )
     mapping = "".join(f'"sutler.{package}" = "{package}"\n' for package in PACKAGES)
     (folder / "pyproject.toml").write_text(project + mapping, encoding="utf-8")
-    lock = source.parent / "requirements.lock"  # a checkout has one, and a wheel doesn't
-    (folder / "requirements.lock").write_bytes(lock.read_bytes() if lock.exists() else b"")

@@ -12,9 +12,10 @@ from tempfile import TemporaryDirectory
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition, is_host
-from sutler.agents.deployment.member_files import ReferencedFile, inside, referenced_files
+from sutler.agents.deployment.packing import pack
 from sutler.agents.processes.hosting import require_local
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.xmpp.login import STANDARD_PORT
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import EVERY_ADDRESS, Access
 from sutler.server.files import explained, write_private
@@ -36,7 +37,7 @@ From then on state/journals is its memory: never unpack an invitation over it.
 _FOR_A_PERSON = """\
 This is your login to {coalition}. Keep it to yourself.
 
-Add an account to any XMPP chat client:
+Add an account to an XMPP chat client that lets you set a host and a port:
 
     address   {jid}
     password  {password}
@@ -44,7 +45,15 @@ Add an account to any XMPP chat client:
     port      {port}
 
 The server's certificate is signed by ca.crt, in this folder. Have the client trust that file.
+It is limited to vouching for {domain}.
 Turn end-to-end encryption (OMEMO) off in the chat with your coordinator, which can't read it.
+
+Monal (iPhone, Mac): install ca.crt on the device and give it full trust in Settings. Add the account with
+the advanced form, and turn on "Allow MITM-prone PLAIN authentication". The password still travels encrypted.
+The server sends no push notifications, so an iPhone gets messages only while Monal is open.
+
+Dino (Linux): add ca.crt to the system's authorities. Dino has no setting for a host or a port, so it needs
+{dino}.
 """
 
 
@@ -71,7 +80,10 @@ def invite(coalition: Coalition, state: Path, name: str, output: Path, host: str
             text = _FOR_A_MEMBER.format(name=name, role=coalition.members[name].role, before=before, **facts)
         else:
             shutil.copyfile(access.ca, folder / "ca.crt")
-            text = _FOR_A_PERSON.format(password=access.ensure_password(name), **facts)
+            domain, password = coalition.home(name), access.ensure_password(name)
+            text = _FOR_A_PERSON.format(
+                password=password, domain=domain, dino=_route(domain, host, port), **facts
+            )
         write_private(folder / "README.txt", text.encode())
         kind = FORMATS.get(output.suffix.lower(), "gztar")
         archive = shutil.make_archive(
@@ -82,6 +94,16 @@ def invite(coalition: Coalition, state: Path, name: str, output: Path, host: str
         write_private(output, Path(archive).read_bytes())
         files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
     return Invitation(host, port, files)
+
+
+def _route(domain: str, host: str, port: int) -> str:
+    """What a client needs that finds its server by the domain alone (RFC 6120, section 3.2)."""
+    if port == STANDARD_PORT:
+        return f"the name {domain} to lead to {host}, in DNS or in /etc/hosts"
+    return (
+        f"an SRV record _xmpp-client._tcp.{domain} that leads to {host}, port {port}.\n"
+        f"Otherwise ask for the server to be moved to port {STANDARD_PORT}"
+    )
 
 
 def _address(coalition: Coalition, access: Access, name: str, host: str | None) -> tuple[str, int]:
@@ -118,43 +140,14 @@ def _pack_login(access: Access, name: str, guest: Access, host: str, port: int) 
 
 def _pack_member(coalition: Coalition, state: Path, name: str, folder: Path) -> str:
     """Returns what the guest must do before it can start, if anything."""
-    shutil.copyfile(coalition.path, folder / "coalition.toml")
-    private = coalition.member_path(name)
-    copy = folder / private.relative_to(coalition.folder)
-    copy.parent.mkdir()
-    if not private.exists():
-        return f"First put its private file at {copy.relative_to(folder)}.\n"
-    found = list(dict.fromkeys(referenced_files(coalition, name)))
-    text = private.read_bytes()
-    for number, referenced in enumerate(found, 1):
-        place = _place(referenced, number)
+    for place, copy in pack(coalition, name).copies.items():
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
-        if referenced.extract:
-            (folder / place).write_bytes(referenced.extract)
-        else:
-            shutil.copy(coalition.folder / referenced.written, folder / place)
-        if place != referenced.written:
-            text = _repointed(text, referenced.written, place, private)
-    write_private(copy, text)
+        write_private(folder / place, copy.content, mode=0o700 if copy.executable else 0o600)
+    if not coalition.member_path(name).exists():
+        (folder / "members").mkdir()
+        return f"First put its private file at members/{name}.toml.\n"
     _pack_journal(state, name, Access(folder / "state"))
     return ""
-
-
-def _place(referenced: ReferencedFile, number: int) -> str:
-    """Where a file goes: where it was, unless that is outside the folder or no name for what it now holds."""
-    was = Path(referenced.written).suffix.lower()
-    suffix = ".xlsx" if was in (".xlsx", ".xls") and not referenced.extract else ".csv"
-    fits = inside(referenced.written) and (not referenced.extract or was == suffix)
-    return referenced.written if fits else f"members/file-{number}{suffix}"
-
-
-def _repointed(text: bytes, old: str, new: str, path: Path) -> bytes:
-    changed = text
-    for quote in "\"'":
-        changed = changed.replace(f"{quote}{old}{quote}".encode(), f'"{new}"'.encode())
-    if changed == text:
-        raise BadInput(f"{path}: move {old} into the coalition's folder, or write its path with no escapes")
-    return changed
 
 
 def _pack_journal(state: Path, name: str, guest: Access) -> None:

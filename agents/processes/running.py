@@ -93,9 +93,9 @@ class Newcomers:
                 self._supervisor.add(name)
 
 
-def server_address(state: Path) -> str:
+def server_address(state: Path, domain: str = "") -> str:
     """Where the server listens, as people write it."""
-    host, port, _ = find_server(state)
+    host, port, _ = find_server(state, domain)
     if whose_server(state) == "ours":
         host, _ = Access(state).address() or (host, port)
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

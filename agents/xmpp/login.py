@@ -6,7 +6,9 @@ from typing import Literal
 
 from sutler.agents.coalition.public import Coalition
 from sutler.protocols.errors import BadInput, Failure
+from sutler.server import srv
 from sutler.server.access import Access, Credentials
+from sutler.server.ports import is_loopback
 
 STANDARD_PORT = 5222
 
@@ -22,31 +24,38 @@ def whose_server(state: Path) -> Literal["inviter", "named", "ours"]:
     return "named" if os.environ.get("SUTLER_HOST") else "ours"
 
 
-def find_server(state: Path) -> tuple[str, int, str | None]:
-    """The host (empty if nothing names one), the port, and the CA to trust in place of the system's."""
+def find_server(state: Path, domain: str = "") -> tuple[str, int, str | None]:
+    """The host (empty if nothing names one), the port, and the CA to trust in place of the system's.
+
+    Where only the `domain` is known, DNS may say where it is served.
+    """
     access = Access(state.absolute())
-    host, port = access.local_address() or ("", STANDARD_PORT)
-    return (
-        os.environ.get("SUTLER_HOST") or host,
-        _read_port(os.environ.get("SUTLER_PORT") or str(port)),
-        os.environ.get("SUTLER_CA") or (str(access.ca) if access.ca.exists() else None),
-    )
+    named, named_port = os.environ.get("SUTLER_HOST", ""), os.environ.get("SUTLER_PORT")
+    # What a server left here when it stopped says nothing about the one that is named now.
+    stale = named and access.server_folder.exists() and not access.serving()
+    recorded = None if stale else access.local_address()
+    host, port = recorded or (domain, STANDARD_PORT)
+    host = named or host
+    if domain and host.lower() == domain and not (recorded or named_port or is_loopback(domain)):
+        host, port = srv.look_up(domain) or (host, port)
+    own_ca = str(access.ca) if access.ca.exists() and not stale else None
+    return host, _read_port(named_port or str(port)), os.environ.get("SUTLER_CA") or own_ca
 
 
 def find_credentials(coalition: Coalition, state: Path, account: str) -> Credentials:
     access, jid = Access(state.absolute()), coalition.address(account)
-    host, port, ca = find_server(state)
     password = os.environ.get("SUTLER_PASSWORD")
     password_file = os.environ.get("SUTLER_PASSWORD_FILE")
-    if not password and not password_file and not host:
+    if not password and not password_file and not find_server(state)[0]:
         raise NoServerYet(
             f"no server has been started for {coalition.folder}: run `sutler server {coalition.folder}`, "
             "or name another with SUTLER_HOST and SUTLER_PASSWORD"
         )
+    host, port, ca = find_server(state, coalition.home(account))
     return Credentials(
         jid=jid,
         password=password or _read_password(Path(password_file or access.password_file(account))),
-        host=host or jid.partition("@")[2],
+        host=host,
         port=port,
         ca=ca,
     )

@@ -1,16 +1,21 @@
 """`sutler compose`."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
+import tzlocal
 
 from sutler.agents.deployment.compose import Composition
 from sutler.cli.options import Folder, locate
 from sutler.cli.terminal import say
+from sutler.protocols.errors import BadInput
 
 USUAL_UID = 1000
+USUAL_FILE = "docker-compose.yml"
+OVERRIDE_FILE = "docker-compose.override.yml"
 
 
 def compose(
@@ -28,8 +33,11 @@ def compose(
     ] = None,
 ) -> None:
     coalition, _ = locate(folder)
-    output = output or folder / "docker-compose.yml"
-    composition = Composition(coalition, output, uid or os.getuid() or USUAL_UID, source)
+    output = output or folder / USUAL_FILE
+    # A checkout's own file is for everyone who clones it.
+    shared = source is not None and source.resolve() == output.parent.resolve()
+    zone = "UTC" if shared or coalition.zone else _local_zone()
+    composition = Composition(coalition, output, uid or os.getuid() or USUAL_UID, source, zone)
     composition.write()
     members = composition.members
     if others := [name for name in coalition.members if name not in members]:
@@ -37,4 +45,24 @@ def compose(
     for name in members:
         if composition.service_name(name) != name:
             say(f"The service of the member {name} is called {composition.service_name(name)}.")
-    say(f"Wrote {output}. Next: docker compose -f {output} up --remove-orphans")
+    say(f"Wrote {output}. Next: {_next_command(output)}")
+
+
+def _local_zone() -> str:
+    try:
+        name = tzlocal.get_localzone_name()
+    except LookupError:
+        name = None
+    if not name:
+        raise BadInput("this machine's time zone has no name; set `timezone` in coalition.toml")
+    return name
+
+
+def _next_command(output: Path) -> str:
+    """Compose reads the override file by itself only if it is given no -f."""
+    files = [] if output.name == USUAL_FILE else ["-f", output.name]
+    if files and output.with_name(OVERRIDE_FILE).exists():
+        files += ["-f", OVERRIDE_FILE]
+    command = shlex.join(["docker", "compose", *files, "up", "--remove-orphans"])
+    here = output.parent.resolve() == Path.cwd()
+    return command if here else f"cd {shlex.quote(str(output.parent))} && {command}"

@@ -15,11 +15,11 @@ def dashboard(
     folder: Folder,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="[default: 8642, or any if that is taken]"),
+        typer.Option(min=0, max=65535, metavar="N", help="[default: the last one, 8642, or any]"),
     ] = None,
     listen: Annotated[
         str,
-        typer.Option(metavar="ADDRESS", help="There is no login: change this only in a container."),
+        typer.Option(metavar="ADDRESS", help="There is no TLS: change this only in a container."),
     ] = "127.0.0.1",
     state: State = None,
 ) -> None:

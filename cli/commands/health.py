@@ -9,9 +9,9 @@ from sutler.server.health import check
 
 def health(folder: Folder, state: State = None) -> None:
     coalition, state = locate(folder, state)
-    host, port, ca = find_server(state)
-    if not host:
+    if not find_server(state)[0]:
         raise Failure(f"no server has been started for {folder}, and SUTLER_HOST names none")
     domain = own_domain(coalition, state)
+    host, port, ca = find_server(state, domain)
     check(host, port, domain, ca)
     print(f"{domain} is served at {host}:{port}, with a trusted certificate.")

@@ -39,7 +39,7 @@ def up(
         running(coalition, state, names, port, listen, processes, site) as members,
         ExitStack() as extras,
     ):
-        log.info("server: %s", server_address(state))
+        log.info("server: %s", server_address(state, coalition.domain))
         if not once:
             from sutler.dashboard.live import serving  # slow, so not before the members have started
 

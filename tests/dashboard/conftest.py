@@ -2,8 +2,7 @@ import shutil
 
 import pytest
 
-from sutler.dashboard.live import serving
-from tests.dashboard.scenes import Scene, chromium
+from tests.dashboard.scenes import COOKIE, SECRET, Scene, chromium, dashboard
 
 
 @pytest.fixture
@@ -14,7 +13,7 @@ def scene(tmp_path):
 
 @pytest.fixture
 def url(scene):
-    with serving(scene.folder, scene.state, 0) as url:
+    with dashboard(scene.folder, scene.state) as url:
         yield url
 
 
@@ -32,6 +31,7 @@ def page(browser):
     """A tab that fails the test if a script throws, or if anything is fetched from elsewhere."""
     faults = []
     with browser.new_context() as context:
+        context.add_cookies([{"name": COOKIE, "value": SECRET, "url": "http://127.0.0.1"}])
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))

@@ -36,6 +36,11 @@ CHANGES = {
 }
 
 
+def with_path(url, path):
+    base, _, secret = url.partition("?")
+    return f"{base}{path}{'&' if '?' in path else '?'}{secret}"
+
+
 class Writer(threading.Thread):
     """Fills the journals through the real cores, and then commits a new task ten times a second."""
 
@@ -104,10 +109,10 @@ def measure(page, path, writer):
     for _ in range(RUNS):
         with fresh_dashboard(writer.folder) as (url, clock):
             start = clock()
-            times["first"].append(opening(page, url + path))
+            times["first"].append(opening(page, with_path(url, path)))
             times["its CPU"].append(clock() - start)
             page.wait_for_selector("text=Counting…", state="detached")
-            times["again"].append(opening(page, url + path))
+            times["again"].append(opening(page, with_path(url, path)))
             if path in ("", "members/crew"):
                 times["change"].append(longest_lag(page, writer.commits))
             page.goto("about:blank")

@@ -1,5 +1,6 @@
 """Journals on disk, written by the real cores, and ways to look at them."""
 
+import hashlib
 import html
 import http.client
 import re
@@ -12,10 +13,14 @@ from playwright.sync_api import sync_playwright
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.strategy import Choice, Option, Strategy
 from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.dashboard.live import serving
 from sutler.protocols.tasks import Task
+from sutler.server.access import Access
 from tests.coalitions import FLOOD, load, write
 
 MARKUP = '<img src=x onerror="document.title=`hacked`"></script>'
+SECRET = "knowntoallthetests"
+COOKIE = f"sutler-{hashlib.sha256(SECRET.encode()).hexdigest()[:8]}"
 DAY = "2031-05-17"
 CHANGES = {
     "members/crew.toml": """
@@ -90,10 +95,20 @@ class Scene(InMemoryNetwork):
             core.context.journal.close()
 
 
+@contextmanager
+def dashboard(folder, state):
+    """Its address without the secret, as for a browser that has been there before."""
+    (Access(state).make_folder("dashboard") / "secret").write_text(SECRET)
+    with serving(folder, state, 0) as url:
+        yield url.partition("?")[0]
+
+
 def fetch(url, path="/", method="GET", **headers):
     """The response, with its body as `text`."""
     with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=30)) as connection:
-        connection.request(method, path, headers=headers)
+        if secret := urlsplit(url).query:
+            path += ("&" if "?" in path else "?") + secret
+        connection.request(method, path, headers={"Cookie": f"{COOKIE}={SECRET}"} | headers)
         response = connection.getresponse()
         response.text = response.read().decode()
     return response

@@ -4,11 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from sutler.dashboard.live import serving
 from sutler.dashboard.report import write_report
 from sutler.dashboard.views import PAGE
 from tests.coalitions import write
-from tests.dashboard.scenes import MARKUP, task
+from tests.dashboard.scenes import MARKUP, dashboard, task
 from tests.network import background, sutler
 
 expect.set_options(timeout=30_000)
@@ -76,7 +75,7 @@ def test_text_stays_text_and_fits_a_narrow_screen(scene, page):
     for name, private in [("public.html", False), ("private.html", True)]:
         write_report(scene.coalition, scene.state, scene.folder / name, private)
     page.set_viewport_size({"width": 320, "height": 640})
-    with serving(scene.folder, scene.state, 0) as url:
+    with dashboard(scene.folder, scene.state) as url:
         telling = [
             url,
             f"{url}tasks",

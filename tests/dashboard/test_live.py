@@ -1,5 +1,4 @@
 import hashlib
-import os
 import shutil
 import socket
 import sqlite3
@@ -11,11 +10,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from sutler.agents.runtime.journal import journal_path
-from sutler.dashboard import roster
+from sutler.dashboard import live, roster
 from sutler.dashboard.live import serving
 from sutler.protocols.errors import Failure
 from tests.coalitions import write
-from tests.dashboard.scenes import Scene, fetch, task, words
+from tests.dashboard.scenes import COOKIE, SECRET, Scene, fetch, task, words
 
 PAGES = ["/", "/tasks", "/dialogues", "/members/crew", "/members/yard", "/members/olga"]
 
@@ -30,14 +29,35 @@ def test_only_local_host_names_are_answered(url):
             assert "flood" not in response.text
 
 
-@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="acting as another user needs root")
-def test_another_user_of_the_machine_is_refused(url):
-    connect = f"exec 3<>/dev/tcp/127.0.0.1/{urlsplit(url).port}"
-    request = connect + r"; printf 'GET / HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3"
-    for user, status in [(0, " 200 "), (65534, " 403 ")]:
-        assert status in subprocess.check_output(
-            ["bash", "-c", f"{request}; head -1 <&3"], user=user, text=True
-        )
+def test_nothing_is_shown_without_the_secret(url):
+    for path in [*PAGES, "/live.js", "/?token=", "/?token=%C3%A9", f"/?token={SECRET}x"]:
+        for cookie in ["", f"{COOKIE}=", f"{COOKIE}=é"]:
+            response = fetch(url, path, Cookie=cookie)
+            assert (response.status, response.headers["Set-Cookie"]) == (403, None)
+            assert "flood" not in response.text
+
+
+def test_the_printed_address_lets_a_browser_in_and_each_dashboard_keeps_its_own_cookie(scene, page):
+    with (
+        serving(scene.folder, scene.state, 0) as first,
+        serving(scene.folder, scene.folder / "other", 0) as second,
+    ):
+        pages = [url.partition("?")[0] + "tasks" for url in (first, second)]
+        assert [page.goto(url).status for url in (*pages, first, second, *pages)] == [403] * 2 + [200] * 4
+        assert page.evaluate("document.cookie") == f"{COOKIE}={SECRET}"  # the fixture's own, and no other
+        assert urlsplit(first).query.removeprefix("token=") not in fetch(first, "/tasks").text
+
+
+def test_the_address_stays_even_if_the_usual_port_was_taken(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        monkeypatch.setattr(live, "USUAL_PORT", other.getsockname()[1])
+        with serving(tmp_path, tmp_path) as first, serving(tmp_path, tmp_path) as meanwhile:
+            assert meanwhile != first
+    with serving(tmp_path, tmp_path) as again:
+        assert again == first
+    (tmp_path / "dashboard" / "secret").write_text("")
+    with pytest.raises(Failure, match="no usable secret"), serving(tmp_path, tmp_path):
+        pass
 
 
 def test_nothing_is_written(scene, url):
@@ -83,7 +103,7 @@ def test_it_starts_before_any_journal_and_follows_the_coalition(tmp_path):
     with serving(tmp_path, tmp_path / "state", 0) as url:
         for path in PAGES:
             assert "No member has a journal on this machine yet" in fetch(url, path).text
-        assert not (tmp_path / "state").exists()
+        assert not (tmp_path / "state" / "journals").exists()
         with Scene(tmp_path, "crew", "yard"):
             assert "No journal on this machine: rival, store, olga, piet." in words(fetch(url).text)
             assert "crew seeker · red online" in words(fetch(url).text)

@@ -14,6 +14,7 @@ from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import Access
 from sutler.server.certificates import ensure_certificates
 from tests.coalitions import load, write
+from tests.network import sutler
 
 
 @pytest.fixture
@@ -85,3 +86,20 @@ def test_an_address_that_the_guest_could_not_use_is_refused(base, tmp_path, list
     with pytest.raises(BadInput, match=cause):
         invite(*base, "crew", tmp_path / "crew.tgz", host)
     assert not (tmp_path / "crew.tgz").exists()
+
+
+def test_a_strategy_travels_with_what_it_imports_or_is_refused(base, tmp_path):
+    folder = base[0].folder
+    code = {
+        "mine.py": "from helping.inner import Bandit",
+        "helping/inner.py": "from sutler.agents.seeker.strategies import LookupTable as Bandit",
+        "unrelated.py": "",
+    }
+    (folder / "helping").mkdir()
+    write(folder, {"members/crew.toml": 'strategy = "mine:Bandit"', **code})
+    sutler("invite", ".", "crew", "--host", "base.test", "-o", tmp_path / "crew.tgz", cwd=folder)
+    shutil.unpack_archive(tmp_path / "crew.tgz", tmp_path)
+    assert {path.name for path in (tmp_path / "crew").rglob("*.py")} == {"mine.py", "inner.py"}
+    sutler("check", ".", cwd=tmp_path / "crew")
+    (folder / "mine.py").unlink()
+    assert "move mine.py into" in sutler("compose", folder, cwd=tmp_path / "crew", status=2).stderr
