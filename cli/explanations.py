@@ -1,12 +1,12 @@
-"""Dialogues, choices and beliefs, for the terminal."""
+"""Dialogues and choices, for the terminal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.narration import narrate
 from sutler.agents.seeker.queries import TaskHistory
 from sutler.agents.seeker.records import Attempt
-from sutler.agents.seeker.strategy import Beliefs, Option
+from sutler.agents.seeker.strategy import Option
 from sutler.cli.outcomes import show_tasks
 from sutler.cli.terminal import heading, say, table
 
@@ -18,18 +18,6 @@ def show_line(speaker: str, words: str, ours: bool) -> None:
 def show_dialogue(seeker: str, dialogue: Dialogue[Attempt]) -> None:
     for ours, words in narrate(dialogue):
         show_line(seeker if ours else dialogue.note.provider, words, ours)
-
-
-def show_beliefs(beliefs: Mapping[str, Beliefs]) -> None:
-    rows = [
-        [provider, rule.resource, rule.text, f"{rule.confidence:.0%}"]
-        for provider, held in beliefs.items()
-        for rule in held.rules
-    ]
-    if rows:
-        table(["provider", "resource", "believed rule", ">confidence"], rows)
-    else:
-        say("No rule has been learned yet.")
 
 
 def show_history(history: TaskHistory) -> None:

@@ -10,7 +10,8 @@ from sutler.agents.launcher.results import read_results
 from sutler.agents.seeker import queries
 from sutler.agents.seeker.strategy import Beliefs
 from sutler.cli import demo_script
-from sutler.cli.explanations import show_beliefs, show_dialogue, show_line
+from sutler.cli.beliefs import show_beliefs
+from sutler.cli.explanations import show_dialogue, show_line
 from sutler.cli.outcomes import show
 from sutler.cli.terminal import heading, note, say
 from sutler.dashboard.report import write_report

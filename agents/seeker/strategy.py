@@ -81,9 +81,11 @@ class Encounter(Struct, frozen=True):
     """The attributes asked for, in order. All were answered, except the last when `ending` is "withheld"."""
     ending: Literal["grant", "alternative", "refuse", "withheld"]
     offered: str | None = None
-    """The resource of an alternative. If it is `resource` itself, policy permitted but stock was short."""
+    """The resource of an alternative. If it is `resource` itself, stock was short or a cap was hit."""
     cause: Literal["policy", "unavailable", "unanswered", "none"] | None = None
     """The answer to why, if that was asked. "unanswered" says nothing about policy."""
+    offered_quantity: int | None = None
+    """The quantity of an alternative."""
 
 
 class Belief(Struct, frozen=True):

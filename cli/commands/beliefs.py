@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sutler.agents.seeker import queries
-from sutler.cli.explanations import show_beliefs
+from sutler.cli.beliefs import show_beliefs
 from sutler.cli.options import Folder, Json, Seeker, State, locate
 from sutler.cli.terminal import print_json
 
