@@ -9,8 +9,10 @@ class EncodedEncounter:
         self, layout: Layout, encounter: Encounter, provider: int, resources: dict[str, int]
     ) -> None:
         self.provider, self.resource = provider, resources[encounter.resource]
-        self.point = layout.point(encounter.resource, encounter.quantity, encounter.facts)
         self.short = encounter.offered == encounter.resource
+        self.offered_quantity = encounter.offered_quantity or encounter.quantity
+        judged = self.offered_quantity if self.short else encounter.quantity
+        self.point = layout.point(encounter.resource, judged, encounter.facts)
         self.substitute = None if self.short else resources.get(encounter.offered or "")
         self.asked = [layout.columns[name] for name in encounter.questions if name in layout.columns]
         answered = encounter.questions[:-1] if encounter.ending == "withheld" else encounter.questions

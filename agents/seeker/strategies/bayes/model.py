@@ -157,6 +157,6 @@ class Model:
             fresh += clauses.decided(final, False, -log(1 - available * (1 - noise.slip)))
         found = [(dialogue.resource, fresh)] if fresh else []
         if dialogue.substitute is not None:
-            offered = (*final[:-1], float(dialogue.substitute))
+            offered = (*final[:-2], float(dialogue.offered_quantity), float(dialogue.substitute))
             found.append((dialogue.substitute, clauses.decided(offered, True, noise.decision_weight())))
         return found

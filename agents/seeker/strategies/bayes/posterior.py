@@ -11,8 +11,9 @@ from sutler.agents.seeker.strategies.bayes.layout import Array
 from sutler.agents.seeker.strategies.bayes.prior import Prior
 from sutler.agents.seeker.strategies.bayes.sampler import Sampler
 
-SURVIVAL = 0.7
-"""Resample once the marginal likelihood of the evidence since the last resampling falls below this."""
+SURVIVAL, SPANNING_SURVIVAL = 0.7, 0.3
+"""Resample once the marginal likelihood of the evidence since the last resampling falls below this. The
+posterior that spans resources meets every dialogue with its provider, and can afford to wait longer."""
 MIN_ROUNDS, MAX_ROUNDS = 2, 8
 STILL_IMPROVING = 0.4
 """Rounds of Gibbs moves go on while each adds this much to the mean log-likelihood."""
@@ -46,7 +47,7 @@ class Posterior:
             self.backlog.append(fresh)
             return log_chance
         self._standing *= np.exp(log_chance)
-        if self._standing > SURVIVAL:
+        if self._standing > (SPANNING_SURVIVAL if self.prior.across_resources else SURVIVAL):
             self.own = Hypotheses(table, lenient, updated)
         else:
             log_chance = self._resample_move(fresh, rng)
@@ -118,8 +119,9 @@ class Posterior:
             before, misfit = misfit, losses.sum()
             if finished >= MIN_ROUNDS and before - misfit < STILL_IMPROVING:
                 return
-            worst = systematic_resample(losses + 0.1 / len(losses), 1, rng.random())[0]
-            sampler.propose(sampler.clauses.rows[worst])
+            if misfit >= STILL_IMPROVING:  # else nothing is left to explain, and the same candidates will do
+                worst = systematic_resample(losses + 0.1 / len(losses), 1, rng.random())[0]
+                sampler.propose(sampler.clauses.rows[worst])
 
 
 def reweigh(weights: Array, log_likelihood: Array) -> tuple[Array, float]:

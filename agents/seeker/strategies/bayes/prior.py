@@ -36,7 +36,7 @@ class Prior:
     """A default, a number of exceptions, and for each exception independent conditions on some columns."""
 
     def __init__(self, layout: Layout, across_resources: bool, rng: np.random.Generator) -> None:
-        self.layout = layout
+        self.layout, self.across_resources = layout, across_resources
         self._first_guess = np.full(layout.width, min(0.35, 1.2 / max(len(layout.attributes), 1)))
         self._first_guess[layout.quantity] = 0.15
         self._first_guess[layout.resource] = 0.6 * across_resources

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from sutler.agents.seeker.strategies.bayes.clauses import Clauses
-from sutler.agents.seeker.strategies.bayes.hypotheses import BITS, POPULATION, SLOTS
+from sutler.agents.seeker.strategies.bayes.hypotheses import POPULATION, SLOTS
 from sutler.agents.seeker.strategies.bayes.layout import BINS, Array
 from sutler.agents.seeker.strategies.bayes.prior import DENSITIES, OPEN_END, Prior
 
@@ -124,8 +124,8 @@ class Sampler:
         """For each hypothesis, the bit of one of its exceptions or, if `vacant`, perhaps of a free slot."""
         used = self.table[self.layout.used]
         eligible = used | (used + 1) if vacant else used
-        uniforms = self.rng.random((POPULATION, SLOTS), dtype=np.float32)
-        slot: Array = BITS[((eligible[:, None] & BITS != 0) + uniforms).argmax(axis=1)] & eligible
+        place = (self.rng.random(POPULATION) * np.bitwise_count(eligible)).astype(np.intp)
+        slot: Array = _set_bits()[eligible, place]
         return slot
 
     def _scores(self, slot: Array, covering: Array, weights: Array) -> Array:
@@ -149,6 +149,17 @@ class Sampler:
         start = int(self.rng.random() * (len(noise) - scores.size))
         picked: Array = (scores + noise[start : start + scores.size].reshape(scores.shape)).argmax(axis=1)
         return picked
+
+
+@cache
+def _set_bits() -> Array:
+    """For each set of slots, its bits from the lowest up, and then zeros."""
+    left = np.arange(2**SLOTS, dtype=np.uint16)
+    bits = np.empty((len(left), SLOTS), dtype=np.uint16)
+    for place in range(SLOTS):
+        bits[:, place] = left & -left
+        left &= left - 1
+    return bits
 
 
 @cache
