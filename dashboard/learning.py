@@ -9,6 +9,7 @@ from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker import queries
 from sutler.agents.seeker.disclosures import DisclosureTally, count_attempts
 from sutler.agents.seeker.strategy import Beliefs
+from sutler.agents.seeker.summary import BeliefRow, policy_rows, stock_rows
 from sutler.dashboard.roster import Agent
 from sutler.protocols.tasks import Value
 
@@ -37,6 +38,14 @@ class Learned:
     """By provider."""
     cells: dict[tuple[str, str], Cell] = field(default_factory=dict)
     """By provider and resource."""
+
+    @property
+    def policy(self) -> list[BeliefRow]:
+        return list(policy_rows(self.beliefs))
+
+    @property
+    def stock(self) -> list[BeliefRow]:
+        return list(stock_rows(self.beliefs))
 
 
 def learned(journal: Journal) -> Learned:

@@ -13,15 +13,17 @@ from sutler import Choice, Encounter, Need, Option, Setting, Strategy
 class Bandit(Strategy):
     """Thompson sampling on how often each provider has granted each resource. It volunteers nothing."""
 
-    def __init__(self, setting: Setting, rng: Random) -> None:
+    def __init__(self, setting: Setting, rng: Random, prior: float = 1.0) -> None:
+        """`Bandit(prior=5)` starts as if from five grants and five failures."""
         super().__init__(setting, rng)
+        self.prior = prior
         self.outcomes: Counter[tuple[str, str, bool]] = Counter()
 
     def choose(self, need: Need) -> Choice:
         options, draws = [], []
         for provider in need.providers:
-            grants = 1 + self.outcomes[provider, need.resource, True]
-            failures = 1 + self.outcomes[provider, need.resource, False]
+            grants = self.prior + self.outcomes[provider, need.resource, True]
+            failures = self.prior + self.outcomes[provider, need.resource, False]
             chance = grants / (grants + failures)
             options.append(Option(provider, (), chance, cost=0.0, utility=need.benefit * chance))
             draws.append(self.rng.betavariate(grants, failures))

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sutler.agents.files.text import spreadsheet_cell
 from sutler.protocols.errors import BadInput, Failure
@@ -79,13 +80,17 @@ class Interval(NamedTuple):
 
 def mean_interval(samples: ArrayLike) -> Interval:
     """The mean of independent runs, with Student's interval."""
+    runs = np.asarray(samples, dtype=np.float64)
+    return Interval(float(runs.mean()), float(margins(runs)))
+
+
+def margins(runs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The half-width of that interval for each column of a table with a line for each run."""
     from scipy.special import stdtrit  # slow to import, and workers don't need it
 
-    runs = np.asarray(samples, dtype=np.float64)
     if len(runs) < 2:
-        return Interval(float(runs.mean()), math.nan)
-    error = runs.std(ddof=1) / math.sqrt(len(runs))
-    return Interval(float(runs.mean()), float(stdtrit(len(runs) - 1, 0.975) * error))
+        return np.full(runs.shape[1:], math.nan)
+    return np.asarray(stdtrit(len(runs) - 1, 0.975) * runs.std(axis=0, ddof=1) / math.sqrt(len(runs)))
 
 
 def ratio_interval(samples: ArrayLike, baseline: ArrayLike) -> Interval:
@@ -111,7 +116,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     """One table, in which no text can run as a spreadsheet's formula."""
     try:
         with path.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([_cell(value) for value in row] for row in (header, *rows))
+            csv.writer(file).writerows([_cell(value) for value in row] for row in chain([header], rows))
     except OSError as error:
         raise Failure(f"can't write {path}: {error.strerror}") from error
 

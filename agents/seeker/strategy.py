@@ -2,16 +2,19 @@
 
 The seeker's core holds the dialogues and keeps the promises: it never sends a fact whose cost is infinite,
 takes part of the very resource that it asked for, and rejects substitutes that its file doesn't list.
-A strategy is a class that is built as `Strategy(setting, rng)`. Several tasks may be in flight at once.
+A strategy is a class that is built as `Strategy(setting, rng)`, and then any parameters by keyword.
+Several tasks may be in flight at once.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from random import Random
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
+from sutler.protocols.lessons import Lesson
 from sutler.protocols.tasks import Facts
 
 
@@ -87,22 +90,45 @@ class Encounter(Struct, frozen=True):
     offered_quantity: int | None = None
     """The quantity of an alternative."""
 
+    def lesson(self) -> Lesson:
+        """Only what the provider was told, and what it said."""
+        answered = self.questions[:-1] if self.ending == "withheld" else self.questions
+        told = {name: self.facts[name] for name in (*self.volunteered, *answered) if name in self.facts}
+        said = self.questions, self.offered, self.offered_quantity, self.cause
+        return Lesson(self.provider, self.resource, self.quantity, self.ending, told, *said)
+
+    @classmethod
+    def from_lesson(cls, lesson: Lesson) -> Self:
+        """A peer's dialogue, as if its task had had no other facts."""
+        volunteered = tuple(name for name in lesson.facts if name not in lesson.questions)
+        return cls(volunteered=volunteered, **asdict(lesson))
+
 
 class Belief(Struct, frozen=True):
-    """A rule that the seeker thinks a provider follows for one resource."""
+    """Something that the seeker thinks is so of a provider and one resource."""
 
     resource: str
     text: str
     """In plain words, such as "refuses when location is vik and day is friday or saturday"."""
     confidence: float
+    """The chance that it is true. It means nothing if the kind is "unclear"."""
+    kind: Literal["policy", "stock", "unclear"] = "policy"
+    """What it is about. It is "unclear" when the dialogues can't tell stock, a quota and a rule apart."""
+    agreeing: int = 0
+    """How many of `dialogues` went as it says."""
+    dialogues: int = 0
+    """How many of the latest dialogues bear on it, or 0 if the strategy doesn't count them."""
 
 
 class Beliefs(Struct, frozen=True):
     """What the seeker has learned about one provider."""
 
     rules: tuple[Belief, ...] = ()
+    """A resource's rules are in order: one that starts with "otherwise" follows its exceptions."""
     chances: dict[str, float] = {}
     """The chance of a grant for a typical task, by resource."""
+    asks: dict[str, tuple[str, ...]] = {}
+    """The attributes that it has asked for, by resource."""
 
 
 class Strategy(ABC):
@@ -140,6 +166,12 @@ class Strategy(ABC):
         """Take in the journal's latest encounters after a restart, oldest first."""
         for encounter in encounters:
             self.learn(encounter)
+
+    def hear(self, peer: str, colleague: bool, lessons: Iterable[Lesson]) -> None:  # noqa: B027 (optional)
+        """Take in another seeker's dialogues, oldest first. A `colleague` is of our own organisation.
+
+        Providers may treat a peer differently, and it may be wrong. After a restart, this follows `recall`.
+        """
 
     def beliefs(self, provider: str) -> Beliefs:
         """What has been learned, for a person to read. Must not draw from `rng` or change a later choice."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sutler.studies.resourcing.trial import OMNISCIENT, Figures, Run
-from sutler.studies.runs import Interval, mean_interval, ratio_interval
+from sutler.studies.runs import Interval, margins, mean_interval, ratio_interval
 
 BLOCK = 100
 """Tasks in each column of Table II. The first block is also the start, for regret."""
@@ -41,6 +41,7 @@ class Reproduction(NamedTuple):
     """The mean of all blocks but the first."""
     utility: list[Interval]
     """The mean per task so far, at the end of each block."""
+    runs: Sequence[Run]
 
     @property
     def published_later(self) -> float:
@@ -56,6 +57,7 @@ def reproduce(strategy: str, runs: Sequence[Run]) -> Reproduction:
         [mean_interval(block) for block in blocks.T],
         mean_interval(blocks[:, 1:].mean(axis=1)),
         [mean_interval(block) for block in so_far.T],
+        runs,
     )
 
 
@@ -76,6 +78,8 @@ class Standing(NamedTuple):
     milliseconds: float
     curve: Figures
     """The mean regret so far, after each task."""
+    band: Figures
+    """The margin of each."""
 
 
 def compare(world: str, runs: Runs) -> list[Standing]:
@@ -97,6 +101,7 @@ def compare(world: str, runs: Runs) -> list[Standing]:
             calibration=calibration_error(own),
             milliseconds=1000 * sum(run.seconds for run in own) / ideal.size,
             curve=regrets[name].mean(axis=0),
+            band=margins(regrets[name]),
         )
         for name, own in runs.items()
     ]

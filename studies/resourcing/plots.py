@@ -1,4 +1,4 @@
-"""Figures 5 and 6 of the paper, and regret as it falls."""
+"""Figures 5 and 6 of the paper, and regret as it falls. Each is drawn as PNG and as SVG."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sutler.protocols.errors import Failure
 from sutler.studies.resourcing.figures import BLOCK, PUBLISHED_TASKS, Reproduction, Standing
 from sutler.studies.resourcing.trial import OMNISCIENT
-from sutler.studies.runs import Interval
+from sutler.studies.runs import Interval, write_csv
 
 _BLOCK_ENDS = np.arange(BLOCK, PUBLISHED_TASKS + 1, BLOCK)
 _SETTLED = 20
@@ -37,9 +37,23 @@ def regret(standings: Sequence[Standing], path: Path) -> None:
         for row in standings:
             if row.world == world and row.strategy != OMNISCIENT:
                 start = min(_SETTLED, len(row.curve) // 2)
-                axes.plot(np.arange(start, len(row.curve)) + 1, row.curve[start:], label=row.strategy)
-        axes.set(title=f"The {world} world", xlabel="Tasks", ylabel="Regret per task so far", ylim=(0, None))
+                tasks, means, band = np.arange(start, len(row.curve)) + 1, row.curve[start:], row.band[start:]
+                (line,) = axes.plot(tasks, means, label=row.strategy)
+                axes.fill_between(tasks, means - band, means + band, color=line.get_color(), alpha=0.2, lw=0)
+        axes.axhline(0, color="black", linewidth=0.5)
+        axes.set_title(f"The {world} world", parse_math=False)
+        axes.set(xlabel="Tasks", ylabel="Regret per task so far")
     _save(figure, path)
+    write_csv(
+        path.with_suffix(".csv"),
+        ["world", "strategy", "tasks", "regret", "regret_margin"],
+        (
+            [row.world, row.strategy, tasks, *point]
+            for row in standings
+            if row.strategy != OMNISCIENT
+            for tasks, point in enumerate(zip(row.curve, row.band, strict=True), 1)
+        ),
+    )
 
 
 def _beside_the_paper(
@@ -63,5 +77,6 @@ def _save(figure: Figure, path: Path) -> None:
         axes.grid(alpha=0.3)
     try:
         figure.savefig(path, dpi=130)
+        figure.savefig(path.with_suffix(".svg"), metadata={"Date": None})
     except OSError as error:
         raise Failure(f"can't write {path}: {error.strerror}") from error

@@ -8,6 +8,7 @@ from sutler.studies.resourcing import plots
 from sutler.studies.resourcing.figures import BLOCK, Reproduction, Standing
 from sutler.studies.resourcing.study import StudyFindings
 from sutler.studies.resourcing.trial import OMNISCIENT
+from sutler.studies.resourcing.worlds import SEEKER
 from sutler.studies.runs import write_csv
 
 _INTERVALS = ("utility", "regret", "ratio", "early_regret", "early_ratio", "disclosure", "messages")
@@ -98,6 +99,18 @@ def write(findings: StudyFindings, folder: Path) -> None:
                 for block, published in enumerate(row.published.messages)
             ),
         )
+        write_csv(
+            folder / "paper-tasks.csv",
+            ["strategy", "seed", "number", "utility", "messages", "disclosure"],
+            (
+                [row.strategy, seed, number, *figures]
+                for row in findings.paper
+                for seed, run in enumerate(row.runs, findings.first_seed)
+                for number, figures in enumerate(
+                    zip(run.utility, run.messages, run.disclosure, strict=True), 1
+                )
+            ),
+        )
         plots.messages(findings.paper, folder / "figure-5.png")
         plots.utility(findings.paper, folder / "figure-6.png")
     write_csv(
@@ -121,3 +134,19 @@ def write(findings: StudyFindings, folder: Path) -> None:
         ),
     )
     plots.regret(findings.standings, folder / "regret.png")
+    header = ["world", "strategy", "seed", "number", "seeker", "task"]
+    write_csv(
+        folder / "tasks.csv", [*header, "utility", "regret", "messages", "disclosure"], _tasks(findings)
+    )
+
+
+def _tasks(findings: StudyFindings) -> Iterator[list[object]]:
+    for world, strategies in findings.runs.items():
+        for strategy, runs in strategies.items():
+            for seed, (run, ideal) in enumerate(
+                zip(runs, strategies[OMNISCIENT], strict=True), findings.first_seed
+            ):
+                columns = run.utility, ideal.utility - run.utility, run.messages, run.disclosure
+                for number, figures in enumerate(zip(*columns, strict=True), 1):
+                    task = run.order[number - 1] if run.order else (SEEKER, f"t{number}")
+                    yield [world, strategy, seed, number, *task, *figures]

@@ -1,7 +1,7 @@
 """One strategy works through one world's tasks, one at a time, on the real seeker and provider cores."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import TypeVar
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.records import ATTEMPTS, RESULTS
-from sutler.agents.seeker.strategy import Choice, Encounter, Need, Strategy
+from sutler.agents.seeker.strategy import Choice, Encounter, Need, Setting, Strategy
 from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.protocols.lessons import Lesson
 from sutler.protocols.resourcing import Grant
 from sutler.studies.resourcing.omniscient import Omniscient
 from sutler.studies.resourcing.worlds import SEEKER, Recipe, World
@@ -26,6 +27,7 @@ Figures = NDArray[np.float64]
 @dataclass(frozen=True)
 class Trial:
     world: str
+    """A name, or a coalition's folder."""
     recipe: Recipe
     strategy: str
     seed: int
@@ -48,6 +50,8 @@ class Run:
     """CPU time within the strategy."""
     dialogues: bytes
     """As JSON Lines, if the trial exports them."""
+    order: Sequence[tuple[str, str]] = ()
+    """Each task's seeker and id, in a coalition's folder."""
 
 
 class Timed(Strategy):
@@ -68,6 +72,9 @@ class Timed(Strategy):
     def learn(self, encounter: Encounter) -> None:
         self._timed(self.inner.learn, encounter)
 
+    def hear(self, peer: str, colleague: bool, lessons: Iterable[Lesson]) -> None:
+        self._timed(self.inner.hear, peer, colleague, lessons)
+
     def worth(self, need: Need, provider: str, revealed: Collection[str], attribute: str) -> float:
         return self._timed(self.inner.worth, need, provider, revealed, attribute)
 
@@ -78,12 +85,16 @@ class Timed(Strategy):
         return self._timed(self.inner.ask_why, provider)
 
 
+def seeker_config(trial: Trial, setting: Setting) -> SeekerConfig:
+    setting = msgspec.structs.replace(setting, abstain=trial.abstain)
+    # A file names its strategy, and no name can bring the world along, so that one is put in place later.
+    strategy = "nl+dt" if trial.strategy == OMNISCIENT else trial.strategy
+    return SeekerConfig(setting, strategy, trial.attempts, concurrency=1)
+
+
 def run_trial(trial: Trial) -> Run:
     world = World(trial.recipe, trial.seed, trial.tasks)
-    all_knowing = trial.strategy == OMNISCIENT
-    setting = msgspec.structs.replace(world.setting, abstain=trial.abstain)
-    # A file names its strategy, and no name can bring the world along, so that one is put in place below.
-    config = SeekerConfig(setting, "nl+dt" if all_knowing else trial.strategy, trial.attempts, concurrency=1)
+    config = seeker_config(trial, world.setting)
     network = InMemoryNetwork(
         world.coalition, {SEEKER: config, **world.provider_files(world.eras[0])}, now=0.0
     )
@@ -92,20 +103,30 @@ def run_trial(trial: Trial) -> Run:
     for era in world.eras:
         for name, provider_file in world.provider_files(era).items():
             network.cores[name].configure(world.coalition, provider_file)
-        if all_knowing:
-            timed.inner = Omniscient(setting, Random(0), world, era)
+        if trial.strategy == OMNISCIENT:
+            timed.inner = Omniscient(config.setting, Random(0), world, era)
         network.resource(SEEKER, era.tasks)
-    return _measure(trial, network, timed.seconds)
+    return measure(trial, network, timed.seconds)
 
 
-def _measure(trial: Trial, network: InMemoryNetwork, seconds: float) -> Run:
-    journal = network.seeker(SEEKER).context.journal
-    results, dialogues = list(journal.records(RESULTS)), list(journal.records(ATTEMPTS))
+def measure(
+    trial: Trial, network: InMemoryNetwork, seconds: float, order: Sequence[tuple[str, str]] = ()
+) -> Run:
+    """Without an `order`, of all the tasks of a made-up world's one seeker."""
+    seekers = dict.fromkeys(seeker for seeker, _ in order) or [SEEKER]
+    journals = {seeker: network.seeker(seeker).context.journal for seeker in seekers}
+    found = {
+        (seeker, result.id): result for seeker in seekers for result in journals[seeker].records(RESULTS)
+    }
+    results = [found[key] for key in order or found]
+    held = [(seeker, dialogue) for seeker in seekers for dialogue in journals[seeker].records(ATTEMPTS)]
+    dialogues = [dialogue for _, dialogue in held]
     lines = [
         {
             "world": trial.world,
             "strategy": trial.strategy,
             "seed": trial.seed,
+            "seeker": seeker,
             "task": dialogue.note.task,
             "provider": dialogue.note.provider,
             "benefit": dialogue.note.need.benefit,
@@ -113,7 +134,7 @@ def _measure(trial: Trial, network: InMemoryNetwork, seconds: float) -> Run:
             "chance": dialogue.note.options[0].chance,
             "moves": [move for turn in dialogue.turns for move in (turn.move, turn.reply)],
         }
-        for dialogue in (dialogues if trial.export else ())
+        for seeker, dialogue in (held if trial.export else ())
     ]
     return Run(
         utility=np.array([result.utility for result in results]),
@@ -125,4 +146,5 @@ def _measure(trial: Trial, network: InMemoryNetwork, seconds: float) -> Run:
         ),
         seconds=seconds,
         dialogues=msgspec.json.Encoder().encode_lines(lines),
+        order=order,
     )

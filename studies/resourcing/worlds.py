@@ -1,6 +1,7 @@
 """The study's worlds. A seed decides their policies, stock, costs and tasks, whatever the strategy."""
 
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,10 @@ def _mostly_stocked(rng: Random) -> float:
     return rng.uniform(0.95, 1) if rng.random() < 0.8 else 0.05
 
 
+def _always(rng: Random) -> float:
+    return 1.0
+
+
 def _scarce(rng: Random) -> float:
     return rng.uniform(0.05, 0.6)
 
@@ -42,6 +47,12 @@ class Recipe:
     nosy: bool = False
     changes: bool = False
     """Whether every policy is drawn anew halfway through."""
+    largest: int = 1
+    """The most units that a task asks for."""
+    units: tuple[int, int] | None = None
+    """The range of each opening stock. None is unlimited."""
+    quota: tuple[int, int] | None = None
+    """The range of the quota that half of the providers' resources have."""
 
 
 RECIPES = {
@@ -58,6 +69,13 @@ RECIPES = {
     ),
 }
 CAR = "car"
+_RUNNING_OUT = Recipe(availability=_always, largest=10, units=(20, 150))
+RUNNING_OUT = {
+    "finite": _RUNNING_OUT,
+    "capped": replace(_RUNNING_OUT, units=None, quota=(10, 80)),
+    "silent-finite-capped": replace(_RUNNING_OUT, quota=(10, 80), explain=False),
+}
+"""Worlds for scoring beliefs. They have no regret, since the omniscient seeker doesn't plan for stock."""
 
 
 def find_recipe(name: str, car: Path | None = None) -> Recipe:
@@ -67,7 +85,9 @@ def find_recipe(name: str, car: Path | None = None) -> Recipe:
         table = policies.read_table(car)
         return replace(RECIPES["paper"], sizes=table.sizes, rules=table.rules)
     if name not in RECIPES:
-        raise BadInput(f"unknown world {name!r}: use {', '.join(RECIPES)}, {CAR} or all")
+        raise BadInput(
+            f"unknown world {name!r}: use {', '.join(RECIPES)}, {CAR}, all or a coalition's folder"
+        )
     return RECIPES[name]
 
 
@@ -95,7 +115,12 @@ class World:
             "study", resources, members, attributes, seed=seed, limits=Limits(rate=1e9)
         )
         self.stock = {
-            name: {resource: Supply("unlimited", recipe.availability(rng)) for resource in resources}
+            name: {
+                resource: Supply(
+                    rng.randint(*recipe.units) if recipe.units else "unlimited", recipe.availability(rng)
+                )
+                for resource in resources
+            }
             for name in providers
         }
         costs = {name: {attribute: rng.uniform(0, 10) for attribute in values} for name in providers}
@@ -105,7 +130,7 @@ class World:
         }
         self.setting = Setting(providers, resources, values, costs, substitutes, MESSAGE_COST, abstain=True)
         first = self._policies(rng)
-        plan = [self._task(number, rng) for number in range(tasks)]
+        plan = [self.task(number, rng) for number in range(tasks)]
         self.eras = [Era(first, plan)]
         if recipe.changes:
             self.eras = [Era(first, plan[: tasks // 2]), Era(self._policies(rng), plan[tasks // 2 :])]
@@ -114,15 +139,25 @@ class World:
         recipe = self.recipe
         return {
             name: StudyPolicy(
-                self.coalition, list(recipe.rules(recipe.sizes, rng)), recipe.slips, recipe.nosy
+                self.coalition,
+                [*recipe.rules(recipe.sizes, rng), *self._quotas(rng)],
+                recipe.slips,
+                recipe.nosy,
             )
             for name in self.setting.providers
         }
 
-    def _task(self, number: int, rng: Random) -> Task:
+    def _quotas(self, rng: Random) -> Iterator[Rule]:
+        for resource in range(len(self.setting.resources)):
+            if self.recipe.quota and rng.random() < 0.5:
+                beyond = (rng.randint(*self.recipe.quota) + 1, math.inf)
+                yield Rule("", "forbid", {"resource": ((resource, resource + 1),), "quantity": (beyond,)})
+
+    def task(self, number: int, rng: Random) -> Task:
         facts = {name: rng.choice(values) for name, values in self.setting.attributes.items()}
+        quantity = rng.randint(1, self.recipe.largest) if self.recipe.largest > 1 else 1
         return Task(
-            f"t{number + 1}", rng.choice(self.setting.resources), 1, rng.uniform(50, 100), dict(facts)
+            f"t{number + 1}", rng.choice(self.setting.resources), quantity, rng.uniform(50, 100), dict(facts)
         )
 
     def provider_files(self, era: Era) -> dict[str, ProviderConfig]:

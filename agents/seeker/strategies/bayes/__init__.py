@@ -35,8 +35,11 @@ substitutes     what a failed request still brings
 provider_model  one provider's posteriors, and its change detectors
 model           all of these together, updated by each dialogue
 recall          the same from a long history, after a restart
+trust           which peers' lessons hold for us
+history         our dialogues and those lessons, from which the model can be built again
 planning        the forward simulation of a dialogue
 appraisal       the chance and the utility of asking each provider
+testimony       the dialogues that a belief rests on
 beliefs         the posterior in plain words
 seeker          the strategy itself
 """

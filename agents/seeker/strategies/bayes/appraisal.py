@@ -56,7 +56,7 @@ class Appraiser:
         )
         self.novelty = (1 + dialogues / FADE) ** -0.5
 
-    def appraise(self) -> Appraisal:
+    def appraise(self, exploration: float = 1.0) -> Appraisal:
         """Each provider, under the plan that suits it best."""
         model, benefit = self.model, self.need.benefit
         available, stock_doubt = model.availability.available(self.resource, self.providers)
@@ -70,7 +70,7 @@ class Appraiser:
         doubt = np.sqrt(np.maximum(permitted * (1 - permitted) - slip * (1 - slip), 0))
         optimism = OPTIMISM[0] + (OPTIMISM[1] - OPTIMISM[0]) * chance.max()
         bonus = optimism * available * doubt * self.novelty + STOCK_OPTIMISM * permitted * stock_doubt
-        hope = np.minimum(chance + bonus, 1)
+        hope = np.minimum(chance + exploration * bonus, 1)
         value = utility + benefit * (hope - chance) - talk
         settled = hope + (1 - hope) * substitute_chance
         attributes = model.layout.attributes

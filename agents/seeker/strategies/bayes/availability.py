@@ -9,6 +9,7 @@ import numpy as np
 from sutler.agents.seeker.strategies.bayes.layout import Array
 
 LEVELS = np.array([0.002, 0.06, 0.2, 0.35, 0.5, 0.7, 0.87, 0.97, 0.998])
+HARDLY_EVER = 0.1
 _FIRST_GUESS = np.array([0.14, 0.07, 0.04, 0.04, 0.04, 0.05, 0.07, 0.25, 0.3])
 _JUMP, _RUN_OUT = np.array([(5e-5, 0.001), (1e-4, 0.06), (1e-3, 0.01), (3e-3, 0.08), (2e-2, 0.03)]).T
 """Each regime's chance of a new level while one dialogue passes, and that a grant takes the last unit."""
@@ -47,6 +48,10 @@ class AvailabilityModel:
         posterior = self._regimes @ self._posterior(resource, providers)
         mean = posterior @ LEVELS
         return mean, np.sqrt(np.maximum(posterior @ LEVELS**2 - mean**2, 0))
+
+    def empty(self, resource: int, provider: int) -> float:
+        """The chance that the provider hardly ever has the resource now."""
+        return float((self._regimes @ self._posterior(resource, provider))[LEVELS < HARDLY_EVER].sum())
 
     def observe(self, resource: int, provider: int, if_present: float, if_absent: float) -> None:
         """Take in a reply, given its chance with and without stock."""

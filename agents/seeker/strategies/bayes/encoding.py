@@ -43,6 +43,16 @@ class EncodedEncounter:
             self.present = None
 
     @property
+    def blind(self) -> bool:
+        """Whether the provider was told no fact."""
+        return all(position == UNKNOWN for position in self.stages[-1][:-2])
+
+    def overlaps(self, other: "EncodedEncounter") -> bool:
+        """Whether some task fits the facts told in both. One policy then decides both alike, quotas aside."""
+        told = zip(self.stages[-1][:-2], other.stages[-1][:-2], strict=True)
+        return all(ours == theirs or UNKNOWN in (ours, theirs) for ours, theirs in told)
+
+    @property
     def skipped(self) -> dict[int, bool]:
         """The columns that the policy's decision did without, each with that decision."""
         if self.permitted is None or not self.legible:

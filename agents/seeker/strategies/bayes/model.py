@@ -1,6 +1,5 @@
 """Turns dialogues into beliefs about every provider's policy, stock and noise."""
 
-from collections import deque
 from collections.abc import Sequence
 from math import log
 
@@ -14,11 +13,10 @@ from sutler.agents.seeker.strategies.bayes.layout import UNKNOWN, Array, Layout,
 from sutler.agents.seeker.strategies.bayes.noise import NoiseModel
 from sutler.agents.seeker.strategies.bayes.planning import Outlook
 from sutler.agents.seeker.strategies.bayes.prior import Prior
-from sutler.agents.seeker.strategies.bayes.provider_model import Lesson, Priors, ProviderModel
+from sutler.agents.seeker.strategies.bayes.provider_model import Finding, Priors, ProviderModel
 from sutler.agents.seeker.strategies.bayes.substitutes import SubstituteModel
 from sutler.agents.seeker.strategy import Encounter, Setting
 
-TYPICAL_TASKS = 32
 FIRST_CHANGES = 0.1
 """The changes of policy expected in a coalition's first thousand dialogues."""
 ORDER_WEIGHT = 4.0
@@ -38,7 +36,6 @@ class Model:
         self.availability = AvailabilityModel(len(self.providers), len(self.resources))
         self.noise = NoiseModel(len(self.providers), len(self.layout.attributes))
         self.substitutes = SubstituteModel(setting)
-        self.recent: deque[Point] = deque(maxlen=TYPICAL_TASKS)
         self.clock = 0
         self.last_asked = np.zeros((len(self.resources), len(self.providers)))
         self.changes = 0
@@ -92,13 +89,13 @@ class Model:
                 if posterior.own:
                     posterior.own = posterior.own._replace(table=posterior.own.table[ancestors])
 
+    def encode(self, encounter: Encounter) -> EncodedEncounter:
+        return EncodedEncounter(self.layout, encounter, self.providers[encounter.provider], self.resources)
+
     def read(self, encounter: Encounter) -> EncodedEncounter:
         """Put an encounter in the layout's terms, and do the bookkeeping that needs no inference."""
         self.tick()
-        dialogue = EncodedEncounter(
-            self.layout, encounter, self.providers[encounter.provider], self.resources
-        )
-        self.recent.append(dialogue.point)
+        dialogue = self.encode(encounter)
         self.last_asked[dialogue.resource, dialogue.provider] = self.clock
         if encounter.ending in ("refuse", "alternative") and not dialogue.short:
             self.substitutes.observe(dialogue.resource, dialogue.provider, encounter.offered)
@@ -140,7 +137,7 @@ class Model:
             self.availability.observe(dialogue.substitute, provider, 1, 0)
         return available
 
-    def evidence(self, dialogue: EncodedEncounter, available: float) -> list[Lesson]:
+    def evidence(self, dialogue: EncodedEncounter, available: float) -> list[Finding]:
         """What the dialogue says of the policy, by resource."""
         if not dialogue.legible:
             return []

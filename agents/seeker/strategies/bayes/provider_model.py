@@ -26,7 +26,7 @@ RESOURCE_ALARM, PROVIDER_ALARM = 6.5, 10.0
 """The log-odds of a change at which what was learned of one resource, or of all, is dropped."""
 _RUN_KEPT = 40
 
-Lesson = tuple[int, Weighted]
+Finding = tuple[int, Weighted]
 """A resource, and what one dialogue said of it."""
 
 
@@ -40,7 +40,7 @@ class ChangeDetector:
 
     def __init__(self) -> None:
         self.level = 0.0
-        self.run: deque[Lesson] = deque(maxlen=_RUN_KEPT)
+        self.run: deque[Finding] = deque(maxlen=_RUN_KEPT)
 
     def add(self, resource: int, clauses: Weighted, log_odds: float) -> None:
         self.level = max(self.level + log_odds, 0)
@@ -73,16 +73,16 @@ class ProviderModel:
             return [(separate, 1.0)]
         return [(separate, 1 - self.spanning_share), (self.spanning.hypotheses, self.spanning_share)]
 
-    def defer(self, lessons: Sequence[Lesson]) -> None:
+    def defer(self, findings: Sequence[Finding]) -> None:
         """Start from many dialogues, oldest first, without yet doing the work of learning them."""
         by_resource = defaultdict(list)
-        for resource, clauses in lessons:
+        for resource, clauses in findings:
             by_resource[resource].append(clauses)
         for resource, history in by_resource.items():
             self.dialogues[resource] = len(history)
             self.separate[resource].defer(history)
-        if self.spanning and lessons:
-            self.spanning.defer([clauses for _, clauses in lessons])
+        if self.spanning and findings:
+            self.spanning.defer([clauses for _, clauses in findings])
 
     def posteriors(self) -> list[Posterior]:
         return [*self.separate, *([self.spanning] if self.spanning else [])]

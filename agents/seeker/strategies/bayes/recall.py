@@ -31,8 +31,8 @@ def recall(model: Model, encounters: Sequence[Encounter]) -> None:
     for provider, history in histories.items():
         _guess_habits(model, provider, history)
     for provider, history in histories.items():
-        lessons = [lesson for dialogue in history for lesson in model.evidence(dialogue, available=0.5)]
-        model.provider_models[provider].defer(lessons)
+        findings = [finding for dialogue in history for finding in model.evidence(dialogue, available=0.5)]
+        model.provider_models[provider].defer(findings)
     waiting = [
         posterior
         for provider_model in model.provider_models

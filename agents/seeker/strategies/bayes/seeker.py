@@ -8,30 +8,43 @@ import numpy as np
 
 from sutler.agents.seeker.strategies.bayes.appraisal import Appraiser
 from sutler.agents.seeker.strategies.bayes.beliefs import BeliefWriter
+from sutler.agents.seeker.strategies.bayes.history import OWN_KEPT, History
 from sutler.agents.seeker.strategies.bayes.model import Model
 from sutler.agents.seeker.strategies.bayes.recall import recall, work_off
 from sutler.agents.seeker.strategies.sequence import Prospect, best_sequence
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Setting, Strategy
+from sutler.protocols.errors import BadInput
+from sutler.protocols.lessons import Lesson
 
 REPLAYED = 50
 """After a restart, this many of the latest dialogues are learned one by one, and the rest in bulk."""
+MOST_NEWS = 300
+"""More lessons than this at once are learned in bulk too."""
 TRY_WHY_AGAIN = 20
 """A provider that gives no causes is asked for one only once in this many refusals."""
 
 
 class BayesianSeeker(Strategy):
-    def __init__(self, setting: Setting, rng: Random) -> None:
+    def __init__(self, setting: Setting, rng: Random, exploration: float = 1.0) -> None:
+        """`exploration` multiplies the bonus for doubt when choosing whom to ask."""
         super().__init__(setting, rng)
+        if not 0 <= exploration <= 100:
+            raise BadInput(f"the strategy's exploration must be from 0 to 100, not {exploration}")
+        self._exploration = exploration
         self.model = Model(setting, np.random.default_rng(rng.getrandbits(64)))
-        self._belief_writer = BeliefWriter(self.model)
+        self.belief_writer = BeliefWriter(self.model)
+        self.history = History()
         self._unexplained: Counter[str] = Counter()
         self._behind: set[str] = set()
         """The resources that may still have a backlog from before a restart."""
 
     def choose(self, need: Need) -> Choice:
+        self._learn_lessons()
         if need.resource in self._behind and not work_off(self.model, self.model.resources[need.resource]):
             self._behind.remove(need.resource)
-        options, prospects = Appraiser(self.setting, self.model, need, need.providers).appraise()
+        options, prospects = Appraiser(self.setting, self.model, need, need.providers).appraise(
+            self._exploration
+        )
         _, first = best_sequence(prospects, need.attempts)
         if first is None and not self.setting.abstain:
             first = max(prospects).number
@@ -60,24 +73,53 @@ class BayesianSeeker(Strategy):
 
     def learn(self, encounter: Encounter) -> None:
         if self._concerns_us(encounter):
+            provider_model = self.model.provider_models[self.model.providers[encounter.provider]]
+            posterior = provider_model.separate[self.model.resources[encounter.resource]]
+            if posterior.backlog:  # its beliefs are about to be worded anew
+                posterior.catch_up(self.model.rng)
             self.model.learn(encounter)
-            self._count_explanation(encounter)
+            self._witness(encounter)
+            self.history.add_own(self.model, encounter)
+
+    def hear(self, peer: str, colleague: bool, lessons: Iterable[Lesson]) -> None:
+        """They are learned at the next choice, so an idle seeker pays little for its peers' work."""
+        for encounter in filter(self._concerns_us, map(Encounter.from_lesson, lessons)):
+            self.history.add_lesson(self.model, peer, colleague, encounter)
+
+    def _learn_lessons(self) -> None:
+        """A posterior can't unlearn, so a model that was misled is built again."""
+        news = self.history.news(self.model)
+        if len(news) > MOST_NEWS or self.history.misled(self.model):
+            self.model = self.belief_writer.model = Model(self.setting, self.model.rng)
+            news = self.history.everything(self.model, REPLAYED)
+        if len(news) > MOST_NEWS:
+            self._learn_in_bulk(news)
+        else:
+            for encounter in news:
+                self.model.learn(encounter)
 
     def recall(self, encounters: Iterable[Encounter]) -> None:
         history = list(filter(self._concerns_us, encounters))
+        self._learn_in_bulk(history)
+        for encounter in history:
+            self._witness(encounter)
+        for encounter in history[-OWN_KEPT:]:
+            self.history.add_own(self.model, encounter)
+
+    def _learn_in_bulk(self, history: list[Encounter]) -> None:
         recall(self.model, history[:-REPLAYED])
         self._behind = set(self.setting.resources)
-        for encounter in history[:-REPLAYED]:
-            self._count_explanation(encounter)
-        super().recall(history[-REPLAYED:])
+        for encounter in history[-REPLAYED:]:
+            self.model.learn(encounter)
 
     def beliefs(self, provider: str) -> Beliefs:
-        return self._belief_writer.beliefs(provider) if provider in self.model.providers else Beliefs()
+        return self.belief_writer.beliefs(provider) if provider in self.model.providers else Beliefs()
 
     def _concerns_us(self, encounter: Encounter) -> bool:
         return encounter.provider in self.model.providers and encounter.resource in self.model.resources
 
-    def _count_explanation(self, encounter: Encounter) -> None:
+    def _witness(self, encounter: Encounter) -> None:
+        self.belief_writer.witness(encounter)
         if encounter.cause in ("policy", "unavailable"):
             self._unexplained[encounter.provider] = 0
         elif encounter.cause == "none" or encounter.ending == "refuse":

@@ -70,7 +70,7 @@ def test_it_learns_ranges_of_dates_and_quantities():
     for provider in ("early", "late"):  # a rule on quantity counts all that is held, so hold nothing
         operation.network.cores[provider].responder.stock.taken = lambda *_: 0
     assert granted(operation.resource(needs)[100:]) > 0.9
-    assert any("2027-03-1" in text for text in rules(operation.strategy, "late"))
+    assert any("2027-03-1" in text for text in rules(operation.strategy, "early"))
 
 
 def test_it_notices_when_policies_change():
@@ -143,7 +143,7 @@ def test_beliefs_read_as_the_rules():
     operation.resource(operation.draw(Random(0), 60))
     assert rules(operation.strategy, "north") == [
         "refuses when purpose is press and place is vik",
-        "otherwise grants",
+        "otherwise permits",
     ]
     assert operation.strategy.beliefs("north").chances["jeep"] == pytest.approx(11 / 12, abs=0.12)
 

@@ -1,0 +1,157 @@
+"""Both sides of `sutler.lessons/1`.
+
+A seeker pushes its news to its peers after a pause. A peer that finds a gap asks for what it lacks, so a
+lost message is made good by the next one, and seekers with no news send nothing.
+"""
+
+import math
+from collections.abc import Collection
+from functools import partial
+
+import msgspec
+from msgspec import Struct
+
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.journal import Schema
+from sutler.agents.runtime.routing import Endpoint
+from sutler.agents.seeker.learner import Learner
+from sutler.agents.seeker.records import ENCOUNTERS
+from sutler.protocols.codec import MAX_BODY, Message
+from sutler.protocols.lessons import LESSONS, MAX_LESSONS, MAX_QUESTIONS, AskLessons, Lesson, Lessons
+
+MAX_PEERS = 8
+KEPT = 1000
+"""The latest lessons that are offered, and that are stored from each peer."""
+PUSH_PAUSE, ASK_PAUSE = 2.0, 0.25
+_LONGEST = MAX_BODY // MAX_LESSONS - 100
+"""In bytes. A longer lesson isn't shared, so that a full message always fits."""
+
+
+class PeerProgress(Struct):
+    epoch: float = -math.inf
+    end: int = 0
+    """How many of the peer's dialogues have been heard of."""
+    stored: int = 0
+
+
+class HeardLesson(Struct, frozen=True):
+    peer: str
+    number: int
+    lesson: Lesson
+
+
+PEERS = Schema("peers", PeerProgress)
+HEARD = Schema("lessons", HeardLesson)
+"""By peer and number modulo `KEPT`, so that a new lesson replaces the oldest."""
+
+
+class LessonExchange(Endpoint):
+    protocol = LESSONS
+
+    def __init__(self, context: Context, epoch: float, learner: Learner) -> None:
+        self._context, self._epoch, self._learner = context, epoch, learner
+        self._progress = context.journal.table(PEERS)
+        self._heard = context.journal.table(HEARD)
+        self._pushed = context.journal.last_number(ENCOUNTERS)
+        self.peers: list[str] = []
+
+    def apply_config(self, share_with: Collection[str], learner: Learner) -> None:
+        """Peers are the seekers of those organisations: the nearest in the coalition's file, if too many."""
+        coalition, me = self._context.coalition, self._context.name
+        names = [
+            name
+            for name in coalition.named("seeker")
+            if name == me or coalition.members[name].organisation in share_with
+        ]
+        ring = names[names.index(me) + 1 :] + names[: names.index(me)]
+        peers = list(dict.fromkeys(ring[: MAX_PEERS // 2] + ring[-MAX_PEERS // 2 :]))
+        taught = self.peers if learner is self._learner else []
+        self.peers, self._learner = peers, learner
+        learner.on_learned = self._push_soon
+        if peers != taught:
+            self._recall([peer for peer in peers if peer not in taught])
+            self.connected()
+
+    def connected(self) -> None:
+        for peer in self.peers:
+            self._give(peer, self._pushed)
+            self._ask(peer)
+
+    def receive(self, sender: str, peer: str, message: Message) -> None:
+        name = self._context.coalition.by_address[peer]
+        move = message.move if name in self.peers and self._context.within_rate(peer) else None
+        if isinstance(move, AskLessons):
+            self._give(name, move.start)
+        elif isinstance(move, Lessons):
+            self._take(name, move)
+
+    def _recall(self, peers: list[str]) -> None:
+        stored = sorted(self._context.journal.records(HEARD), key=lambda heard: heard.number)
+        for peer in peers:
+            self._teach(peer, [heard.lesson for heard in stored if heard.peer == peer])
+
+    def _push_soon(self) -> None:
+        if self.peers and self not in self._context.timers:
+            self._context.after(PUSH_PAUSE, self, self._push)
+
+    def _push(self) -> None:
+        for peer in self.peers:
+            self._give(peer, self._pushed)
+        self._pushed = self._context.journal.last_number(ENCOUNTERS)
+
+    def _give(self, peer: str, start: int) -> None:
+        """Only our own dialogues, and none that told a fact which the file keeps from any provider."""
+        journal = self._context.journal
+        latest = journal.last_number(ENCOUNTERS)
+        first = max(latest - KEPT, 0)
+        start = min(max(start, first), latest)
+        end = min(start + MAX_LESSONS, latest)
+        costs = self._learner.setting.costs.values()
+        lessons = [
+            lesson
+            for encounter in journal.records(ENCOUNTERS, "WHERE number > ? AND number <= ?", start, end)
+            for lesson in [encounter.lesson()]
+            if all(cost.get(name, math.inf) < math.inf for cost in costs for name in lesson.facts)
+            and len(lesson.questions) <= MAX_QUESTIONS
+            and len(msgspec.json.encode(lesson)) <= _LONGEST
+        ]
+        self._send(peer, Lessons(self._epoch, first, start, end, latest, lessons))
+
+    def _take(self, peer: str, move: Lessons) -> None:
+        progress = self._progress.get(peer) or PeerProgress()
+        if move.epoch < progress.epoch:
+            return
+        if move.epoch > progress.epoch:
+            progress.epoch, progress.end = move.epoch, 0
+        if max(progress.end, move.first) == move.start < move.end:
+            progress.end = move.end
+            for lesson in move.lessons:
+                self._heard.put(
+                    f"{peer}/{progress.stored % KEPT}", HeardLesson(peer, progress.stored, lesson)
+                )
+                progress.stored += 1
+            self._teach(peer, move.lessons)
+        self._progress.put(peer, progress)
+        if progress.end < move.latest:
+            self._context.after(ASK_PAUSE, (self, peer), partial(self._ask, peer))
+
+    def _teach(self, peer: str, lessons: list[Lesson]) -> None:
+        """Pass on to the strategy those whose facts the coalition still knows."""
+        members, attributes = self._context.coalition.members, self._context.coalition.attributes
+        known = [
+            lesson
+            for lesson in lessons
+            if all(
+                name in attributes and attributes[name].admits(value) for name, value in lesson.facts.items()
+            )
+        ]
+        colleague = members[peer].organisation == members[self._context.name].organisation
+        self._learner.strategy.hear(peer, colleague, known)
+
+    def _ask(self, peer: str) -> None:
+        self._send(peer, AskLessons((self._progress.get(peer) or PeerProgress()).end))
+
+    def _send(self, peer: str, move: AskLessons | Lessons) -> None:
+        if self._context.online and peer in self.peers:
+            address = self._context.coalition.address(peer)
+            self._context.outbox.append((address, Message(LESSONS.name, "", 0, move)))
