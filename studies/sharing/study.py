@@ -7,13 +7,13 @@ from pathlib import Path
 from sutler.agents.coordinator.estimation import DEFAULT_METHOD, find_method
 from sutler.protocols.errors import BadInput
 from sutler.studies.runs import Progress, make_folder
-from sutler.studies.sharing import further, paper
+from sutler.studies.sharing import chat, further, paper
 from sutler.studies.sharing.design import Design
 from sutler.studies.sharing.plots import draw
 from sutler.studies.sharing.report import Chart, ResultTable
 
 PAPER = (paper.table_1, paper.table_2, paper.figure_2, paper.figure_6, paper.net_benefit)
-FURTHER = (further.other_populations, further.coverage, further.fewer_peers, further.speed)
+FURTHER = (further.other_populations, further.coverage, further.fewer_peers, chat.from_chat, further.speed)
 
 
 def run_study(

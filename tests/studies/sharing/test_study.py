@@ -30,7 +30,7 @@ def test_the_papers_tables_and_figures_are_written(tmp_path):
 
 def test_the_further_experiments_run(tmp_path):
     tables = run_study(tmp_path, 2, methods=[EXAMPLE], beyond=True, workers=1)
-    assert [table.name for table in tables] == ["populations", "coverage", "peers", "speed"]
+    assert [table.name for table in tables] == ["populations", "coverage", "peers", "from-chat", "speed"]
     assert all(text for table in tables for row in table.texts() for text in row)
 
 
