@@ -97,6 +97,7 @@ class Questions:
         self._context.after(pause, (self, question.label, person), partial(self._remind, question, person))
 
     def arrived(self, question: Question, person: str) -> None:
+        question.reached.add(person)
         self._learning.arrived(question, person)
         self.save(question)
 
@@ -104,6 +105,7 @@ class Questions:
         self._learning.responded(question)
         self._learning.answered(question, person, knew=isinstance(answer, Reply))
         question.answer, question.answered_by = answer, person
+        self.state.missed.discard(person)
         self._close(question, f"was answered by {wording.person(person)}: {wording.answer(answer)}")
         self.on_answer(question, answer)
 
@@ -166,6 +168,7 @@ class Questions:
             self._contacts.withdraw(person, question.topic)
             if person != question.answered_by:
                 self._contacts.say(person, f"#{question.label} {why}.")
+                self.state.missed.add(person)
                 self.state.withdrawn = self._context.clock()
         self.save_state()
 

@@ -90,6 +90,8 @@ class Question(Struct):
     due: float
     holders: dict[str, float] = {}
     """Those who may answer it, each with when it was first sent to them."""
+    reached: set[str] = set()
+    """Those at whom it is known to have arrived."""
     pass_at: float | None = None
     """When silence passes it to the next deputy."""
     overdue: bool = False
@@ -115,6 +117,8 @@ class ChatState(Struct):
     """When the owner last said how busy they are, and what they said."""
     alone: dict[str, int] = {}
     """By person, the label of a question that has been their only one ever since it was put to them."""
+    missed: set[str] = set()
+    """Those who have answered nothing since a question closed without their answer."""
     away: dict[str, float] = {}
     """By person, until when."""
 

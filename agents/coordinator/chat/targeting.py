@@ -62,7 +62,8 @@ def implied(message: Utterance, now: float, questions: Questions, contacts: Cont
     doubts = (
         questions.state.withdrawn > min(sent, now - CROSSING_TIME),
         said.written is not None and said.written < int(sent),  # a stamp may have whole seconds
-        contacts.yet_to_arrive(person, question.topic) and not question.overdue,
+        person not in question.reached
+        and (contacts.sends_receipts(person) or person in questions.state.missed),
         is_nod(said.text) and contacts.last_topic(person) != question.topic,
     )
     return None if any(doubts) else question

@@ -105,16 +105,16 @@ class Contacts:
         self._send(id)
 
     def withdraw(self, person: str, topic: str) -> None:
-        for id in self._owed_on(person, topic):
+        for id in [id for id, line in self._owed.items() if line.person == person and _topic_of(id) == topic]:
             self._settle(id)
 
     def show(self, person: str) -> Show | None:
         """That of their most available device. None if they are offline or don't share their presence."""
         return min(self._devices.get(person, {}).values(), key=get_args(Show).index, default=None)
 
-    def yet_to_arrive(self, person: str, topic: str) -> bool:
-        """Whether their client, which sends receipts, has sent none for this topic's line."""
-        return self._contact(person).sends_receipts and bool(self._owed_on(person, topic))
+    def sends_receipts(self, person: str) -> bool:
+        """If so, they can't have read a line that isn't known to have arrived."""
+        return self._contact(person).sends_receipts
 
     def last_topic(self, person: str) -> str:
         return self._contact(person).last_topic
@@ -200,9 +200,6 @@ class Contacts:
         del self._owed[id]
         self._lines.delete(id)
         self._context.timers.cancel((self, id))
-
-    def _owed_on(self, person: str, topic: str) -> list[str]:
-        return [id for id, line in self._owed.items() if line.person == person and _topic_of(id) == topic]
 
     def _new_id(self, topic: str) -> str:
         return f"{topic}~{self._context.new_id()}"

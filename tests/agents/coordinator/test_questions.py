@@ -3,11 +3,13 @@
 import sqlite3
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from sutler.agents.coalition.words import Words
 from sutler.agents.coordinator.records import CONSULTATIONS
-from sutler.agents.runtime.chat.events import Presence
+from sutler.agents.runtime.chat.events import Presence, Said, Subscribe
 from sutler.agents.runtime.journal import Journal
 from sutler.protocols.consult import Declined, Reply
 from sutler.protocols.errors import BadInput
@@ -216,6 +218,57 @@ def test_a_bare_yes_that_was_written_before_its_question_came_is_not_for_it(stag
     stage.read()
     assert "Which question" in stage.write("yes", written=stage.now - 30)
     assert stage.write("yes") == "#2: yes. Thank you."
+
+
+def test_a_yes_from_someone_who_may_have_missed_a_closing_is_not_for_the_next_question(stage):
+    stage.consult("a")
+    stage.run(seconds=700)
+    stage.consult("b")
+    assert "Which question" in stage.write("yes")
+    stage.run(seconds=15), stage.read()
+    assert stage.write("yes") == "#2: yes. Thank you."
+
+
+def test_a_message_is_known_again_after_a_restart(stage):
+    stage.consult("a"), stage.write("yes", id="m")
+    stage.restart("olga")
+    stage.run(seconds=60), stage.consult("b"), stage.read()
+    assert stage.write("yes", id="m") == ""
+    assert stage.asker.answers == [("a", YES)]
+
+
+def test_a_former_deputy_is_no_longer_heard_owed_or_shown_our_presence(deputised):
+    deputised.do(Subscribe(), DEPUTY), deputised.write("away 1h"), deputised.consult()
+    deputised.mail.clear()
+    deputised.edit("olga", {})
+    deputised.run(seconds=100)
+    assert deputised.take(DEPUTY) == ["unsubscribed", "unsubscribe"]
+    assert deputised.send(DEPUTY, "olga", "#1 yes") == []
+    assert deputised.read()[0].startswith("#1 from")
+
+
+@given(
+    st.lists(
+        st.sampled_from(["ask", "yes", "#1 yes", "#2 no", "repeat", "edit", "wait", "read"]), max_size=12
+    )
+)
+def test_a_repeat_or_an_edit_of_an_answer_never_answers_anything(tmp_path_factory, steps):
+    stage, answer = Phones(tmp_path_factory.mktemp("chat")), None
+    for number, step in enumerate(["ask", *steps]):
+        before = len(stage.asker.answers)
+        if step == "ask":
+            stage.consult(str(number))
+        elif step == "wait":
+            stage.run(seconds=100)
+        elif step == "read":
+            stage.read()
+        elif step in ("repeat", "edit"):
+            if answer:
+                stage.do(answer if step == "repeat" else Said("yes", f"e{number}", corrects=answer.id))
+            assert len(stage.asker.answers) == before
+        else:
+            stage.do(said := Said(step, str(number)))
+            answer = said if len(stage.asker.answers) > before else answer
 
 
 def test_ok_to_something_else_approves_nothing(stage):
