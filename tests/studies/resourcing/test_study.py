@@ -4,12 +4,16 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 import typer
 from typer.testing import CliRunner
 
+from sutler import examples
+from sutler.agents.seeker.config import build
 from sutler.cli.commands.study_resourcing import resourcing
 from sutler.protocols.errors import BadInput
 from sutler.studies.resourcing.figures import calibration_error
@@ -88,6 +92,9 @@ def test_the_car_world_grants_what_the_data_accepts(shared):
         ({"worlds": ["moon"]}, "unknown world 'moon'"),
         ({"worlds": ["car"]}, "needs --car"),
         ({"strategies": ["nowhere:Thing"]}, "can't load"),
+        ({"strategies": ["bayes(exploration=)"]}, "can't read the parameters"),
+        ({"strategies": ["bayes(haste=2, speed=3)"]}, "unexpected keyword argument 'haste'"),
+        ({"strategies": ["bayes(exploration=-1)"]}, "from 0 to 100"),
         ({"runs": 10_000, "tasks": 100_000}, "fewer runs"),
     ],
 )
@@ -100,3 +107,48 @@ def test_a_file_that_is_not_the_car_data_is_refused(tmp_path):
     (tmp_path / "car.csv").write_text("a,b\n1,2\n")
     with pytest.raises(BadInput, match="not the Car Evaluation data"):
         Study(["car"], car=tmp_path / "car.csv").trials()
+
+
+def command(folder, *options):
+    app = typer.Typer()
+    app.command()(resourcing)
+    CliRunner().invoke(app, ["--workers=1", f"--out={folder}", *options], catch_exceptions=False)
+
+
+def read(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_a_coalitions_folder_is_a_world_and_the_raw_rows_give_the_figures(tmp_path):
+    starter = Path(examples.__file__).parent / "starter"
+    strategies = f"--strategy={BANDIT}(prior=1),{BANDIT},bayes(exploration=0)"
+    command(tmp_path, f"--world={starter}", strategies, "--runs=2", "--seed=5", "--attempts=4")
+    rows, curves = read(tmp_path / "tasks.csv"), read(tmp_path / "regret.csv")
+    assert {(row["seeker"], row["seed"]) for row in rows} == {
+        (seeker, seed) for seeker in ("medical-team", "shelter-team") for seed in "56"
+    }
+    *standings, _ = read(tmp_path / "comparison.csv")
+    for standing in standings:
+        regrets = [float(row["regret"]) for row in rows if row["strategy"] == standing["strategy"]]
+        end = [row for row in curves if row["strategy"] == standing["strategy"]][-1]
+        assert np.mean(regrets) == pytest.approx(float(standing["regret"]), abs=1e-3)
+        assert (end["regret"], end["regret_margin"]) == (standing["regret"], standing["regret_margin"])
+    assert standings[0]["regret"] == standings[1]["regret"]
+    assert "<svg" in (tmp_path / "regret.svg").read_text()
+
+
+def test_parameters_reach_a_strategy():
+    assert build(f"{BANDIT}(prior = 2.5)", None, Random(0)).prior == 2.5
+
+
+def test_nine_in_ten_confident_statements_are_true(tmp_path):
+    command(tmp_path, "--beliefs", "--world=capped,silent-finite-capped", "--runs=1", "--tasks=200")
+    sure = [row["true"] for row in read(tmp_path / "beliefs.csv") if float(row["confidence"]) >= 0.9]
+    assert sure.count("True") >= 0.9 * len(sure) > 12
+
+
+def test_lessons_cut_a_newcomers_regret(tmp_path):
+    command(tmp_path, "--lessons", "--world=paper", "--runs=1", "--tasks=30")
+    rows = [row for row in read(tmp_path / "lessons.csv") if row["case"] == "newcomer"]
+    alone, sharing = (sum(float(row[key]) for row in rows) for key in ("regret_alone", "regret_sharing"))
+    assert sharing < alone / 1.5

@@ -30,7 +30,7 @@ RULES_TOLD = 6
 """For one resource."""
 VALUES_TOLD = 6
 TYPICAL_TASKS = 256
-_PROBES = 96
+_PROBES = 256
 _VERBS = {True: "permits", False: "refuses"}
 
 

@@ -5,7 +5,8 @@ The fullest backlogs are worked off at once, and the rest as their resources are
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from heapq import nlargest
 
 from sutler.agents.seeker.strategies.bayes.encoding import EncodedEncounter
 from sutler.agents.seeker.strategies.bayes.layout import RECENT_VALUES
@@ -19,6 +20,8 @@ FOR_STOCK = 6
 """The latest dialogues with a provider about a resource that count towards its availability."""
 RENEWALS_AT_ONCE = 150
 """The work done before the first task. It is counted rather than timed, so that a seed decides all."""
+BACKLOGS_AT_ONCE = 10
+"""The providers caught up with before each later choice."""
 _USUAL_QUESTION = 0.6
 """The chance that rules call for a question, for want of a forecast."""
 
@@ -49,22 +52,18 @@ def recall(model: Model, encounters: Sequence[Encounter]) -> None:
 
 
 def work_off(model: Model, resource: int) -> bool:
-    """Catch up on the resource's fullest backlog, and one that spans resources. False if neither was left."""
+    """Catch up on the resource's fullest backlogs, and one that spans resources. False if none was left."""
 
-    def catch_up(posteriors: list[Posterior]) -> bool:
-        fullest = max(posteriors, key=lambda posterior: len(posterior.backlog), default=None)
-        if fullest is None or not fullest.backlog:
-            return False
-        fullest.catch_up(model.rng)
-        return True
+    def fullest(posteriors: Iterable[Posterior | None], count: int) -> list[Posterior]:
+        behind = [posterior for posterior in posteriors if posterior and posterior.backlog]
+        return nlargest(count, behind, key=lambda posterior: len(posterior.backlog))
 
-    separate = catch_up([provider_model.separate[resource] for provider_model in model.provider_models])
-    return (
-        catch_up(
-            [provider_model.spanning for provider_model in model.provider_models if provider_model.spanning]
-        )
-        or separate
-    )
+    providers = model.provider_models
+    due = fullest((provider.separate[resource] for provider in providers), BACKLOGS_AT_ONCE)
+    due += fullest((provider.spanning for provider in providers), 1)
+    for posterior in due:
+        posterior.catch_up(model.rng)
+    return bool(due)
 
 
 def _read(model: Model, encounters: Sequence[Encounter]) -> dict[int, list[EncodedEncounter]]:
