@@ -11,8 +11,9 @@ all, so what one provider shows of it carries over to the rest.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from math import log
+from statistics import fmean
 
 import numpy as np
 
@@ -28,6 +29,8 @@ ADMIT, EXPEL = 0.95, 0.5
 DECISIONS_KEPT = 32
 """For each side, provider and resource."""
 _SLIP = 0.05
+_RELEVANCE = 0.4
+"""How far decisions on other facts move a prediction. Each seeker picks what it asks, so they can mislead."""
 _MOST_ODDS = 6.0
 """A bound on the log-odds, so that they can follow a change."""
 
@@ -56,10 +59,16 @@ class _Decisions:
             return 0.0
         return log(self._chance(decision, [*ours, *theirs]) / self._chance(decision, ours))
 
-    def _chance(self, decision: EncodedEncounter, earlier: Iterable[EncodedEncounter]) -> float:
-        overlapping: list[float] = [bool(other.permitted) for other in earlier if decision.overlaps(other)]
-        outcomes = overlapping or [self.granted / self.count, *(bool(other.permitted) for other in earlier)]
-        permits = _SLIP + (1 - 2 * _SLIP) * sum(outcomes) / len(outcomes)
+    def _chance(self, decision: EncodedEncounter, earlier: Sequence[EncodedEncounter]) -> float:
+        overlapping = [bool(other.permitted) for other in earlier if decision.overlaps(other)]
+        if overlapping:
+            rate = fmean(overlapping)
+        else:
+            usual = self.granted / self.count
+            rate = usual + _RELEVANCE * (
+                fmean([usual, *(bool(other.permitted) for other in earlier)]) - usual
+            )
+        permits = _SLIP + (1 - 2 * _SLIP) * rate
         return permits if decision.permitted else 1 - permits
 
 

@@ -38,7 +38,8 @@ def test_a_stranger_is_trusted_only_where_its_lessons_have_predicted_ours():
     ours.resource(ours.draw(Random(0), 60, RESOURCES))
     alike, half = ours.strategy.history.trust.peers.values()
     assert alike.trusted[0]
-    assert half.alike()[0] < 0.1 < 0.5 < half.alike()[1]
+    assert not half.trusted[0]
+    assert half.alike()[1] > 3 * half.alike()[0]
 
 
 def test_a_misleading_colleague_is_found_out_and_unlearned():
