@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.seeker.config import SeekerConfig, build
+from sutler.agents.seeker.lessons import teach
 from sutler.agents.seeker.strategy import Encounter, Need, Option
+from sutler.protocols.lessons import Lesson
 from sutler.protocols.tasks import Task
 
 PROVIDERS_NAMED = 3
@@ -26,7 +28,7 @@ class Lead(Struct, frozen=True):
     cost: float
     """The expected cost of disclosure."""
     dialogues: int
-    """With this provider about the resource. With none, the chance is a guess."""
+    """Our own, with this provider about the resource. With none, the chance is a guess or from peers."""
 
 
 class Advice(Struct, frozen=True):
@@ -36,12 +38,19 @@ class Advice(Struct, frozen=True):
 
 
 def advise(
-    coalition: Coalition, config: SeekerConfig, encounters: Sequence[Encounter], tasks: Iterable[Task]
+    coalition: Coalition,
+    seeker: str,
+    config: SeekerConfig,
+    encounters: Sequence[Encounter],
+    lessons: Mapping[str, list[Lesson]],
+    tasks: Iterable[Task],
 ) -> list[Advice]:
-    """`encounters` are the journal's latest, oldest first."""
+    """`encounters` are the journal's latest, and `lessons` are by peer. Both are oldest first."""
     setting = config.setting
     strategy = build(config.strategy, setting, Random(coalition.seed))
     strategy.recall(encounters)
+    for peer in filter(lessons.__contains__, coalition.named("seeker")):
+        teach(strategy, coalition, seeker, peer, lessons[peer])
     asks = {provider: strategy.beliefs(provider).asks for provider in setting.providers}
     dialogues = Counter((encounter.provider, encounter.resource) for encounter in encounters)
 

@@ -5,17 +5,20 @@ lost message is made good by the next one, and seekers with no news send nothing
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
 import msgspec
 from msgspec import Struct
 
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.journal import Schema
+from sutler.agents.runtime.journal import Journal, Schema
 from sutler.agents.runtime.routing import Endpoint
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.records import ENCOUNTERS
+from sutler.agents.seeker.strategy import Strategy
 from sutler.protocols.codec import MAX_BODY, Message
 from sutler.protocols.lessons import LESSONS, MAX_LESSONS, MAX_QUESTIONS, AskLessons, Lesson, Lessons
 
@@ -43,6 +46,25 @@ class HeardLesson(Struct, frozen=True):
 PEERS = Schema("peers", PeerProgress)
 HEARD = Schema("lessons", HeardLesson)
 """By peer and number modulo `KEPT`, so that a new lesson replaces the oldest."""
+
+
+def stored_lessons(journal: Journal) -> dict[str, list[Lesson]]:
+    """By peer, oldest first."""
+    stored = defaultdict(list)
+    for heard in sorted(journal.records(HEARD), key=lambda heard: heard.number):
+        stored[heard.peer].append(heard.lesson)
+    return stored
+
+
+def teach(strategy: Strategy, coalition: Coalition, seeker: str, peer: str, lessons: list[Lesson]) -> None:
+    """Give a seeker's strategy those of a peer's lessons whose facts the coalition knows."""
+    members, attributes = coalition.members, coalition.attributes
+    known = [
+        lesson
+        for lesson in lessons
+        if all(name in attributes and attributes[name].admits(value) for name, value in lesson.facts.items())
+    ]
+    strategy.hear(peer, members[peer].organisation == members[seeker].organisation, known)
 
 
 class LessonExchange(Endpoint):
@@ -86,9 +108,9 @@ class LessonExchange(Endpoint):
             self._take(name, move)
 
     def _recall(self, peers: list[str]) -> None:
-        stored = sorted(self._context.journal.records(HEARD), key=lambda heard: heard.number)
-        for peer in peers:
-            self._teach(peer, [heard.lesson for heard in stored if heard.peer == peer])
+        for peer, lessons in stored_lessons(self._context.journal).items():
+            if peer in peers:
+                self._teach(peer, lessons)
 
     def _push_soon(self) -> None:
         if self.peers and self not in self._context.timers:
@@ -136,17 +158,7 @@ class LessonExchange(Endpoint):
             self._context.after(ASK_PAUSE, (self, peer), partial(self._ask, peer))
 
     def _teach(self, peer: str, lessons: list[Lesson]) -> None:
-        """Pass on to the strategy those whose facts the coalition still knows."""
-        members, attributes = self._context.coalition.members, self._context.coalition.attributes
-        known = [
-            lesson
-            for lesson in lessons
-            if all(
-                name in attributes and attributes[name].admits(value) for name, value in lesson.facts.items()
-            )
-        ]
-        colleague = members[peer].organisation == members[self._context.name].organisation
-        self._learner.strategy.hear(peer, colleague, known)
+        teach(self._learner.strategy, self._context.coalition, self._context.name, peer, lessons)
 
     def _ask(self, peer: str) -> None:
         self._send(peer, AskLessons((self._progress.get(peer) or PeerProgress()).end))

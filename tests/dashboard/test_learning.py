@@ -43,11 +43,15 @@ def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, m
 
 
 def test_beliefs_are_shown_beside_their_evidence(scene, url):
-    beliefs = Beliefs((Belief("pump", "refuses when place is farm", 0.83),), {"pump": 0.61})
+    rule = Belief("pump", "refuses when place is farm", 0.83, "policy", 5, 6)
+    unclear = Belief("boat", "stock or a quota", 0, "unclear", 2, 2)
+    beliefs = Beliefs((unclear, rule), {"pump": 0.61}, {"pump": ("place",)})
     scene.cores["crew"].context.journal.table(BELIEFS).put("yard", beliefs)
     scene.commit()
     page = words(fetch(url, "/members/crew").text)
-    assert "yard pump refuses when place is farm 83%" in page
+    rules, _, stock = page.partition("Stock and quotas")
+    assert "yard pump asks for place yard pump refuses when place is farm 5 of 6 83%" in rules
+    assert "yard boat stock or a quota last 2" in stock
     assert "yard 61% 2 of 3" in page
 
 
