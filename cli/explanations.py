@@ -1,13 +1,14 @@
 """Dialogues and choices, for the terminal."""
 
 from collections.abc import Iterable
+from datetime import tzinfo
 
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.narration import narrate
 from sutler.agents.seeker.queries import TaskHistory
 from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.strategy import Option
-from sutler.cli.outcomes import show_tasks
+from sutler.cli.outcomes import show_bookings, show_tasks
 from sutler.cli.terminal import heading, say, table
 
 
@@ -20,8 +21,17 @@ def show_dialogue(seeker: str, dialogue: Dialogue[Attempt]) -> None:
         show_line(seeker if ours else dialogue.note.provider, words, ours)
 
 
-def show_history(history: TaskHistory) -> None:
+def show_history(history: TaskHistory, zone: tzinfo | None) -> None:
     show_tasks([history.result])
+    if history.result.bookings:
+        heading("Bookings")
+        show_bookings(history.result)
+    if history.events:
+        heading("Changes")
+        table(
+            ["when", "what"],
+            ([f"{time.astimezone(zone):%d %b %H:%M}", text] for time, text in history.events),
+        )
     for number, dialogue in enumerate(history.dialogues, 1):
         heading(f"Attempt {number}: {dialogue.note.provider}, the first of these")
         _show_options(dialogue.note.options)

@@ -1,34 +1,115 @@
-"""Stock and bookings as tables."""
+"""Stock, bookings, the queue and the ledger as tables."""
 
-from sutler.agents.provider.queries import BookingLine, Inventory, StockLine
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+
+from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine
 from sutler.cli.terminal import heading, say, table
 
-MAX_BOOKINGS = 200
+MAX_ROWS = 200
+_STOCK = ["resource", ">on hand", ">reserved", ">free", ">wanted", ""]
 
 
-def show_inventory(inventory: Inventory) -> None:
-    table(["resource", ">on hand", ">reserved", ">free"], map(_stock_row, inventory.stock))
-    for line in inventory.stock:
-        if line.on_hand is not None and line.reserved > line.on_hand:
-            say(f"{line.reserved - line.on_hand} more {_what(line)} are booked than are on hand.", "red")
-    current = [entry for entry in inventory.bookings if entry.issued < entry.quantity or entry.slot]
+def show_inventory(inventory: Inventory, zone: tzinfo | None) -> None:
+    table(_STOCK, map(_stock_row, inventory.stock))
+    current = [
+        line for line in inventory.bookings if (line.returned if line.slot else line.issued) < line.quantity
+    ]
     if current:
         heading("Bookings")
-        headers = [">booking", "seeker", "resource", ">quantity", ">handed over", "state", "since"]
-        table(headers, map(_booking_row, current[-MAX_BOOKINGS:]))
-    if len(current) > MAX_BOOKINGS:
-        say(f"These are the latest {MAX_BOOKINGS} of {len(current)}; --json has them all.", "dim")
+        headers = [
+            ">booking",
+            "seeker",
+            "priority",
+            "resource",
+            ">quantity",
+            ">handed over",
+            "stage",
+            "since",
+        ]
+        table(headers, (_booking_row(line, zone) for line in current[-MAX_ROWS:]))
+        _say_if_cut_short(current, "latest")
+    for line in [line for line in inventory.bookings if line.cut and not line.informed][-MAX_ROWS:]:
+        say(
+            f"{line.seeker} can't be told that booking {line.booking} lost {line.cut}: tell them yourself.",
+            "red",
+        )
+    if inventory.waiting:
+        heading("Waiting, in order")
+        table(
+            ["seeker", "priority", "resource", ">quantity", "since"],
+            (
+                [line.seeker, line.priority, line.resource, line.quantity, _when(line.since, zone)]
+                for line in inventory.waiting[:MAX_ROWS]
+            ),
+        )
+        _say_if_cut_short(inventory.waiting, "first")
 
 
-def _what(item: StockLine | BookingLine) -> str:
-    return f"{item.resource} ({item.slot})" if item.slot else item.resource
+def show_all_stock(inventories: Mapping[str, Inventory]) -> None:
+    table(
+        ["provider", *_STOCK],
+        ([name, *_stock_row(line)] for name, each in inventories.items() for line in each.stock),
+    )
+
+
+def show_ledger(lines: Sequence[LedgerLine], zone: tzinfo | None) -> None:
+    table(
+        [">entry", "when", "movement", "resource", ">units", ">on hand", ">booking", "seeker", ""],
+        (
+            [
+                line.entry or "",
+                _when(line.time, zone),
+                line.movement,
+                line.resource,
+                line.units,
+                "" if line.on_hand is None else line.on_hand,
+                line.booking or "",
+                line.seeker,
+                f"reverses {line.reverses}"
+                if line.reverses
+                else f"reversed by {line.reversed_by}"
+                if line.reversed_by
+                else "",
+            ]
+            for line in lines[-MAX_ROWS:]
+        ),
+    )
+    _say_if_cut_short(lines, "latest")
+
+
+def _say_if_cut_short(rows: Sequence[object], which: str) -> None:
+    if len(rows) > MAX_ROWS:
+        say(f"These are the {which} {MAX_ROWS} of {len(rows)}; --json has them all.", "dim")
 
 
 def _stock_row(line: StockLine) -> list[object]:
-    counts = (line.on_hand, line.reserved, line.free)
-    return [_what(line), *("unlimited" if count is None else count for count in counts)]
+    counts = ("unlimited" if count is None else count for count in (line.on_hand, line.reserved, line.free))
+    excess = 0 if line.on_hand is None else max(0, line.reserved - line.on_hand)
+    remarks = {"out on loan": line.out, "overdue": line.overdue, "more booked than are on hand": excess}
+    what = f"{line.resource} ({line.slot})" if line.slot else line.resource
+    return [
+        what,
+        *counts,
+        line.waiting or "",
+        ", ".join(f"{count} {text}" for text, count in remarks.items() if count),
+    ]
 
 
-def _booking_row(entry: BookingLine) -> list[object]:
-    since = f"{entry.since.astimezone():%d %b %H:%M}"
-    return [entry.booking, entry.seeker, _what(entry), entry.quantity, entry.issued, entry.state, since]
+def _booking_row(line: BookingLine, zone: tzinfo | None) -> list[object]:
+    days = f" ({line.slot}{f' to {line.until}' if line.until else ''})" if line.slot else ""
+    stage = "overdue" if line.overdue else "offered" if line.state == "offered" else line.stage
+    return [
+        line.booking,
+        line.seeker,
+        line.priority,
+        line.resource + days,
+        line.quantity,
+        line.issued,
+        stage,
+        _when(line.since, zone),
+    ]
+
+
+def _when(time: datetime, zone: tzinfo | None) -> str:
+    return f"{time.astimezone(zone):%d %b %H:%M}"

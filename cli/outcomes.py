@@ -1,19 +1,26 @@
 """Results as a table, JSON or CSV."""
 
-import csv
-import sys
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
 from rich.text import Text
 
 from sutler.agents.coordinator.records import OwnerResult
-from sutler.agents.files.text import printable, spreadsheet_cell
 from sutler.agents.launcher.results import Results
-from sutler.cli.terminal import heading, print_json, say, table
+from sutler.agents.seeker.revisions import Change
+from sutler.cli.terminal import heading, print_csv, print_json, say, table
 from sutler.protocols.tasks import TaskResult
 
 MAX_ROWS = 60
+_ACTIONS = {
+    "add": "new",
+    "amend": "amended",
+    "restart": "started afresh",
+    "resume": "back in the plan",
+    "drop": "left the plan",
+    "release": "released",
+}
 _COLOURS = {"granted": "green", "alternative": "cyan", "partial": "yellow", "unresourced": "red"}
 
 
@@ -25,6 +32,8 @@ def show(results: Results, as_json: bool) -> None:
         show_tasks(results.tasks)
     else:
         say("No tasks yet.")
+    for problem in results.problems:
+        say(f"not followed: {problem}", "yellow")
     if results.owners:
         heading("What the coordinators have learned about their owners (with 90% intervals)")
         show_owners(results.owners)
@@ -36,7 +45,11 @@ def show(results: Results, as_json: bool) -> None:
 
 
 def show_tasks(tasks: Sequence[TaskResult]) -> None:
-    shown = tasks if len(tasks) <= MAX_ROWS else [task for task in tasks if task.shortfall][:MAX_ROWS]
+    shown = (
+        tasks
+        if len(tasks) <= MAX_ROWS
+        else [task for task in tasks if task.shortfall or task.dropped or task.late][:MAX_ROWS]
+    )
     if shown:
         table(
             ["seeker", "task", "asked for", "outcome", "given", ">short", "why"],
@@ -46,15 +59,18 @@ def show_tasks(tasks: Sequence[TaskResult]) -> None:
                     task.id,
                     f"{task.quantity} {task.resource}",
                     Text(task.outcome, _COLOURS.get(task.outcome, "dim")),
-                    _given(task),
+                    _booked(task),
                     task.shortfall or "",
-                    task.why,
+                    "; ".join(filter(None, [task.why, *task.notes])),
                 ]
                 for task in shown
             ),
         )
     if len(shown) < len(tasks):
-        say(f"Only tasks that fell short are listed, {MAX_ROWS} at most; --json has them all.", "dim")
+        say(
+            f"Only tasks that are short, late or dropped are listed, {MAX_ROWS} at most; --json has all.",
+            "dim",
+        )
     counts = ", ".join(
         f"{count} {outcome}" for outcome, count in Counter(task.outcome for task in tasks).most_common()
     )
@@ -81,15 +97,54 @@ def show_owners(owners: Sequence[OwnerResult]) -> None:
         say(f"and {len(owners) - MAX_ROWS} more; --json has them all.", "dim")
 
 
+def show_changes(changes: Sequence[Change]) -> None:
+    if not changes:
+        say("Nothing would change.")
+        return
+    table(
+        ["task", "change", ""], ([each.id, _ACTIONS[each.action], each.detail] for each in changes[:MAX_ROWS])
+    )
+    if len(changes) > MAX_ROWS:
+        counts = Counter(_ACTIONS[change.action] for change in changes)
+        say(f"In all: {', '.join(f'{count} {action}' for action, count in counts.items())}.", "dim")
+
+
+def show_bookings(result: TaskResult) -> None:
+    table(
+        ["provider", ">booking", "resource", ">quantity", ">handed over", ">received", "stage", "may move"],
+        (
+            [
+                each.provider,
+                each.booking or "",
+                each.resource,
+                each.quantity,
+                each.handed_over,
+                each.received,
+                each.stage,
+                "yes" if each.movable else "no",
+            ]
+            for each in result.bookings
+        ),
+    )
+
+
 def write_csv(tasks: Sequence[TaskResult]) -> None:
+    """The lists are spelled out, and `grants` follows `finished`."""
     fields = [name for name in TaskResult.__struct_fields__ if name != "grants"]
-    writer = csv.writer(sys.stdout)
-    writer.writerow([*fields, "grants"])
-    for task in tasks:
-        cells = [*(getattr(task, name) for name in fields), _given(task)]
-        writer.writerow(
-            spreadsheet_cell(printable(cell) if isinstance(cell, str) else cell) for cell in cells
-        )
+    fields.insert(fields.index("finished") + 1, "grants")
+    spelled = {"grants": _given, "bookings": _booked, "notes": lambda task: "; ".join(task.notes)}
+    readers = [spelled.get(name) or attrgetter(name) for name in fields]
+    print_csv(fields, ([read(task) for read in readers] for task in tasks))
+
+
+def _booked(task: TaskResult) -> str:
+    return ", ".join(
+        f"{each.quantity} {each.resource} from {each.provider}"
+        + (f" #{each.booking}" if each.booking else "")
+        + ("" if each.stage == "reserved" else f" ({each.stage})")
+        for each in task.bookings
+        if each.quantity
+    )
 
 
 def _given(task: TaskResult) -> str:

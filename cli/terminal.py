@@ -1,5 +1,6 @@
 """Printing. Whatever comes from files or peers passes through here, and stays text."""
 
+import csv
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from sutler.agents.files.text import printable
+from sutler.agents.files.text import printable, spreadsheet_cell
 
 PIPED_WIDTH = 160
 
@@ -48,6 +49,15 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def print_json(value: object) -> None:
     """In ASCII, so that neither the locale nor a control character can matter."""
     print(json.dumps(msgspec.to_builtins(value), indent=2 if sys.stdout.isatty() else None))
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """No text in it can run as a spreadsheet's formula."""
+    writer = csv.writer(sys.stdout)
+    writer.writerow(header)
+    writer.writerows(
+        [spreadsheet_cell(printable(cell) if isinstance(cell, str) else cell) for cell in row] for row in rows
+    )
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sutler.agents.coordinator.queries import read_profile
@@ -29,7 +30,11 @@ def overview(roster: Roster) -> View:
         "plans": plans,
         "total": tasks.combined(list(plans.values())),
         "questions": questions.waiting(roster),
-        "stock": {agent.name: lines for agent in roster.named("provider") if (lines := agent.read(_stock))},
+        "stock": {
+            agent.name: lines
+            for agent in roster.named("provider")
+            if (lines := agent.read(partial(_stock, roster)))
+        },
     }
     return View("Overview", "overview.html", shown)
 
@@ -50,7 +55,10 @@ def member(roster: Roster, agent: Agent, search: Search, size: int = PAGE, hurry
         shown["learned"] = agent.recall(learning.learned) or learning.Learned()
         shown["disclosures"] = learning.disclosures(agent, hurry)
     elif agent.role == "provider":
-        shown["stock"], shown["page"] = agent.read(_stock), find([Query(agent, BOOKED)], search.page, size)
+        shown["stock"], shown["page"] = (
+            agent.read(partial(_stock, roster)),
+            find([Query(agent, BOOKED)], search.page, size),
+        )
     elif agent.role == "coordinator":
         shown["profile"] = agent.read(read_profile)
         shown["page"] = questions.decisions(roster, agent, search.page, size)
@@ -61,5 +69,5 @@ def nowhere(why: str) -> View:
     return View("No such page", "nowhere.html", {"why": why})
 
 
-def _stock(journal: Journal) -> list[StockLine]:
-    return list(stock_lines(journal))
+def _stock(roster: Roster, journal: Journal) -> list[StockLine]:
+    return list(stock_lines(journal, roster.coalition.zone))

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from sutler.protocols.booking import BOOKING
 from sutler.protocols.consult import CONSULT
 from sutler.protocols.control import CONTROL
 from sutler.protocols.errors import NotUnderstandable
@@ -23,7 +24,7 @@ MAX_BODY = 64 * 1024
 MAX_DEPTH = 16
 MAX_DIALOGUE_ID = 128
 
-PROTOCOLS = {protocol.name: protocol for protocol in (RESOURCING, SHARING, CONSULT, CONTROL)}
+PROTOCOLS = {protocol.name: protocol for protocol in (RESOURCING, BOOKING, SHARING, CONSULT, CONTROL)}
 
 
 def union(protocol: Protocol) -> Any:

@@ -13,7 +13,7 @@ Expiry = float | None
 
 
 class Submit(Move, frozen=True):
-    """Gives a seeker tasks, all or none. Those it knows are left alone, unless `retry` and they fell short.
+    """Gives a seeker tasks, all or none, and amends those it knows. `retry` asks again for shortfalls.
 
     `check` only tells whether they would be taken. `rehearse` names the one provider to ask, and keeps
     the tasks out of the seeker's learning and results.
@@ -59,11 +59,47 @@ class Issue(Move, frozen=True):
     expires: Expiry = None
 
 
-class Cancel(Move, frozen=True):
-    """Frees a provider's booking for a seeker that has left the coalition, and so can't release it."""
+class Return(Move, frozen=True):
+    """Records that units of a provider's booking came back: by default, all that are out."""
 
     performative = "request"
     booking: Count
+    quantity: Quantity | None = None
+    expires: Expiry = None
+
+
+class Cancel(Move, frozen=True, omit_defaults=True):
+    """Records that a provider can't supply units of a booking: by default, all that remain."""
+
+    performative = "request"
+    booking: Count
+    quantity: Quantity | None = None
+    expires: Expiry = None
+
+
+class Undo(Move, frozen=True):
+    """Reverses an entry of a provider's ledger."""
+
+    performative = "request"
+    entry: Count
+
+
+class Firm(Move, frozen=True):
+    """Has a seeker keep a task's bookings where they are, or with `firm` false lets them move again."""
+
+    performative = "request"
+    task: Name
+    firm: bool = True
+
+
+class Receive(Move, frozen=True):
+    """Records that units of a seeker's task arrived: by default, all on their way. `undo` takes that back."""
+
+    performative = "request"
+    task: Name
+    quantity: Quantity | None = None
+    undo: bool = False
+    expires: Expiry = None
 
 
 class Observe(Move, frozen=True):
@@ -108,11 +144,15 @@ CONTROL = Protocol(
             Submit: _DONE,
             Report: _OUTCOMES,
             GiveBack: _OUTCOMES,
+            Firm: _OUTCOMES,
+            Receive: _OUTCOMES,
             Restock: _DONE,
             Issue: _DONE,
+            Return: _DONE,
             Cancel: _DONE,
+            Undo: _DONE,
             Observe: _DONE,
         }
     },
-    slow=frozenset({Report, GiveBack}),
+    slow=frozenset({Report, GiveBack, Firm, Receive}),
 )

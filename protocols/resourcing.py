@@ -1,30 +1,49 @@
 """`sutler.resourcing/1`: a seeker asks a provider for a resource (Emele et al., Fig. 1)."""
 
+from datetime import date
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
 
 from sutler.protocols import table
-from sutler.protocols.moves import Ack, Move, Text
+from sutler.protocols.booking import Step
+from sutler.protocols.moves import Ack, Count, Move, Text
 from sutler.protocols.table import Protocol, Replies
-from sutler.protocols.tasks import Facts, Name, Quantity, Value
+from sutler.protocols.tasks import Facts, Name, Priority, Quantity, Value
 
 Cause = Literal["policy", "unavailable", "unanswered", "none"]
 
 
-class Request(Move, frozen=True):
-    """Asks for a resource, volunteering any facts."""
+Level = Literal["full"] | None
+"""Set in a reply to a request with a `ticket`, by a provider that speaks `sutler.booking/1`."""
+
+
+class Request(Move, frozen=True, omit_defaults=True):
+    """Asks for a resource, volunteering any facts. `until` is the last day of a loan.
+
+    The rest is for the full level: `ticket` names the task, `replaces` the dialogue of a booking to decide
+    again, `press` a step by which to make room, and `moving` says that no person should be asked.
+    """
 
     performative = "request"
     resource: Name
     quantity: Quantity
-    facts: Facts = {}
+    facts: Annotated[Facts, Meta(extra_json_schema={"default": {}})] = field(default_factory=lambda: {})
+    priority: Priority | None = None
+    until: date | None = None
+    ticket: Name | None = None
+    replaces: Name | None = None
+    press: Step | None = None
+    moving: bool = False
 
 
-class Question(Move, frozen=True):
+class Question(Move, frozen=True, omit_defaults=True):
     """Asks for a fact that can still change the decision."""
 
     performative = "query-ref"
     attribute: Name
+    level: Level = None
 
 
 class Answer(Move, frozen=True):
@@ -42,20 +61,31 @@ class Withhold(Move, frozen=True):
     attribute: Name
 
 
-class Grant(Move, frozen=True):
-    """Reserves all that was asked for."""
+class Grant(Move, frozen=True, omit_defaults=True):
+    """Reserves all that was asked for. `until` confirms a span, and `booking` is a number to quote."""
 
     performative = "agree"
     resource: Name
     quantity: Quantity
+    until: date | None = None
+    level: Level = None
+    booking: Count | None = None
 
 
-class Alternative(Move, frozen=True):
-    """Offers another resource, or fewer units, and holds them until answered or lapsed."""
+class Alternative(Move, frozen=True, omit_defaults=True):
+    """Offers another resource, or fewer units, and holds them until answered or lapsed.
+
+    The optional fields are as in `grant` and `refuse`.
+    """
 
     performative = "propose"
     resource: Name
     quantity: Quantity
+    until: date | None = None
+    level: Level = None
+    booking: Count | None = None
+    closed: bool = False
+    could_give_way: Count = 0
 
 
 class Accept(Move, frozen=True):
@@ -70,10 +100,16 @@ class Reject(Move, frozen=True):
     performative = "reject-proposal"
 
 
-class Refuse(Move, frozen=True):
-    """Gives nothing."""
+class Refuse(Move, frozen=True, omit_defaults=True):
+    """Gives nothing. `closed` says that any request for the resource would get nothing, until `reopened`.
+
+    After a `press`, less urgent tasks hold `could_give_way` units that the request would be permitted.
+    """
 
     performative = "refuse"
+    level: Level = None
+    closed: bool = False
+    could_give_way: Count = 0
 
 
 class Why(Move, frozen=True):

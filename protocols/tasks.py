@@ -1,7 +1,7 @@
 """A seeker's tasks and their outcomes, as plans, control messages and results spell them."""
 
 from datetime import date, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -18,6 +18,9 @@ Value = Name | float
 Facts = dict[str, Value]
 
 Priority = Literal["urgent", "routine", "low"]
+URGENCY: dict[str, int] = {priority: rank for rank, priority in enumerate(get_args(Priority))}
+"""Each priority's rank. The lowest goes first."""
+Stage = Literal["reserved", "firm", "handed over", "received", "returned", "cut", "released"]
 Outcome = Literal["granted", "alternative", "partial", "unresourced", "skipped", "pending", "released"]
 
 
@@ -48,6 +51,22 @@ class Share(Struct, frozen=True):
     quantity: int
 
 
+class BookingResult(Struct, frozen=True):
+    """One of a task's bookings. `booking` is the provider's number for it, if the provider tells that."""
+
+    provider: str
+    booking: int | None
+    resource: str
+    quantity: int
+    stage: Stage
+    handed_over: int
+    received: int
+    returned: int
+    cut: int
+    movable: bool
+    late: bool
+
+
 class TaskResult(Struct, frozen=True):
     """Where a task stands."""
 
@@ -65,3 +84,12 @@ class TaskResult(Struct, frozen=True):
     priority: Priority
     submitted: datetime
     finished: datetime | None
+    queued: bool = False
+    handed_over: int = 0
+    received: int = 0
+    returned: int = 0
+    movable: bool = False
+    late: bool = False
+    dropped: bool = False
+    bookings: list[BookingResult] = []
+    notes: list[str] = []

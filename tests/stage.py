@@ -66,7 +66,7 @@ class Stage(InMemoryNetwork):
         return self.cores[provider].responder.stock.free(resource, slot)
 
     def result(self, task, seeker="crew"):
-        return self.seeker(seeker).scheduler.find(task).result(seeker)
+        return self.seeker(seeker).result(task)
 
 
 def own_fields(message):

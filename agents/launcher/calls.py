@@ -1,5 +1,6 @@
 """What people ask of a member, as commands. The CLI and the Python API both give theirs through here."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -8,7 +9,7 @@ import msgspec
 
 from sutler.agents.files.text import printable, quoted
 from sutler.agents.seeker.dispatch import urgency
-from sutler.protocols.control import GiveBack, Outcomes, Report, Submit
+from sutler.protocols.control import Firm, GiveBack, Outcomes, Receive, Report, Submit
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
 from sutler.protocols.tasks import MAX_NAME, Task, TaskResult
@@ -40,18 +41,37 @@ async def request(
     channel: Channel,
     tasks: Sequence[Task],
     retry: bool = False,
+    prune: Sequence[str] = (),
     progress: Callable[[int], None] = lambda done: None,
 ) -> list[TaskResult]:
-    """Submit all of the tasks or none, and wait for their outcomes, telling `progress` how many there are."""
+    """Submit all of the tasks or none, release those in `prune`, and wait until nothing is in motion.
+
+    `progress` is told how many have an outcome.
+    """
     ordered = sorted(tasks, key=urgency)
-    if len(tasks) > channel.batch:
+    if len(tasks) > channel.batch or prune:
         await _check(channel, ordered)
+    for ids in _batches(prune, REPORT_BATCH):
+        await asyncio.gather(*(send(channel, GiveBack(id)) for id in ids))
     for batch in _batches(ordered, channel.batch):
         await send(channel, Submit(batch, retry))
+    batches = list(_batches([task.id for task in ordered], REPORT_BATCH))
+    results = await _await_outcomes(channel, batches, progress)
+    if len(batches) > 1:  # a later task may have moved an earlier one's bookings
+        results |= await _await_outcomes(channel, batches[:-1], lambda done: None)
+    return [results[task.id] for task in tasks]
+
+
+async def about_task(channel: Channel, command: GiveBack | Firm | Receive) -> TaskResult:
+    return (await _outcomes(channel, command))[0]
+
+
+async def _await_outcomes(
+    channel: Channel, batches: Sequence[list[str]], progress: Callable[[int], None]
+) -> dict[str, TaskResult]:
     results: dict[str, TaskResult] = {}
     told = {""}
-    for batch in _batches(ordered, REPORT_BATCH):
-        pending = [task.id for task in batch]
+    for pending in batches:
         while pending:
             outcomes = await _outcomes(channel, Report(pending))
             results |= {result.id: result for result in outcomes if result.outcome != "pending"}
@@ -60,11 +80,7 @@ async def request(
             if (why := next((result.why for result in outcomes if result.id in pending), "")) not in told:
                 log.info("%s", why)
                 told.add(why)
-    return [results[task.id] for task in tasks]
-
-
-async def release(channel: Channel, task: str) -> TaskResult:
-    return (await _outcomes(channel, GiveBack(name(task))))[0]
+    return results
 
 
 def name(text: str) -> str:

@@ -1,26 +1,30 @@
 """Validates a coalition's files, and runs its policies' own test cases."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.config import CoordinatorConfig
+from sutler.agents.files.plans import Plan
 from sutler.agents.files.toml import Document
 from sutler.agents.launcher.roles import load_config
 from sutler.agents.provider.config import ProviderConfig
 from sutler.agents.provider.policy_tests import verdicts
-from sutler.agents.seeker.config import SeekerConfig, load_plan
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.seeker.config import SeekerConfig, load_own_plan, tellable
+from sutler.agents.seeker.queries import plan_changes
+from sutler.agents.seeker.revisions import Change
 from sutler.protocols.errors import BadInput
-from sutler.protocols.tasks import Task
 
 
 class Files(Struct):
     """Members' private files and seekers' plans, by name."""
 
     members: dict[str, Any] = {}
-    plans: dict[str, list[Task]] = {}
+    plans: dict[str, Plan] = {}
 
 
 class Findings(Struct):
@@ -32,14 +36,14 @@ class Findings(Struct):
     failures: list[str] = []
 
 
-def load_configs(coalition: Coalition, names: Sequence[str]) -> Files:
-    """Raises every file's problems at once."""
+def load_configs(coalition: Coalition, names: Sequence[str], plans: bool = False) -> Files:
+    """Raises every private file's problems at once. Those of a plan stop no one, and stay in its `Plan`."""
     files, problems = Files(), list[str]()
     for name in names:
         try:
             config = files.members[name] = load_config(coalition, name)
-            if isinstance(config, SeekerConfig) and config.plan:
-                files.plans[name] = load_plan(config.plan, coalition, config)
+            if isinstance(config, SeekerConfig) and plans:
+                files.plans[name] = load_own_plan(coalition, config)
         except BadInput as error:
             problems += error.problems
     if problems:
@@ -50,7 +54,8 @@ def load_configs(coalition: Coalition, names: Sequence[str]) -> Files:
 def check(coalition: Coalition) -> Findings:
     present = [name for name in coalition.members if coalition.member_path(name).exists()]
     findings = Findings(
-        load_configs(coalition, present), [name for name in coalition.members if name not in present]
+        load_configs(coalition, present, plans=True),
+        [name for name in coalition.members if name not in present],
     )
     for path in sorted(coalition.member_path("*").parent.glob("*.toml")):
         if path.stem not in coalition.members:
@@ -62,6 +67,18 @@ def check(coalition: Coalition) -> Findings:
             findings.cases += len(config.tests)
             findings.failures += (document.problem(*failure) for failure in _failures(coalition, config))
     return findings
+
+
+def pending_changes(files: Files, state: Path) -> dict[str, list[Change]]:
+    """By seeker that has run here, how its plan differs from its journal."""
+    changes = {}
+    for name, plan in files.plans.items():
+        if journal_path(state, name).exists():
+            with Journal.read(journal_path(state, name)) as journal:
+                changes[name] = plan_changes(
+                    journal, plan, tellable(files.members[name].setting), from_plan=True
+                )
+    return changes
 
 
 def _doubts(coalition: Coalition, name: str, files: Files) -> Iterator[tuple[list[str | int], str]]:

@@ -10,24 +10,35 @@ from typing import TYPE_CHECKING, Any, cast
 
 from sutler.agents.coordinator.queries import read_profile
 from sutler.agents.coordinator.records import OwnerResult
+from sutler.agents.files.plans import Plan
 from sutler.agents.launcher import calls
 from sutler.agents.launcher.channel import LocalChannel
 from sutler.agents.launcher.reloading import Reloader
 from sutler.agents.launcher.roles import load_config, start_core
 from sutler.agents.provider.policy import Verdict
 from sutler.agents.provider.policy_tests import read_sample, verdicts
-from sutler.agents.provider.queries import Inventory, inventory
+from sutler.agents.provider.queries import Inventory, LedgerLine, inventory, ledger_lines
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker import queries as seeker_queries
-from sutler.agents.seeker.config import load_plan
-from sutler.agents.seeker.core import Seeker
+from sutler.agents.seeker.config import load_plan, tellable, without_secrets
+from sutler.agents.seeker.revisions import Change
 from sutler.agents.seeker.strategy import Beliefs
 from sutler.agents.xmpp.agent import PATIENCE, SutlerAgent
 from sutler.agents.xmpp.login import find_credentials
 from sutler.protocols.consult import Consult, Declined, Reply
-from sutler.protocols.control import Cancel, Issue, Observe, Restock
+from sutler.protocols.control import (
+    Cancel,
+    Firm,
+    GiveBack,
+    Issue,
+    Observe,
+    Receive,
+    Restock,
+    Return,
+    Submit,
+    Undo,
+)
 from sutler.protocols.errors import BadInput
 from sutler.protocols.sharing import Series
 from sutler.protocols.tasks import Task, TaskResult
@@ -89,26 +100,50 @@ class _ConsultingMember(Member):
 
 
 class SeekerMember(_ConsultingMember):
-    async def request(self, tasks: Iterable[Task] | Location, retry: bool = False) -> list[TaskResult]:
-        """Resource tasks, or a plan's file, and wait for their outcomes."""
-        if isinstance(tasks, str | Path):
-            plan = load_plan(Path(tasks), self._context.coalition, self._core.config)
-        else:
-            plan = calls.checked(list(tasks) if isinstance(tasks, Iterable) else tasks, list[Task])
-        return await calls.request(self._channel, plan, retry)
+    async def request(
+        self, tasks: Iterable[Task] | Location, retry: bool = False, prune: bool = False
+    ) -> list[TaskResult]:
+        """Add or amend tasks, or those of a plan's file, and wait until nothing is in motion for them.
+
+        `prune` releases every other task.
+        """
+        plan = self._rows(tasks)
+        changes = await self.dry_run(plan, prune) if prune else []
+        return await calls.request(
+            self._channel, plan, retry, [each.id for each in changes if each.action == "release"]
+        )
+
+    async def dry_run(self, tasks: Iterable[Task] | Location, prune: bool = False) -> list[Change]:
+        """What `request` would change."""
+        plan, setting = self._rows(tasks), self._core.config.setting
+        await self._channel.call(Submit(plan, check=True))
+        rows = Plan(without_secrets(plan, setting))
+        return seeker_queries.plan_changes(self._context.journal, rows, tellable(setting), False, prune)
+
+    async def firm(self, task: str, firm: bool = True) -> TaskResult:
+        """Keep a task's bookings where they are, or let them move again."""
+        return await calls.about_task(self._channel, Firm(calls.name(task), firm))
+
+    async def receive(self, task: str, quantity: int | None = None, undo: bool = False) -> TaskResult:
+        """Record that units have arrived, by default all on their way; or with `undo` that they haven't."""
+        return await calls.about_task(self._channel, Receive(calls.name(task), quantity, undo))
 
     async def release(self, task: str) -> TaskResult:
         """Stop a task, and return what it holds."""
-        return await calls.release(self._channel, task)
+        return await calls.about_task(self._channel, GiveBack(calls.name(task)))
 
     async def finished(self) -> None:
-        """Wait until no task is pending, and briefly for the last releases to be confirmed."""
+        """Wait until nothing is in motion, and briefly for the last releases to be confirmed."""
         scheduler = self._core.scheduler
-        await self._channel.until(lambda: not scheduler.pending)
+        await self._channel.until(lambda: not scheduler.busy)
         try:
             await asyncio.wait_for(self._channel.until(lambda: not scheduler.negotiator.open), 2)
         except TimeoutError:
             self._context.log.warning("some releases are unconfirmed, and will be repeated at the next start")
+
+    async def busy(self) -> None:
+        """Wait until something is in motion again."""
+        await self._channel.until(lambda: self._core.scheduler.busy)
 
     async def results(self) -> list[TaskResult]:
         """Where every task stands."""
@@ -122,6 +157,11 @@ class SeekerMember(_ConsultingMember):
         """What the seeker has learned, by provider."""
         self._core.negotiator.learner.publish()
         return seeker_queries.beliefs(self._context.journal)
+
+    def _rows(self, tasks: Iterable[Task] | Location) -> list[Task]:
+        if isinstance(tasks, str | Path):
+            return load_plan(Path(tasks), self._context.coalition, self._core.config)
+        return calls.checked(list(tasks) if isinstance(tasks, Iterable) else tasks, list[Task])
 
 
 class ProviderMember(_ConsultingMember):
@@ -141,9 +181,21 @@ class ProviderMember(_ConsultingMember):
         """Record a hand-over, by default of all that the booking has left."""
         await calls.send(self._channel, Issue(booking, quantity))
 
-    async def cancel(self, booking: int) -> None:
-        """Free the booking of a seeker that has left the coalition."""
-        await calls.send(self._channel, Cancel(booking))
+    async def take_back(self, booking: int, quantity: int | None = None) -> None:
+        """Record a return, by default of all that is out."""
+        await calls.send(self._channel, Return(booking, quantity))
+
+    async def cancel(self, booking: int, quantity: int | None = None) -> None:
+        """Record that units can't be supplied, by default all that haven't left."""
+        await calls.send(self._channel, Cancel(booking, quantity))
+
+    async def ledger(self) -> list[LedgerLine]:
+        """Every movement, oldest first."""
+        return ledger_lines(self._context.coalition, self._context.journal)
+
+    async def undo(self, entry: int) -> None:
+        """Reverse an entry of the ledger."""
+        await calls.send(self._channel, Undo(entry))
 
     async def policy(self, **facts: object) -> dict[str, Verdict]:
         """The policy's verdict for each organisation, given `resource` and any other facts."""
@@ -188,11 +240,10 @@ async def open_member(
     reloader = Reloader(folder, name)
     coalition, name = reloader.coalition, reloader.name
     config = load_config(coalition, name)
-    plan = load_plan(config.plan, coalition, config) if getattr(config, "plan", None) else []
     Access(state).make_folder()
     with Journal.open(journal_path(state, name)) as journal:
         core = start_core(Context(coalition, name, journal, time.time), config)
-        _submit(core, plan)
+        reloader.follow(core)
         agent = SutlerAgent(core, partial(find_credentials, coalition, state, name), patience)
         try:
             await agent.start()
@@ -201,11 +252,3 @@ async def open_member(
         finally:
             await agent.stop()
         agent.shell.ended.result()
-
-
-def _submit(core: Core[Any], plan: list[Task]) -> None:
-    if isinstance(core, Seeker):
-        try:
-            core.scheduler.submit(plan)
-        except BadInput as error:
-            raise BadInput(*(f"{core.config.plan}: {problem}" for problem in error.problems)) from None

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,12 @@ from sutler.agents.coalition.public import load_coalition
 from sutler.agents.files.watching import POLL_SECONDS, Watcher
 from sutler.agents.launcher.roles import load_config
 from sutler.agents.runtime.core import Core
+from sutler.agents.seeker.config import load_own_plan
+from sutler.agents.seeker.core import Seeker
 from sutler.agents.xmpp.shell import Shell
 from sutler.protocols.errors import BadInput, Failure
+
+PLAN_POLLS = 4
 
 
 class Reloader:
@@ -21,13 +26,31 @@ class Reloader:
         self.coalition = load_coalition(folder)
         self.name = self.coalition.find(name)
         self._private = Watcher(self.coalition.member_path(self.name))
+        self._table: Watcher | None = None
+        self._plan: Watcher | None = None
+
+    def follow(self, core: Core[Any]) -> None:
+        """Watch the files that the core's config names, and have a seeker take up its plan."""
+        config = core.config
+        table = getattr(config, "stock_file", None) or getattr(config, "travel_file", None)
+        self._table = Watcher(table) if table else None
+        if isinstance(core, Seeker):
+            self._plan = Watcher(config.plan) if config.plan else None
+            self._read_plan(core)
 
     async def watch(self, core: Core[Any], shell: Shell) -> None:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            edited = self._public.edited() | self._private.edited()
-            if edited:
-                shell.commit_and_send(partial(self._reload, core))
+        """A plan is looked at more often than the rest, since catching one half written loses nothing."""
+        for tick in count(1):
+            await asyncio.sleep(POLL_SECONDS / PLAN_POLLS if self._plan else POLL_SECONDS)
+            if self._plan and isinstance(core, Seeker) and self._plan.edited():
+                shell.commit_and_send(partial(self._read_plan, core))
+            if not self._plan or tick % PLAN_POLLS == 0:
+                watchers = filter(None, (self._public, self._private, self._table))
+                if [watcher for watcher in watchers if watcher.edited()]:
+                    shell.commit_and_send(partial(self._reload, core))
+
+    def _read_plan(self, seeker: Seeker) -> None:
+        seeker.follow_plan(load_own_plan(seeker.context.coalition, seeker.config))
 
     def _reload(self, core: Core[Any]) -> None:
         was = self.coalition.members[self.name]
@@ -45,4 +68,5 @@ class Reloader:
             core.report_problem(str(error))
         else:
             core.configure(coalition, config)
+            self.follow(core)
             core.context.log.info("took up the edited files")

@@ -22,6 +22,8 @@ class Results(Struct):
     """Each seeker's strategy and each coordinator's estimator."""
     tasks: list[TaskResult] = []
     owners: list[OwnerResult] = []
+    problems: list[str] = []
+    """The rows of plans that can't be used."""
 
 
 def gather(journals: Iterable[Journal], seed: int) -> Results:
@@ -29,6 +31,7 @@ def gather(journals: Iterable[Journal], seed: int) -> Results:
     for journal in journals:
         if status := journal.find(STATUS, ""):
             results.seed = status.seed
+            results.problems += status.plan_problems
             if status.method:
                 results.methods[status.name] = status.method
         results.tasks += task_results(journal)

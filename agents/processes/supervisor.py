@@ -71,6 +71,7 @@ class Supervisor:
         """Each is called about twice a second."""
         self._next_periodic = 0.0
         self._started = False
+        self._last_finished = 0.0
         self._workers = [_Worker(group) for group in _share_out(coalition, names, processes or OWN_PROCESSES)]
 
     @property
@@ -119,7 +120,9 @@ class Supervisor:
     def plans_finished(self) -> bool:
         if lost := [name for worker in self._workers if worker.hopeless for name in worker.names]:
             raise Failure(f"the plans can't be finished without {', '.join(lost)}")
-        return self.seekers <= self.finished
+        # What one seeker gave back last may be on its way to another.
+        quiet = len(self.seekers) < 2 or time.monotonic() - self._last_finished > TICK_SECONDS
+        return self.seekers <= self.finished and quiet
 
     def __exit__(self, *_: object) -> None:
         processes = [worker.process for worker in self._workers if worker.process]
@@ -147,6 +150,9 @@ class Supervisor:
             self.ready.add(event.member)
         elif event.kind == "finished":
             self.finished.add(event.member)
+            self._last_finished = time.monotonic()
+        elif event.kind == "busy":
+            self.finished.discard(event.member)
         else:
             worker.problem = worker.problem or event
 

@@ -17,14 +17,24 @@ from sutler.protocols.errors import BadInput, Failure
 
 
 async def run_member(
-    folder: Path, state: Path, name: str, once: bool, patience: float, tell: Callable[[WorkerEvent], None]
+    folder: Path,
+    state: Path,
+    name: str,
+    once: bool,
+    patience: float,
+    tell: Callable[[WorkerEvent], None],
+    follow_work: bool = False,
 ) -> None:
     """Run until cancelled or, with `once`, until it has no task left."""
     async with open_member(folder, name, state=state, patience=patience) as member:
         tell(WorkerEvent(name, "ready"))
-        if member.agent.core.status.role == "seeker":
+        while member.agent.core.status.role == "seeker":
             await member.finished()
             tell(WorkerEvent(name, "finished"))
+            if once or not follow_work:
+                break
+            await member.busy()
+            tell(WorkerEvent(name, "busy"))
         if not once:
             await member.run_forever()
 
@@ -56,7 +66,7 @@ def host(folder: Path, state: Path, names: Sequence[str], log_level: int, superv
 
     async def run(name: str) -> None:
         try:
-            await run_member(folder, state, name, False, float("inf"), tell)
+            await run_member(folder, state, name, False, float("inf"), tell, follow_work=True)
         except (BadInput, Failure) as error:
             tell(WorkerEvent(name, "bad-input" if isinstance(error, BadInput) else "failed", str(error)))
             raise

@@ -3,14 +3,21 @@
 from collections.abc import Iterable, Mapping
 
 from sutler.agents.files.spelling import match
+from sutler.agents.provider import storekeeping
+from sutler.agents.provider.allocation import Allocator
+from sutler.agents.provider.amendments import AmendmentResponder
 from sutler.agents.provider.config import ProviderConfig
+from sutler.agents.provider.notifier import SeekerNotifier
+from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import Booking
 from sutler.agents.provider.responder import RequestResponder
+from sutler.agents.provider.room import RoomMaker
+from sutler.agents.provider.stock import Stock, folded
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.routing import Endpoint
-from sutler.protocols.control import Cancel, Issue, Restock
+from sutler.protocols.control import Cancel, Issue, Restock, Return, Undo
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
 
@@ -18,13 +25,22 @@ from sutler.protocols.moves import Move
 class Provider(Core[ProviderConfig]):
     def __init__(self, context: Context, config: ProviderConfig) -> None:
         super().__init__(context, config)
-        self.responder = RequestResponder(context, config)
+        self.stock = Stock(context)
+        self.allocator = allocator = Allocator(context, config, self.stock)
+        self.queue = queue = WaitingQueue(context, allocator)
+        self.stock.on_freed = queue.freed
+        self.notifier = notifier = SeekerNotifier(context, allocator, queue)
+        room = RoomMaker(context, self.stock, notifier)
+        self.responder = RequestResponder(context, allocator, queue, room, notifier)
+        self.amendments = AmendmentResponder(context, allocator, queue, room, notifier, self.responder)
         self.consulter = self.responder.consulter
-        self.commands = _ProviderCommands(context, self.responder)
+        self.commands = _ProviderCommands(self)
 
     def apply_config(self) -> None:
-        self.responder.config = self.config
-        self.responder.stock.apply_config(self.config.stock)
+        self.allocator.config = self.config
+        self.queue.apply_config()
+        self.stock.apply_config(self.config.stock)
+        self.notifier.apply_config()
         for dialogue in list(self.responder.open.values()):
             if dialogue.peer not in self.context.coalition.by_address:
                 self.responder.close(dialogue)
@@ -32,51 +48,41 @@ class Provider(Core[ProviderConfig]):
     def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition
         return {
-            self.responder: coalition.named("seeker"),
+            **dict.fromkeys((self.responder, self.amendments, self.notifier), coalition.named("seeker")),
             self.consulter: coalition.named("coordinator"),
             self.commands: [self.context.name],
         }
 
+    def pause(self, booking: Booking) -> None:
+        """Units that we couldn't supply must not be offered to the same task again, until more arrive."""
+        dialogue = self.responder.find(booking.request)
+        assert dialogue, "a booking is stored with its request"
+        dialogue.note.paused = self.stock.levels[folded(booking.resource)].arrivals
+        self.responder.save(dialogue)
+        self.queue.asked(task_key(booking.seeker, booking.ticket), dialogue.note, 0)
+
 
 class _ProviderCommands(Commands):
-    def __init__(self, context: Context, responder: RequestResponder) -> None:
-        super().__init__(context)
-        self._responder = responder
+    def __init__(self, provider: Provider) -> None:
+        super().__init__(provider.context)
+        self._provider = provider
 
     def execute(self, command: Move) -> None:
+        stock = self._provider.stock
         match command:
-            case Restock(expires=float(expires)) | Issue(expires=float(expires)) if (
-                expires < self.context.clock()
-            ):
-                raise BadInput("the command came too late, by the provider's clock, and changed nothing")
-            case Cancel():
-                self._cancel(command.booking)
             case Restock():
                 try:
                     resource = match(command.resource, self.context.coalition.resources)
                 except ValueError as error:
                     raise BadInput(f"the resource {error}") from None
-                self._responder.stock.restock(resource, command.quantity, adding=command.change == "add")
+                storekeeping.restock(stock, resource, command.quantity, adding=command.change == "add")
             case Issue():
-                self._issue(command.booking, command.quantity)
+                storekeeping.issue(stock, command.booking, command.quantity)
+            case Return():
+                storekeeping.take_back(stock, command.booking, command.quantity)
+            case Cancel():
+                self._provider.pause(storekeeping.cancel(stock, command.booking, command.quantity))
+            case Undo():
+                storekeeping.undo(stock, command.entry)
             case _:
                 raise self.not_for_this_role()
-
-    def _issue(self, number: int, quantity: int | None) -> None:
-        booking = self._granted(number)
-        left = booking.quantity - booking.issued
-        if not left or (quantity or left) > left:
-            raise BadInput(f"booking {number} has {left} {booking.resource} left to hand over")
-        self._responder.stock.issue(booking, quantity or left)
-
-    def _cancel(self, number: int) -> None:
-        booking = self._granted(number)
-        if seeker := self.context.coalition.by_address.get(booking.seeker):
-            raise BadInput(f"{seeker} is counting on booking {number}, and only it can release that")
-        self._responder.close(self._responder.table[booking.request])
-
-    def _granted(self, number: int) -> Booking:
-        booking = self._responder.stock.bookings.get(number)
-        if not booking or booking.state != "granted":
-            raise BadInput(f"there is no granted booking number {number}; `sutler stock` lists them")
-        return booking

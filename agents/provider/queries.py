@@ -1,19 +1,33 @@
-"""What can be read from a provider's journal: stock, bookings and requests."""
+"""What can be read from a provider's journal: stock, bookings, the queue, the ledger and requests."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider.config import load_provider
-from sutler.agents.provider.records import BOOKINGS, REQUESTS, STOCK_LEVELS, Booking, StockLevel, in_slot
+from sutler.agents.provider.records import (
+    BOOKINGS,
+    LEDGER,
+    QUEUE,
+    REQUESTS,
+    STOCK_LEVELS,
+    MovementKind,
+    in_slot,
+)
+from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.selection import Selection
+from sutler.protocols.tasks import URGENCY, Priority, Stage
 
-BOOKED = Selection(BOOKINGS, "$.since").where("json_extract(body, '$.quantity') > 0")
-"""The bookings that hold units, or have handed some over."""
+BOOKED = Selection(BOOKINGS, "$.since").where(
+    "json_extract(body, '$.quantity') > 0 OR json_extract(body, '$.cut') > 0"
+)
+"""The bookings that hold units, have handed some over or were cut."""
 
 
 class StockLine(Struct, frozen=True):
@@ -24,6 +38,11 @@ class StockLine(Struct, frozen=True):
     on_hand: int | None
     reserved: int
     free: int | None
+    out: int = 0
+    """Lent units that are away. They still count as on hand."""
+    overdue: int = 0
+    waiting: int = 0
+    """Units that tasks in the queue want."""
 
 
 class BookingLine(Struct, frozen=True):
@@ -35,11 +54,45 @@ class BookingLine(Struct, frozen=True):
     issued: int
     state: str
     since: datetime
+    until: date | None
+    priority: Priority
+    stage: Stage
+    firm: bool
+    received: int
+    returned: int
+    cut: int
+    overdue: bool
+    informed: bool
+    """Whether the seeker can be told of changes. One at the core level can't."""
+
+
+class WaitingLine(Struct, frozen=True):
+    seeker: str
+    resource: str
+    quantity: int
+    priority: Priority
+    since: datetime
+
+
+class LedgerLine(Struct, frozen=True):
+    """`entry` is None for a reservation, which has its booking's number and no other."""
+
+    entry: int | None
+    time: datetime
+    movement: MovementKind
+    resource: str
+    units: int
+    on_hand: int | None
+    booking: int | None
+    seeker: str
+    reverses: int | None
+    reversed_by: int | None
 
 
 class Inventory(Struct, frozen=True):
     stock: list[StockLine]
     bookings: list[BookingLine]
+    waiting: list[WaitingLine] = []
 
 
 def read_inventory(coalition: Coalition, state: Path, provider: str) -> Inventory:
@@ -56,33 +109,92 @@ def read_inventory(coalition: Coalition, state: Path, provider: str) -> Inventor
 
 
 def inventory(coalition: Coalition, journal: Journal) -> Inventory:
-    return Inventory(list(stock_lines(journal)), list(booking_lines(coalition, journal)))
+    stock, bookings = stock_lines(journal, coalition.zone), booking_lines(coalition, journal)
+    return Inventory(list(stock), list(bookings), waiting_lines(coalition, journal))
 
 
-def stock_lines(journal: Journal) -> Iterator[StockLine]:
+def stock_lines(journal: Journal, zone: tzinfo | None = None) -> Iterator[StockLine]:
+    today, all_loans = _today(zone), journal.live(BOOKINGS)
+    waiting: Counter[str] = Counter()
+    for entry in journal.records(QUEUE):
+        waiting[folded(entry.request.resource)] += entry.request.quantity
     for _, resource, level in journal.rows(STOCK_LEVELS):
-        if level.offered or level.reserved:
-            yield _line(resource, level, None if level.per else "")
-            yield from (_line(resource, level, slot) for slot in sorted(level.reserved) if slot)
+        loans = [loan for loan in all_loans if folded(loan.resource) == folded(resource)]
+        if not (level.offered or level.reserved):
+            continue
+        away = sum(loan.out for loan in loans), sum(loan.out for loan in loans if loan.overdue(today))
+        for index, slot in enumerate([None if level.per else "", *sorted(filter(None, level.reserved))]):
+            free = level.free(slot, loans, today) if level.offered else 0
+            totals = (0, 0, 0) if index else (*away, waiting[folded(resource)])
+            yield StockLine(resource, slot or "", level.on_hand, in_slot(level.reserved, slot), free, *totals)
 
 
 def booking_lines(coalition: Coalition, journal: Journal) -> Iterator[BookingLine]:
-    return (booking_line(coalition, booking) for booking in BOOKED.records(journal))
+    today, levels = _today(coalition.zone), peer_levels(journal)
+    for booking in BOOKED.records(journal):
+        yield BookingLine(
+            booking=booking.number,
+            seeker=coalition.by_address.get(booking.seeker, booking.seeker),
+            resource=booking.resource,
+            slot=booking.slot,
+            quantity=booking.quantity,
+            issued=booking.issued,
+            state=booking.state,
+            since=datetime.fromtimestamp(booking.since, UTC),
+            until=booking.until,
+            priority=booking.priority,
+            stage=booking.stage,
+            firm=booking.firm,
+            received=booking.received,
+            returned=booking.returned,
+            cut=booking.cut,
+            overdue=booking.overdue(today),
+            informed=levels.get(booking.seeker, "core") != "core" and booking.seeker in coalition.by_address,
+        )
 
 
-def booking_line(coalition: Coalition, booking: Booking) -> BookingLine:
-    seeker = coalition.by_address.get(booking.seeker, booking.seeker)
-    since = datetime.fromtimestamp(booking.since, UTC)
-    return BookingLine(
-        booking.number,
-        seeker,
-        booking.resource,
-        booking.slot,
-        booking.quantity,
-        booking.issued,
-        booking.state,
-        since,
-    )
+def waiting_lines(coalition: Coalition, journal: Journal) -> list[WaitingLine]:
+    """In the order in which they would be served."""
+    entries = sorted(journal.records(QUEUE), key=lambda entry: (URGENCY[entry.request.priority], entry.since))
+    return [
+        WaitingLine(
+            coalition.by_address.get(entry.seeker, entry.seeker),
+            entry.request.resource,
+            entry.request.quantity,
+            entry.request.priority,
+            datetime.fromtimestamp(min(max(entry.since, 0), 2**35), UTC),
+        )
+        for entry in entries
+    ]
+
+
+def ledger_lines(coalition: Coalition, journal: Journal) -> list[LedgerLine]:
+    """Every movement, oldest first."""
+    ordered, seekers = list[tuple[int, LedgerLine]](), {}
+    for booking in journal.records(BOOKINGS):
+        seeker = seekers[booking.number] = coalition.by_address.get(booking.seeker, booking.seeker)
+        units = booking.quantity if booking.first_quantity is None else booking.first_quantity
+        if units and booking.state != "offered":
+            time = datetime.fromtimestamp(booking.since, UTC)
+            line = LedgerLine(
+                None, time, "reserve", booking.resource, units, None, booking.number, seeker, None, None
+            )
+            ordered.append((2 * booking.number, line))
+    for entry in journal.records(LEDGER):
+        line = LedgerLine(
+            entry.number,
+            datetime.fromtimestamp(entry.time, UTC),
+            entry.kind,
+            entry.resource,
+            entry.units,
+            entry.on_hand,
+            entry.booking or None,
+            seekers.get(entry.booking, ""),
+            entry.reverses or None,
+            entry.reversed_by or None,
+        )
+        ordered.append((2 * entry.after_booking + 1, line))
+    return [line for _, line in sorted(ordered, key=lambda item: item[0])]
 
 
 def select_requests(seekers: Sequence[str]) -> Selection:
@@ -90,6 +202,5 @@ def select_requests(seekers: Sequence[str]) -> Selection:
     return Selection(REQUESTS, "$.opened").having("$.peer", *seekers)
 
 
-def _line(resource: str, level: StockLevel, slot: str | None) -> StockLine:
-    free = level.free(slot) if level.offered else 0
-    return StockLine(resource, slot or "", level.on_hand, in_slot(level.reserved, slot), free)
+def _today(zone: tzinfo | None) -> str:
+    return datetime.now(zone).date().isoformat()

@@ -1,18 +1,23 @@
-"""The provider's side of `sutler.resourcing/1`: availability first, then policy, then an alternative."""
+"""The provider's side of `sutler.resourcing/1`: what to reply, and what that books."""
+
+from functools import partial
 
 from sutler.agents.files.text import quoted
-from sutler.agents.provider.config import ProviderConfig
-from sutler.agents.provider.policy import Verdict
-from sutler.agents.provider.records import REQUESTS, Booking, RequestRecord
-from sutler.agents.provider.stock import Stock
-from sutler.agents.runtime.consulting import IN_TIME, ConsultOpener
+from sutler.agents.provider.allocation import Allocator, Assessment
+from sutler.agents.provider.approval import approval_question
+from sutler.agents.provider.claims import tier
+from sutler.agents.provider.notifier import SeekerNotifier
+from sutler.agents.provider.queue import WaitingQueue, task_key
+from sutler.agents.provider.records import REQUESTS, Booking, Claim, RequestRecord
+from sutler.agents.provider.room import RoomMaker
+from sutler.agents.provider.stock import folded
+from sutler.agents.runtime.consulting import ConsultOpener
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
-from sutler.agents.runtime.narration import spell_facts
-from sutler.protocols.consult import Consult, Declined, Reply
+from sutler.protocols.consult import Declined, Reply
 from sutler.protocols.errors import NotUnderstandable
-from sutler.protocols.moves import MAX_TEXT, Ack, Move
+from sutler.protocols.moves import Ack, Move
 from sutler.protocols.resourcing import (
     Accept,
     Alternative,
@@ -20,6 +25,7 @@ from sutler.protocols.resourcing import (
     Cause,
     Explain,
     Grant,
+    Level,
     Question,
     Refuse,
     Reject,
@@ -30,178 +36,347 @@ from sutler.protocols.resourcing import (
 )
 from sutler.protocols.tasks import Facts
 
+ROOM_SECONDS = 3.0
+"""How long a request waits for holders. Units that they free later go to the queue."""
+
+RequestDialogue = Dialogue[RequestRecord]
+
 
 class RequestResponder(Responder[RequestRecord]):
-    def __init__(self, context: Context, config: ProviderConfig) -> None:
+    def __init__(
+        self,
+        context: Context,
+        allocator: Allocator,
+        queue: WaitingQueue,
+        room: RoomMaker,
+        notifier: SeekerNotifier,
+    ) -> None:
         super().__init__(context, REQUESTS, RequestRecord)
-        self.config = config
-        self.stock = Stock(context)
+        self.stock, self._allocator, self._claims = allocator.stock, allocator, allocator.claims
+        self._queue, self._room, self._notifier = queue, room, notifier
         self.consulter = ConsultOpener(context, self._owner_answered)
         self._random = context.random("availability")
+        self._making_room: dict[str, RequestDialogue] = {}
+        """By task."""
+        for dialogue in self.open.values():
+            if dialogue.state != ResourcingState.OFFERED:
+                self._queue.asking.add(self._task(dialogue))
+                self._claims.put(self._task(dialogue), dialogue.note.claim)
+            if dialogue.waiting and not dialogue.note.consult:
+                self._wait_for_room(dialogue)
 
-    def respond(self, dialogue: Dialogue[RequestRecord], move: Move) -> Move:
-        record = dialogue.note
+    def respond(self, dialogue: RequestDialogue, move: Move) -> Move:
+        record, asked = dialogue.note, dialogue.turns[-1].reply if dialogue.turns else None
         match move:
             case Request():
                 return self._request(dialogue, move)
-            case Answer() | Withhold() if dialogue.turns[-1].reply != Question(move.attribute):
+            case Answer() | Withhold() if (
+                not isinstance(asked, Question) or asked.attribute != move.attribute
+            ):
                 raise NotUnderstandable(f"the question was not about {quoted(move.attribute)}")
             case Answer():
                 record.facts.update(self._admit({move.attribute: move.value}))
                 return self._reconsider(dialogue)
-            case Accept() if dialogue.state == ResourcingState.OFFER_LAPSED:
-                return Refuse()
+            case Withhold():
+                record.withheld = move.attribute
+                self._end(dialogue)
             case Accept():
-                booking = self.stock.bookings[record.booking]
-                booking.state = "granted"
-                self.stock.bookings.put(booking.number, booking)
+                return self._accept(dialogue)
             case Reject():
-                self._give_back(record)
+                record.rejected = True
+                self._give_back(dialogue)
+                self._end(dialogue)
             case Why():
-                return Explain(record.cause, record.reason) if self.config.explain else Explain("none")
+                return (
+                    Explain(record.cause, record.reason)
+                    if self._allocator.config.explain
+                    else Explain("none")
+                )
         return Ack()
 
-    def lapse_seconds(self, dialogue: Dialogue[RequestRecord]) -> float:
+    def lapse_seconds(self, dialogue: RequestDialogue) -> float:
         timeouts = self.context.coalition.timeouts
         if dialogue.waiting:
             return timeouts.wait
         return timeouts.offer if dialogue.state == ResourcingState.OFFERED else timeouts.question
 
-    def lapsed(self, dialogue: Dialogue[RequestRecord]) -> Move | None:
-        self.released(dialogue)
-        return self._turn_down(dialogue, "unanswered") if dialogue.waiting else None
+    def lapsed(self, dialogue: RequestDialogue) -> Move | None:
+        if not dialogue.waiting:
+            self.released(dialogue)
+            return None
+        self._stop_waiting(dialogue)
+        return self._without_approval(dialogue, "unanswered")
 
-    def released(self, dialogue: Dialogue[RequestRecord]) -> Ack:
-        record = dialogue.note
-        if record.consult:
-            self.consulter.release(record.consult)
-            record.consult = ""
-        return Ack(kept=self._give_back(record))
+    def released(self, dialogue: RequestDialogue) -> Ack:
+        self._stop_waiting(dialogue)
+        kept = self._give_back(dialogue)
+        if dialogue.due is not None:
+            # The seeker has gone quiet or given up, so it is for the seeker to join the queue again.
+            self._queue.leave(self._task(dialogue))
+            self._end(dialogue)
+        return Ack(kept=kept)
 
-    def _request(self, dialogue: Dialogue[RequestRecord], request: Request) -> Move:
+    def room_answered(self, task: str) -> None:
+        """A holder has answered. Decide again once the others that were asked for this task have too."""
+        dialogue = self._making_room.get(task)
+        if dialogue and not self._room.outstanding(task):
+            self._stop_waiting(dialogue)
+            self._resume(dialogue, self._reconsider(dialogue))
+
+    def _request(self, dialogue: RequestDialogue, request: Request) -> Move:
         coalition = self.context.coalition
         if request.resource not in coalition.resources:
             raise NotUnderstandable(f"{quoted(request.resource)} is not one of the coalition's resources")
         organisation = coalition.members[coalition.by_address[dialogue.peer]].organisation
-        facts = self._admit(request.facts)
-        dialogue.note = RequestRecord(
-            organisation, request.resource, request.quantity, facts, self._usable(request.resource)
+        facts, resource = self._admit(request.facts), request.resource
+        record = dialogue.note = RequestRecord(
+            organisation,
+            resource,
+            request.quantity,
+            facts,
+            self._usable(resource),
+            request.priority or "routine",
+            request.until,
         )
+        self._notifier.learn_level(dialogue.peer, request.ticket is not None)
+        if request.ticket:
+            record.ticket, record.press, record.moving = request.ticket, request.press, request.moving
+            if request.replaces and (earlier := self.find(f"{dialogue.peer} {request.replaces}")):
+                record.replaces = earlier.note.booking
         return self._decide(dialogue)
 
     def _admit(self, facts: Facts) -> Facts:
         """A value that no rule could name must not slip past a forbid. Unknown attributes are ignored."""
         attributes = self.context.coalition.attributes
-        known = {name: value for name, value in facts.items() if name in attributes}
-        for name, value in known.items():
-            if not attributes[name].admits(value):
-                raise NotUnderstandable(f"{quoted(str(value))} is not a value of {name}")
+        known = {}
+        for name, value in facts.items():
+            if attribute := attributes.get(name):
+                if not attribute.admits(value):
+                    raise NotUnderstandable(f"{quoted(str(value))} is not a value of {name}")
+                known[name] = value
         return known
 
-    def _reconsider(self, dialogue: Dialogue[RequestRecord]) -> Move:
+    def _reconsider(self, dialogue: RequestDialogue) -> Move:
         """Decide again after a pause, in which the coalition may have been edited."""
-        return self._decide(dialogue) if self._still_valid(dialogue.note) else Refuse()
+        if self._allocator.still_valid(dialogue.note):
+            return self._decide(dialogue)
+        self._end(dialogue)
+        return Refuse(_level(dialogue.note))
 
-    def _still_valid(self, record: RequestRecord) -> bool:
-        coalition = self.context.coalition
-        try:
-            self._admit(record.facts)
-        except NotUnderstandable:
-            return False
-        return record.resource in coalition.resources and record.organisation in coalition.organisations
-
-    def _decide(self, dialogue: Dialogue[RequestRecord]) -> Move:
+    def _decide(self, dialogue: RequestDialogue) -> Move:
         record = dialogue.note
-        resource = record.resource
-        slot = self.stock.slot(resource, record.facts)
-        units = min(record.quantity, self.stock.free(resource, slot)) if record.usable else 0
-        if not units:
+        self._queue.serve()
+        if self._claims.by_task:
+            self._queue.drop_claim(self._task(dialogue))
+        if not record.usable:
+            level = self.stock.level(record.resource)
+            record.paused = level.arrivals if level else 0
             return self._turn_down(dialogue, "unavailable")
-        # What is judged is what would be given, so a short offer is no way round a rule on quantity.
-        verdict = self._judge(record, resource, slot, units)
-        if verdict.effect == "forbid":
-            return self._turn_down(dialogue, "policy", verdict.reason)
-        if slot is None or verdict.question:
-            wanted = (verdict.question, self.stock.per(resource) if slot is None else None)
-            return Question(next(name for name in self.context.coalition.attributes if name in wanted))
-        if verdict.effect == "ask" and not record.approved:
-            return self._ask_owner(dialogue, verdict)
-        self._book(dialogue, resource, units, slot)
-        if units == record.quantity:
-            return Grant(resource, units)
-        record.cause = "unavailable"
-        return Alternative(resource, units)
+        found = self._allocator.assess(record, record.resource)
+        if record.press and found.units < record.quantity and (reply := self._press(dialogue, found)):
+            return reply
+        if found.outcome == "unavailable":
+            return self._turn_down(dialogue, "unavailable")
+        if found.outcome == "forbid":
+            return self._turn_down(dialogue, "policy", found.verdict.reason)
+        if found.outcome != "permit" and (reply := self._enquire(dialogue, found, found)):
+            return reply
+        if found.units < record.quantity and not record.denied:
+            short = self._allocator.available(record, record.resource, found.slots) <= found.units
+            record.cause = "unavailable" if short else "policy"
+        return self._book(dialogue, record.resource, found)
 
-    def _turn_down(self, dialogue: Dialogue[RequestRecord], cause: Cause, reason: str | None = None) -> Move:
+    def _enquire(self, dialogue: RequestDialogue, sought: Assessment, present: Assessment) -> Move | None:
+        """Ask the seeker or the owner what must be known first, if anything, and hold the place meanwhile."""
+        record = dialogue.note
+        if sought.outcome == "question":
+            self._hold_place(dialogue, present)
+            return Question(sought.question, _level(record))
+        if sought.outcome == "ask" and not record.approved:
+            self._hold_place(dialogue, present)
+            coordinator = self._allocator.config.coordinator
+            assert coordinator, "the file is refused if a rule asks and no one can be asked"
+            question = approval_question(self.context.coalition, dialogue, sought)
+            record.consult = self.consulter.ask(coordinator, question, about=self.key(dialogue))
+            return WAIT
+        return None
+
+    def _press(self, dialogue: RequestDialogue, present: Assessment) -> Move | None:
+        """Ask holders to make room, if the request would be permitted more than is free."""
+        record = dialogue.note
+        assert record.press
+        sought = self._allocator.assess_if_all_free(record)
+        holders = self._room.holders(record, record.press, sought.slots)
+        units = min(sought.units - present.units, sum(booking.loose for booking in holders))
+        record.could_give_way = 0
+        if units <= 0:
+            return None
+        if reply := self._enquire(dialogue, sought, present):
+            return reply
+        record.could_give_way = units if record.press == "give-way" else 0
+        if not self._room.ask(self._task(dialogue), record, record.press, holders, units):
+            return None
+        self._hold_place(dialogue, present)
+        self._wait_for_room(dialogue)
+        return WAIT
+
+    def _hold_place(self, dialogue: RequestDialogue, found: Assessment) -> None:
+        record, task = dialogue.note, self._task(dialogue)
+        queued = task in self._queue.entries
+        self._queue.asking.add(task)
+        record.claim = None
+        if found.units and not record.replaces and (queued or found.slots[0] is not None):
+            slots = tuple(slot or "" for slot in found.slots)
+            record.claim = Claim(record.resource, slots, found.units, tier(record.priority, queued))
+            self._claims.put(task, record.claim)
+
+    def _turn_down(self, dialogue: RequestDialogue, cause: Cause, reason: str | None = None) -> Move:
         """Offer the first alternative that the known facts already permit, or else refuse."""
         record = dialogue.note
         record.cause, record.reason = cause, reason
-        for resource in self.config.policy.alternatives(record.resource) if self._still_valid(record) else ():
-            slot = self.stock.slot(resource, record.facts)
-            units = min(record.quantity, self.stock.free(resource, slot))
-            if slot is None or not units or resource == record.resource:
-                continue
-            if self._judge(record, resource, slot, units).effect == "permit" and self._usable(resource):
-                self._book(dialogue, resource, units, slot)
-                return Alternative(resource, units)
-        return Refuse()
+        alternatives = self._allocator.config.policy.alternatives(record.resource)
+        for resource in alternatives if not record.moving and not record.press else ():
+            if resource != record.resource:
+                found = self._allocator.assess(record, resource)
+                if found.outcome == "permit" and self._usable(resource):
+                    return self._book(dialogue, resource, found)
+        self._end(dialogue)
+        return Refuse(_level(record), self._closed(dialogue), record.could_give_way)
 
-    def _judge(self, record: RequestRecord, resource: str, slot: str | None, units: int) -> Verdict:
-        total = units + self.stock.taken(record.organisation, resource, slot)
-        return self.config.policy.judge(record.organisation, resource, total, record.facts)
+    def _book(self, dialogue: RequestDialogue, resource: str, found: Assessment) -> Move:
+        record, units, slot = dialogue.note, found.units, found.slots[0] or ""
+        whole = resource == record.resource and units == record.quantity
+        until = record.until if slot else None
+        earlier = self.stock.bookings[record.replaces] if record.replaces else None
+        if earlier and earlier.state == "granted" and folded(earlier.resource) == folded(resource):
+            record.booking, before = earlier.number, earlier.reserved
+            with self.stock.changing(earlier):
+                earlier.quantity += units - before
+                earlier.request, earlier.priority, earlier.ticket = (
+                    self.key(dialogue),
+                    record.priority,
+                    record.ticket,
+                )
+                earlier.slot, earlier.until = (
+                    (slot, until) if earlier.slot and slot else (earlier.slot, earlier.until)
+                )
+            self.stock.record("revise", resource, units - before, earlier.number)
+        else:
+            record.booking = self.stock.last_booking + 1
+            self.stock.reserve(
+                Booking(
+                    record.booking,
+                    self.key(dialogue),
+                    dialogue.peer,
+                    record.organisation,
+                    self.context.clock(),
+                    "granted" if whole else "offered",
+                    resource,
+                    units,
+                    slot,
+                    until,
+                    record.priority,
+                    record.ticket,
+                )
+            )
+        self._end(dialogue, units)
+        number = record.booking if record.ticket else None
+        if whole:
+            return Grant(resource, units, record.until, _level(record), number)
+        closed = self._closed(dialogue)
+        return Alternative(
+            resource, units, record.until, _level(record), number, closed, record.could_give_way
+        )
+
+    def _accept(self, dialogue: RequestDialogue) -> Move:
+        booking = (
+            self.stock.bookings[dialogue.note.booking] if dialogue.state == ResourcingState.OFFERED else None
+        )
+        if not booking or booking.state == "released":  # it lapsed, or a recount took it
+            return Refuse(_level(dialogue.note))
+        booking.state = "granted"
+        self.stock.save_booking(booking)
+        return Ack()
+
+    def _give_back(self, dialogue: RequestDialogue) -> int:
+        """The result is how many units can't come back."""
+        record = dialogue.note
+        booking = self.stock.bookings[record.booking] if record.booking else None
+        if not booking or booking.request != self.key(dialogue):
+            return 0
+        self.stock.release(booking, tell=bool(record.replaces))
+        if booking.ask:
+            waiter = booking.ask.waiter
+            self._room.answered(booking, booking.ask.quantity)
+            self.context.after(0, (self, "room", waiter), partial(self.room_answered, waiter))
+        return booking.quantity
+
+    def _end(self, dialogue: RequestDialogue, booked: int = 0) -> None:
+        """The request is decided, so it holds no place any more."""
+        if self._queue.asking or self._queue.entries:
+            task, dialogue.note.claim = self._task(dialogue), None
+            self._queue.asking.discard(task)
+            self._queue.drop_claim(task)
+            self._queue.asked(task, dialogue.note, booked)
+
+    def _closed(self, dialogue: RequestDialogue) -> bool:
+        record = dialogue.note
+        if not record.ticket or not self._allocator.closed(record.organisation, record.resource):
+            return False
+        self._notifier.note_closed(record.resource, dialogue.peer)
+        return True
 
     def _usable(self, resource: str) -> bool:
-        supply = self.config.stock.get(resource)
+        supply = self._allocator.config.stock.get(resource)
         return not supply or supply.availability == 1 or self._random.random() < supply.availability
 
-    def _book(self, dialogue: Dialogue[RequestRecord], resource: str, units: int, slot: str) -> None:
+    def _task(self, dialogue: RequestDialogue) -> str:
+        return task_key(dialogue.peer, dialogue.note.ticket or dialogue.id)
+
+    def _wait_for_room(self, dialogue: RequestDialogue) -> None:
+        self._making_room[self._task(dialogue)] = dialogue
+        self.context.after(
+            ROOM_SECONDS, (self, "room", self.key(dialogue)), partial(self._give_up_room, dialogue)
+        )
+
+    def _give_up_room(self, dialogue: RequestDialogue) -> None:
+        self._stop_waiting(dialogue)
+        dialogue.note.press = None
+        self._resume(dialogue, self._reconsider(dialogue))
+
+    def _stop_waiting(self, dialogue: RequestDialogue) -> None:
         record = dialogue.note
-        record.booking = self.stock.last_booking + 1
-        whole = resource == record.resource and units == record.quantity
-        self.stock.reserve(
-            Booking(
-                record.booking,
-                self.key(dialogue),
-                dialogue.peer,
-                record.organisation,
-                dialogue.opened,
-                "granted" if whole else "offered",
-                resource,
-                units,
-                slot,
-            )
-        )
-
-    def _give_back(self, record: RequestRecord) -> int:
-        """Free the request's booking, and return how many units were handed over and so stay out."""
-        if not record.booking:
-            return 0
-        booking = self.stock.bookings[record.booking]
-        self.stock.give_back(booking)
-        return booking.issued
-
-    def _ask_owner(self, dialogue: Dialogue[RequestRecord], verdict: Verdict) -> Move:
-        record, coalition = dialogue.note, self.context.coalition
-        assert self.config.coordinator, "the file is refused if a rule asks and no one can be asked"
-        facts = spell_facts(record.facts)
-        text = (
-            f"{coalition.by_address.get(dialogue.peer, dialogue.peer)} ({record.organisation}) asks for "
-            f"{record.quantity} {record.resource}{f' ({facts})' if facts else ''}. "
-            f"{verdict.reason or 'Our policy leaves this to you.'} Do you approve?"
-        )
-        value = max((rule.value for rule in verdict.rules), default=100.0)
-        consult = Consult(
-            text[:MAX_TEXT], ["yes", "no"], value, IN_TIME * coalition.timeouts.wait, required=True
-        )
-        record.consult = self.consulter.ask(self.config.coordinator, consult, about=self.key(dialogue))
-        return WAIT
+        if record.consult:
+            self.consulter.release(record.consult)
+            record.consult = ""
+        if self._making_room.get(self._task(dialogue)) is dialogue:
+            del self._making_room[self._task(dialogue)]
+        self.context.timers.cancel((self, "room", self.key(dialogue)))
 
     def _owner_answered(self, key: str, answer: Reply | Declined) -> None:
         dialogue = self.open[key]
         record = dialogue.note
         record.consult, record.approved = "", answer == Reply("yes")
         if record.approved:
-            reply = self._reconsider(dialogue)
+            self._resume(dialogue, self._reconsider(dialogue))
         else:
-            reply = self._turn_down(dialogue, "policy" if isinstance(answer, Reply) else "unanswered")
-        self.conclude(dialogue, reply)
+            cause: Cause = "policy" if isinstance(answer, Reply) else "unanswered"
+            self._resume(dialogue, self._without_approval(dialogue, cause))
+
+    def _without_approval(self, dialogue: RequestDialogue, cause: Cause) -> Move:
+        """Offer any share or substitute that needs none."""
+        record = dialogue.note
+        record.denied, record.press, record.cause = True, None, cause
+        reply = self._reconsider(dialogue)
+        record.cause, record.reason = cause, None
+        return reply
+
+    def _resume(self, dialogue: RequestDialogue, reply: Move) -> None:
+        if reply is WAIT:
+            self.save(dialogue)
+        else:
+            self.conclude(dialogue, reply)
+
+
+def _level(record: RequestRecord) -> Level:
+    return "full" if record.ticket else None

@@ -3,6 +3,7 @@
 Either way a command is first executed, and then answered as soon as it is `answerable`.
 """
 
+import math
 from abc import abstractmethod
 
 from sutler.agents.runtime.context import Context
@@ -43,6 +44,10 @@ class Commands(Responder[None]):
                 self.conclude(dialogue, self.answer(command))
 
     def respond(self, dialogue: Dialogue[None], move: Move) -> Move:
+        if (getattr(move, "expires", None) or math.inf) < self.context.clock():
+            return Rejected(
+                [f"the command came too late, by {self.context.name}'s clock, and changed nothing"]
+            )
         try:
             self.execute(move)
         except BadInput as error:

@@ -148,7 +148,7 @@ class Journal:
         """From here on the changes outlast the process. Only `sync` makes them outlast a power cut."""
         try:
             for table in self._tables.values():
-                if table.changed:
+                if table.changed or table.deleted:
                     table.flush()
             self.connection.commit()
         except _TROUBLE as error:
@@ -189,6 +189,7 @@ class Table(Generic[Record]):
         self.journal = journal
         self.schema = schema
         self.changed: dict[Key, tuple[Record, bool]] = {}
+        self.deleted: set[Key] = set()
         self.cursor = journal.connection.cursor()
         self._select = f"SELECT body FROM {schema.name} WHERE {schema.key_column} = ?"
         self._upsert = (
@@ -208,6 +209,8 @@ class Table(Generic[Record]):
     def get(self, key: Key) -> Record | None:
         if change := self.changed.get(key):
             return change[0]
+        if key in self.deleted:
+            return None
         try:
             if not self.journal.connection.in_transaction:
                 self.cursor.execute("BEGIN")  # takes the file's locks once for the turn, not for each read
@@ -227,15 +230,17 @@ class Table(Generic[Record]):
 
     def delete(self, key: Key) -> None:
         self.changed.pop(key, None)
-        self.journal.query(
-            self.schema, f"DELETE FROM {self.schema.name} WHERE {self.schema.key_column} = ?", key
-        )
+        self.deleted.add(key)
 
     def live(self) -> dict[str, Record]:
         rows = self.journal.rows(self.schema, "WHERE live = 1 ORDER BY number")
         return {key: record for _, key, record in rows}
 
     def flush(self) -> None:
+        if self.deleted:
+            deletion = f"DELETE FROM {self.schema.name} WHERE {self.schema.key_column} = ?"
+            self.cursor.executemany(deletion, [(key,) for key in self.deleted])
+            self.deleted.clear()
         rows = [(key, int(live), _encode(record)) for key, (record, live) in self.changed.items()]
         self.cursor.executemany(self._upsert, rows)
         self.changed.clear()

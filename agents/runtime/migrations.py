@@ -13,6 +13,7 @@ from typing import Any
 
 Json = dict[str, Any]
 _COLUMNS = "number INTEGER PRIMARY KEY, key TEXT NOT NULL, live INTEGER NOT NULL, body TEXT NOT NULL"
+_KEYED_COLUMNS = _COLUMNS.replace("key TEXT NOT NULL", "key TEXT NOT NULL UNIQUE")
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -71,6 +72,13 @@ def _to_format_2(connection: sqlite3.Connection) -> None:
         _extract_bookings(connection)
     if "tasks" in tables:
         _rewrite(connection, "tasks", _extract_holdings)
+        connection.execute("UPDATE tasks SET body = json_set(body, '$.ticket', CAST(number AS TEXT))")
+    for table in tables & {"requests", "attempts"}:  # either side may by now speak sutler.booking/1
+        connection.execute(f"CREATE TABLE peers ({_KEYED_COLUMNS})")
+        connection.execute(
+            "INSERT INTO peers (key, live, body) "
+            f"""SELECT DISTINCT json_extract(body, '$.peer'), 0, '"unknown"' FROM {table}"""
+        )
     if "results" in tables:
         connection.execute("UPDATE results SET body = json_remove(body, '$.seeker', '$.grants', '$.why')")
 
@@ -82,6 +90,7 @@ def _extract_bookings(connection: sqlite3.Connection) -> None:
     one, and no number is used twice.
     """
     connection.execute(f"CREATE TABLE bookings ({_COLUMNS})")
+    connection.execute(f"CREATE TABLE unsent ({_KEYED_COLUMNS})")
     rows = connection.execute(
         "SELECT number, key, body FROM requests "
         "WHERE json_type(body, '$.note.booking') = 'object' OR number = (SELECT max(number) FROM requests)"
@@ -94,10 +103,15 @@ def _extract_bookings(connection: sqlite3.Connection) -> None:
             "seeker": request["peer"],
             "organisation": request["note"].get("organisation", ""),
             "since": request["opened"],
+            "firm": True,
             "state": state if (state := request.get("state")) in ("offered", "granted") else "released",
             **(request["note"].get("booking") or {"resource": "", "quantity": 0}),
         }
-        connection.execute("INSERT INTO bookings VALUES (?1, ?1, 0, ?2)", [number, _text(booking)])
+        on_loan = bool(booking.get("slot") and booking.get("issued"))
+        connection.execute("INSERT INTO bookings VALUES (?1, ?1, ?2, ?3)", [number, on_loan, _text(booking)])
+        if booking["quantity"]:  # its seeker has yet to hear its number, and what was handed over
+            notice = [request["peer"], f"booking {number}"]
+            connection.execute("INSERT INTO unsent VALUES (NULL, ?, 1, ?)", [" ".join(notice), _text(notice)])
     connection.execute(
         "UPDATE requests SET body = json_set(body, '$.note.booking', number) "
         "WHERE json_type(body, '$.note.booking') = 'object'"
@@ -105,11 +119,17 @@ def _extract_bookings(connection: sqlite3.Connection) -> None:
 
 
 def _extract_holdings(task: Json) -> None:
+    task.pop("blank", None)
+    if task.get("finished") is not None:
+        task["standing"] = False
     if "tried" in task:
         task["attempts"] = task.pop("tried")
     for attempt in task.get("attempts", ()):
         holding = {name: attempt.pop(name) for name in ("worth", "returning") if name in attempt}
         if share := attempt.pop("share", None):
+            holding["firm"] = True
+            if task.get("released") and not holding.get("returning"):
+                holding["handed_over"] = share["quantity"]
             task.setdefault("holdings", []).append({"dialogue": attempt["dialogue"], **share, **holding})
 
 
@@ -120,7 +140,7 @@ def _rewrite(connection: sqlite3.Connection, table: str, change: Callable[[Json]
         connection.execute(f"UPDATE {table} SET body = ? WHERE number = ?", [_text(record), number])
 
 
-def _text(record: Json) -> str:
+def _text(record: object) -> str:
     return json.dumps(record, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -19,6 +19,10 @@ class Status(Struct):
     """Stale if the agent was killed: believe it only while the journal is `in_use`."""
     problem: str = ""
     """Why the latest edit of its files was not adopted."""
+    plan_problems: list[str] = []
+    """The rows of a seeker's plan that can't be used."""
+    may_move: bool = False
+    """Whether a seeker's file lets its bookings move or give way."""
 
 
 STATUS = Schema("status", Status)

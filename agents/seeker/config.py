@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Annotated, Literal, TypeVar
@@ -11,15 +12,17 @@ from msgspec import Meta, Struct
 
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.files.plans import read_plan
+from sutler.agents.files.plans import Plan, read_plan, read_usable_rows
+from sutler.agents.files.travel import Travel, read_travel
 from sutler.agents.seeker.records import PlanRow
 from sutler.agents.seeker.strategies import DEFAULT_STRATEGY, find_strategy
 from sutler.agents.seeker.strategy import Setting, Strategy
 from sutler.protocols.errors import BadInput
-from sutler.protocols.tasks import Amount, Task
+from sutler.protocols.tasks import Amount, Priority, Task
 
 Cost = Amount | Literal["never"]
 Row = TypeVar("Row", Task, PlanRow)
+GiveWay = Literal["never", "ask", "low", "routine"]
 UNLISTED_COST = 1.0
 
 
@@ -29,9 +32,20 @@ class SeekerConfig(Struct, frozen=True):
     attempts: int | None = None
     """Providers tried per task; None is all of them."""
     concurrency: int = 16
-    """Tasks in flight. At 1, strictly one at a time, even while a provider is slow."""
+    """Tasks in flight. At 1, one at a time, unless a task is waiting for a person."""
     plan: Path | None = None
     coordinator: str | None = None
+    travel: Travel | None = None
+    travel_file: Path | None = None
+    movable: bool = True
+    give_way: GiveWay = "never"
+    hide_priority: frozenset[str] = frozenset()
+    """The providers that are never told a task's priority."""
+    queue: bool = True
+    """False speaks only the papers' dialogue, as the studies of them do."""
+
+    def priority_told(self, provider: str, priority: Priority) -> Priority | None:
+        return None if provider in self.hide_priority else priority
 
 
 class _SeekerToml(Struct, forbid_unknown_fields=True):
@@ -42,6 +56,9 @@ class _SeekerToml(Struct, forbid_unknown_fields=True):
     message_cost: Amount = 2
     abstain: bool = False
     coordinator: str | None = None
+    travel: str | None = None
+    movable: bool = True
+    give_way: GiveWay | None = None
     disclosure: dict[str, Cost | dict[str, Cost]] = {}
     substitutes: dict[str, dict[str, Annotated[float, Meta(gt=0, le=1)]]] = {}
 
@@ -54,20 +71,46 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
         resource: {other: share for other, _, share in private.entries(keys, shares, resources)}
         for resource, keys, shares in private.entries(["substitutes"], config.substitutes, resources)
     }
+    costs = _costs(private, config.disclosure)
+    hidden = frozenset(provider for provider, cost in costs.items() if cost.pop("priority") == math.inf)
     setting = Setting(
         providers=coalition.named("provider"),
         resources=resources,
         attributes={name: attribute.values for name, attribute in coalition.attributes.items()},
-        costs=_costs(private, config.disclosure),
+        costs=costs,
         substitutes=substitutes,
         message_cost=config.message_cost,
         abstain=config.abstain,
     )
     coordinator = private.coordinator(config.coordinator)
     private.attempt(["strategy"], lambda: build(config.strategy, setting, Random(0)))
+    give_way = config.give_way or ("ask" if coordinator else "never")
+    if give_way == "ask" and not coordinator:
+        private.complain(["give_way"], 'to ask, it needs someone to ask: set coordinator = "NAME"')
+    travel_file, travel = coalition.folder / config.travel if config.travel else None, None
+    if travel_file:
+        travel = private.attempt(
+            ["travel"], partial(read_travel, travel_file, setting.providers, coalition.attributes)
+        )
+    if travel and setting.providers and travel.attribute in secrets(setting):
+        private.complain(
+            ["travel"], f'it needs the {travel.attribute}, which is dropped since it is "never" told'
+        )
     private.finish()
     plan = coalition.folder / config.plan if config.plan else None
-    return SeekerConfig(setting, config.strategy, config.attempts, config.concurrency, plan, coordinator)
+    return SeekerConfig(
+        setting,
+        config.strategy,
+        config.attempts,
+        config.concurrency,
+        plan,
+        coordinator,
+        travel,
+        travel_file,
+        config.movable,
+        give_way,
+        hidden,
+    )
 
 
 def build(strategy: str, setting: Setting, rng: Random) -> Strategy:
@@ -85,7 +128,7 @@ def build(strategy: str, setting: Setting, rng: Random) -> Strategy:
 def _costs(
     private: PrivateFile, disclosure: Mapping[str, Cost | dict[str, Cost]]
 ) -> dict[str, dict[str, float]]:
-    providers, attributes = private.coalition.named("provider"), private.coalition.attributes
+    providers, attributes = private.coalition.named("provider"), [*private.coalition.attributes, "priority"]
     costs = {provider: dict.fromkeys(attributes, UNLISTED_COST) for provider in providers}
     for attribute, keys, written in private.entries(["disclosure"], disclosure, attributes):
         table = written if isinstance(written, dict) else {"default": written}
@@ -97,13 +140,31 @@ def _costs(
 
 
 def load_plan(path: Path, coalition: Coalition, config: SeekerConfig) -> list[Task]:
-    return without_secrets(read_plan(path, coalition.resources, coalition.attributes), config.setting)
+    """All of a plan's rows, or `BadInput`."""
+    return without_secrets(
+        read_plan(path, coalition.resources, coalition.attributes, coalition.zone), config.setting
+    )
+
+
+def load_own_plan(coalition: Coalition, config: SeekerConfig) -> Plan:
+    """As much as can be used of the plan that the seeker's file names."""
+    if not config.plan:
+        return Plan()
+    plan = read_usable_rows(config.plan, coalition.resources, coalition.attributes, coalition.zone)
+    plan.tasks = without_secrets(plan.tasks, config.setting)
+    return plan
 
 
 def secrets(setting: Setting) -> set[str]:
     """The attributes that no provider may be told."""
     costs = setting.costs.values()
     return {name for name in setting.attributes if all(cost[name] == math.inf for cost in costs)}
+
+
+def tellable(setting: Setting) -> list[str]:
+    """The attributes whose facts a task keeps."""
+    secret = secrets(setting)
+    return [name for name in setting.attributes if name not in secret]
 
 
 def without_secrets(tasks: list[Row], setting: Setting) -> list[Row]:

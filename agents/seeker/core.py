@@ -2,32 +2,54 @@
 
 from collections.abc import Iterable, Mapping
 
+from sutler.agents.files.plans import Plan
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.routing import Endpoint
 from sutler.agents.seeker.config import SeekerConfig
+from sutler.agents.seeker.intake import Intake
+from sutler.agents.seeker.results import task_result
 from sutler.agents.seeker.scheduler import Scheduler
-from sutler.protocols.control import Done, GiveBack, Outcomes, Report, Submit
+from sutler.agents.seeker.updates import UpdateResponder
+from sutler.protocols.control import Done, Firm, GiveBack, Outcomes, Receive, Report, Submit
 from sutler.protocols.moves import Move
+from sutler.protocols.tasks import TaskResult
 
 
 class Seeker(Core[SeekerConfig]):
     def __init__(self, context: Context, config: SeekerConfig) -> None:
         super().__init__(context, config)
         self.scheduler = Scheduler(context, config)
+        self.intake = Intake(self.scheduler)
+        self.updates = UpdateResponder(self.scheduler)
         self.negotiator = self.scheduler.negotiator
         self.consulter = self.negotiator.consulter
-        self.commands = _SeekerCommands(context, self.scheduler)
+        self.commands = _SeekerCommands(self)
 
     def apply_config(self) -> None:
-        self.status.method = self.config.strategy
-        self.scheduler.apply_config(self.config)
+        config = self.config
+        self.status.method = config.strategy
+        self.status.may_move = config.movable or config.give_way != "never"
+        self.scheduler.apply_config(config)
+
+    def follow_plan(self, plan: Plan) -> None:
+        problems = self.intake.follow_plan(plan)
+        if problems != self.status.plan_problems:
+            self.status.plan_problems = problems
+            self.report_problem(self.status.problem)
+        if problems:
+            self.context.log.error("the plan is followed, except for this:\n%s", "\n".join(problems))
+
+    def result(self, task: str) -> TaskResult:
+        return task_result(self.scheduler.tasks.find(task), self.context.name, self.status.may_move)
 
     def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition
         return {
-            self.negotiator: coalition.named("provider"),
+            **dict.fromkeys(
+                (self.negotiator, self.updates, self.scheduler.notifier), coalition.named("provider")
+            ),
             self.consulter: coalition.named("coordinator"),
             self.commands: [self.context.name],
         }
@@ -42,34 +64,51 @@ class Seeker(Core[SeekerConfig]):
 
 
 class _SeekerCommands(Commands):
-    def __init__(self, context: Context, scheduler: Scheduler) -> None:
-        super().__init__(context)
-        self._scheduler = scheduler
-        scheduler.on_settled = self._settled
+    def __init__(self, seeker: Seeker) -> None:
+        super().__init__(seeker.context)
+        self._seeker, self._scheduler = seeker, seeker.scheduler
+        seeker.scheduler.on_settled = self._settled
 
     def execute(self, command: Move) -> None:
+        scheduler = self._scheduler
         match command:
             case Submit():
-                self._scheduler.submit(command.tasks, command.retry, command.check, command.rehearse)
+                self._seeker.intake.submit(command.tasks, command.retry, command.check, command.rehearse)
             case GiveBack():
-                self._scheduler.give_back(command.task)
+                scheduler.release(command.task)
+            case Firm():
+                record = scheduler.tasks.find(command.task)
+                scheduler.holdings.make_firm(record, command.firm)
+                for holding in record.holdings if command.firm else ():
+                    scheduler.answer_ask(record, holding)
+                scheduler.save(record)
+            case Receive():
+                record = scheduler.tasks.find(command.task)
+                (scheduler.holdings.unreceive if command.undo else scheduler.holdings.receive)(
+                    record, command.quantity
+                )
+                if not record.released:
+                    scheduler.holdings.give_back_surplus(record)
+                scheduler.save(record)
             case Report():
                 for task in command.tasks:
-                    self._scheduler.find(task)
+                    scheduler.tasks.find(task)
             case _:
                 raise self.not_for_this_role()
 
     def answerable(self, command: Move) -> bool:
         tasks = _reported(command)
+        if isinstance(command, Firm | Receive):
+            return not self._scheduler.notifier.unconfirmed(self._scheduler.tasks.find(command.task).task.id)
         return self._scheduler.pending.keys().isdisjoint(tasks) and all(map(self._scheduler.settled, tasks))
 
     def answer(self, command: Move) -> Move:
         if isinstance(command, Submit):
             return Done()
-        return Outcomes([self._scheduler.find(task).result(self.context.name) for task in _reported(command)])
+        return Outcomes(list(map(self._seeker.result, _reported(command))))
 
     def _settled(self) -> None:
-        if self.open:
+        if self.open and (self, "answer") not in self.context.timers:
             self.context.after(0, (self, "answer"), self.answer_waiting)
 
 
@@ -78,6 +117,6 @@ def _reported(command: Move) -> list[str]:
     match command:
         case Report():
             return command.tasks
-        case GiveBack():
+        case GiveBack() | Firm() | Receive():
             return [command.task]
     return []

@@ -8,49 +8,52 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
-from typing import get_args
 
-from sutler.agents.seeker.records import PlanRow
-from sutler.protocols.tasks import Priority, Task
+from sutler.agents.seeker.records import PlanRow, TaskRecord
+from sutler.protocols.tasks import URGENCY, Task
 
 MAX_PER_PROVIDER = 200
-_RANKS: dict[str, int] = {priority: rank for rank, priority in enumerate(get_args(Priority))}
+"""Dialogues that aren't waiting for a person."""
+SHARES = (1.0, 0.9, 0.8)
+"""By priority, how much of a provider's limit on open dialogues may be used, leaving room for the urgent."""
 
-Position = tuple[int, float, int, str]
+Position = tuple[int, float, float, str]
 
 
 def urgency(task: Task | PlanRow) -> tuple[int, float]:
-    return _RANKS[task.priority], task.deadline.timestamp() if task.deadline else math.inf
+    return URGENCY[task.priority], task.deadline.timestamp() if task.deadline else math.inf
 
 
 class DispatchQueue:
     def __init__(self) -> None:
         self.concurrency = 1
-        self.per_provider = MAX_PER_PROVIDER
+        self.open_limit = MAX_PER_PROVIDER
         self.quiet: set[str] = set()
         """Providers whose reply is overdue. They are asked last."""
         self.silent: set[str] = set()
         """Providers that were given up on. They aren't asked until they are heard again."""
         self._positions: dict[str, Position] = {}
-        self._arrivals = count()
         self._ready: list[Position] = []
         self._parked: dict[str | None, list[Position]] = {}
         self._in_flight: dict[str, int] = {}
         self._load: Counter[str] = Counter()
+        self._with_people: dict[str, set[str]] = {}
 
-    def add(self, task: PlanRow) -> None:
-        self._positions[task.id] = (*urgency(task), next(self._arrivals), task.id)
+    def ready(self, record: TaskRecord) -> None:
+        heapq.heappush(self._ready, self._position(record))
+
+    def park(self, record: TaskRecord, provider: str | None) -> None:
+        """Until the provider has room; or with None, until a silent provider is heard."""
+        heapq.heappush(self._parked.setdefault(provider, []), self._position(record))
 
     def remove(self, task: str) -> None:
-        del self._positions[task]
+        self._positions.pop(task, None)
 
-    def ready(self, task: str) -> None:
-        heapq.heappush(self._ready, self._positions[task])
-
-    def park(self, task: str, provider: str | None) -> None:
-        """Until the provider has room; or with None, until a silent provider is heard."""
-        heapq.heappush(self._parked.setdefault(provider, []), self._positions[task])
+    def _position(self, record: TaskRecord) -> Position:
+        """Only a task's latest entry in any heap counts."""
+        task = record.task
+        position = self._positions[task.id] = (*urgency(task), record.submitted, task.id)
+        return position
 
     def unpark(self) -> None:
         for position in self._parked.pop(None, []):
@@ -59,30 +62,40 @@ class DispatchQueue:
     def next(self) -> str | None:
         """The task to work on, if there is room. None overtakes a more urgent one that is in flight."""
         while len(self._in_flight) < self.concurrency:
-            heaps = [heap for provider, heap in self._parked.items() if provider and self.has_room(provider)]
+            heaps = [
+                heap
+                for provider, heap in self._parked.items()
+                if provider and heap and self.has_room(provider, heap[0][0])
+            ]
             heap = min(filter(None, [self._ready, *heaps]), key=lambda heap: heap[0], default=None)
-            if not heap or heap[0][0] > min(self._in_flight.values(), default=len(_RANKS)):
+            if not heap or heap[0][0] > min(self._in_flight.values(), default=len(URGENCY)):
                 break
             position = heapq.heappop(heap)
-            if self._positions.get(position[-1]) == position:
-                return position[-1]
+            if self._positions.get(position[-1]) is position:
+                return self._positions.pop(position[-1])[-1]
         return None
 
-    def has_room(self, provider: str) -> bool:
-        return self._load.get(provider, 0) < self.per_provider
+    def has_room(self, provider: str, rank: int) -> bool:
+        load = self._load.get(provider, 0)
+        busy = load - len(self._with_people.get(provider, ()))
+        return busy < MAX_PER_PROVIDER and load < self.open_limit * SHARES[rank]
 
     def fittest(self, providers: Sequence[str]) -> Sequence[str]:
         """Those that reply promptly, if any do."""
         return [provider for provider in providers if provider not in self.quiet] or providers
 
-    def began(self, task: str, provider: str) -> None:
-        self._in_flight[task] = self._positions[task][0]
+    def began(self, task: PlanRow, provider: str) -> None:
+        self._in_flight[task.id] = URGENCY[task.priority]
         self._load[provider] += 1
 
-    def stalled(self, task: str) -> None:
-        if self.concurrency > 1:
+    def stalled(self, task: str, provider: str, promised: bool) -> None:
+        """With a `concurrency` of 1, a provider that is merely slow keeps the turn, so that runs repeat."""
+        if promised:
+            self._with_people.setdefault(provider, set()).add(task)
+        if promised or self.concurrency > 1:
             self._in_flight.pop(task, None)
 
     def ended(self, task: str, provider: str) -> None:
         self._in_flight.pop(task, None)
         self._load[provider] -= 1
+        self._with_people.get(provider, set()).discard(task)

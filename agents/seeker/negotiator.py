@@ -1,9 +1,10 @@
 """The seeker's side of `sutler.resourcing/1`: one attempt at one task with one provider."""
 
 import math
+from collections.abc import Callable
 from typing import Protocol
 
-import msgspec
+from msgspec.structs import replace
 
 from sutler.agents.files.text import quoted
 from sutler.agents.runtime.consulting import IN_TIME, ConsultOpener
@@ -14,7 +15,6 @@ from sutler.agents.seeker import transcript
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.records import ATTEMPTS, Attempt, AttemptSummary, Holding, TaskRecord
-from sutler.agents.seeker.strategy import Need, Option
 from sutler.protocols.codec import Message
 from sutler.protocols.consult import MAX_OPTIONS, Consult, Declined, Reply
 from sutler.protocols.moves import MAX_TEXT, Ack, Move
@@ -30,7 +30,7 @@ from sutler.protocols.resourcing import (
     Why,
     Withhold,
 )
-from sutler.protocols.tasks import MAX_QUANTITY
+from sutler.protocols.tasks import MAX_QUANTITY, Facts
 
 _DECLINED = {
     "not-worth-it": "not worth interrupting the owner",
@@ -45,34 +45,58 @@ class AttemptListener(Protocol):
     pending: dict[str, TaskRecord]
 
     def save(self, record: TaskRecord) -> None: ...
-    def ended(self, record: TaskRecord, summary: AttemptSummary, holding: Holding | None) -> None: ...
+    def ended(
+        self, dialogue: Dialogue[Attempt], summary: AttemptSummary, holding: Holding | None
+    ) -> None: ...
     def stalled(self, attempt: Attempt, waiting_for: str | None) -> None:
-        """For a person, or with None for a provider that has gone quiet."""
+        """For a person or for room, or with None for a provider that has gone quiet."""
 
     def heard(self, provider: str) -> None: ...
     def returned(self, task: str, dialogue: str, kept: Holding | None) -> None: ...
 
 
 class Negotiator(Opener[Attempt]):
-    def __init__(self, context: Context, config: SeekerConfig, listener: AttemptListener) -> None:
+    def __init__(
+        self,
+        context: Context,
+        config: SeekerConfig,
+        listener: AttemptListener,
+        answered: Callable[[str, Reply | Declined], None],
+    ) -> None:
         super().__init__(context, ATTEMPTS)
         self.config = config
         self.learner = Learner(context, config)
-        self.consulter = ConsultOpener(context, self._owner_answered)
+        self.consulter = ConsultOpener(context, answered)
         self._listener = listener
 
-    def attempt(self, record: TaskRecord, need: Need, options: tuple[Option, ...]) -> str:
-        """Send the request to the first of the options. The result is the dialogue's id."""
-        pick = options[0]
-        costs = self.config.setting.costs[pick.provider]
+    def attempt(self, record: TaskRecord, attempt: Attempt, purpose: Request) -> str:
+        """Send the request, with the fields of `purpose` that say what it is for. The result is its id.
+
+        Facts that the provider has had for this task are volunteered again, since they cost nothing now.
+        """
+        provider, need, config = attempt.provider, attempt.need, self.config
+        costs, known = config.setting.costs[provider], self._told_before(record, provider)
         facts = {
             name: need.facts[name]
-            for name in pick.volunteer
-            if name in need.facts and costs.get(name, math.inf) < math.inf
+            for name in (*attempt.options[0].volunteer, *known)
+            if name in need.facts
+            and costs.get(name, math.inf) < math.inf
+            and (name in attempt.options[0].volunteer or known[name] == need.facts[name])
         }
-        attempt = Attempt(record.task.id, pick.provider, need, options, {name: costs[name] for name in facts})
-        request = Request(need.resource, need.quantity, facts)
-        return self.begin(self.context.coalition.address(pick.provider), request, attempt).id
+        attempt.revealed = {
+            name: 0 if known.get(name) == value else costs[name] for name, value in facts.items()
+        }
+        request = replace(
+            purpose,
+            facts=facts,
+            priority=config.priority_told(provider, record.task.priority),
+            until=record.task.until if self._may_tell_days(provider) else None,
+            ticket=record.ticket if config.queue else None,
+        )
+        return self.begin(self.context.coalition.address(provider), request, attempt).id
+
+    def dialogue(self, id: str) -> Dialogue[Attempt]:
+        return self.open.get(id) or self.table[id]
 
     def give_up(self, id: str, why: str) -> None:
         """Stop an attempt that is in flight."""
@@ -93,6 +117,8 @@ class Negotiator(Opener[Attempt]):
                 return "granted something other than was asked for"
             case Alternative(_, quantity) if quantity > need.quantity:
                 return "offered more than was asked for"
+            case Grant() | Alternative() if self._lacks_span(dialogue, reply):
+                return "did not confirm that the loan lasts for all of its days"
             case Question(attribute) if attribute in dialogue.note.revealed:
                 return f"asked for {attribute}, which it had been told"
         return None
@@ -108,7 +134,7 @@ class Negotiator(Opener[Attempt]):
             self._consider(dialogue, reply.attribute)
         elif isinstance(reply, Alternative):
             self.say(dialogue, Accept() if self._wanted(attempt, reply) else Reject())
-        elif dialogue.state == ResourcingState.REFUSED and self.learner.strategy.ask_why(attempt.provider):
+        elif dialogue.state == ResourcingState.REFUSED and self._asks_why(dialogue):
             self.say(dialogue, Why())
         else:
             self._conclude(dialogue)
@@ -117,9 +143,8 @@ class Negotiator(Opener[Attempt]):
         if promised and not dialogue.note.waited:
             dialogue.note.waited = True
             self.save(dialogue)
-        self._listener.stalled(
-            dialogue.note, f"an approval at {dialogue.note.provider}" if promised else None
-        )
+        what = "room" if transcript.request_of(dialogue).press else "an approval"
+        self._listener.stalled(dialogue.note, f"{what} at {dialogue.note.provider}" if promised else None)
 
     def abandoned(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:
         self._report(dialogue, fault[:300] if fault else "no reply", silent=fault is None)
@@ -140,7 +165,11 @@ class Negotiator(Opener[Attempt]):
         elif attribute in need.facts:
             attempt.revealed[attribute] = cost
             self.say(dialogue, Answer(attribute, need.facts[attribute]))
-        elif self.config.coordinator and attribute not in record.consulted and not record.rehearsal:
+        elif (
+            self.config.coordinator
+            and attribute not in record.consulted
+            and not (record.rehearsal or attempt.moves)
+        ):
             record.consulted.append(attribute)
             self._listener.save(record)
             consult = self._question_for_owner(record, attempt.provider, attribute, max(float(worth), 0.0))
@@ -166,7 +195,7 @@ class Negotiator(Opener[Attempt]):
             text[:MAX_TEXT], options, worth, IN_TIME * coalition.timeouts.question, kind=attribute.kind
         )
 
-    def _owner_answered(self, id: str, answer: Reply | Declined) -> None:
+    def owner_answered(self, id: str, answer: Reply | Declined) -> None:
         dialogue = self.open[id]
         attempt, question = dialogue.note, dialogue.turns[-1].reply
         assert isinstance(question, Question)
@@ -182,35 +211,90 @@ class Negotiator(Opener[Attempt]):
         record = self._listener.pending[attempt.task]
         record.supplied[name] = value
         self._listener.save(record)
-        attempt.need = msgspec.structs.replace(attempt.need, facts={**attempt.need.facts, name: value})
+        attempt.need = replace(attempt.need, facts={**attempt.need.facts, name: value})
         self._consider(dialogue, name)
 
     def _wanted(self, attempt: Attempt, offer: Alternative) -> bool:
         need = attempt.need
         if offer.resource == need.resource:
             return True
-        listed = offer.resource in self.config.setting.substitutes.get(need.resource, {})
+        listed = not attempt.moves and offer.resource in self.config.setting.substitutes.get(
+            need.resource, {}
+        )
         return listed and self.learner.strategy.accept(need, attempt.provider, offer.resource, offer.quantity)
 
+    def _asks_why(self, dialogue: Dialogue[Attempt]) -> bool:
+        again = transcript.request_of(dialogue).press or dialogue.note.moves
+        return not again and self.learner.strategy.ask_why(dialogue.note.provider)
+
+    def _told_before(self, record: TaskRecord, provider: str) -> Facts:
+        known: Facts = {}
+        for earlier in record.attempts if self.config.queue else ():
+            if earlier.provider == provider and earlier.messages and not earlier.silent:
+                known |= transcript.told(self.dialogue(earlier.dialogue))
+        return known
+
+    def _may_tell_days(self, provider: str) -> bool:
+        """A loan's last day would give away its first."""
+        attributes, costs = self.context.coalition.attributes, self.config.setting.costs[provider]
+        return any(each.kind == "date" and costs[name] < math.inf for name, each in attributes.items())
+
+    def _lacks_span(self, dialogue: Dialogue[Attempt], reply: Grant | Alternative) -> bool:
+        record = self._listener.pending[dialogue.note.task]
+        current = dialogue.note.revision == record.revision
+        until = record.task.until if current else transcript.request_of(dialogue).until
+        return until is not None and reply.until != until
+
     def _conclude(self, dialogue: Dialogue[Attempt]) -> None:
-        attempt = dialogue.note
-        if not self._listener.pending[attempt.task].rehearsal:
+        attempt, request = dialogue.note, transcript.request_of(dialogue)
+        granted = dialogue.state == ResourcingState.GRANTED
+        # A refusal for want of room, or of an approval that was not sought, looks like one by policy.
+        misleading = (request.press or request.moving) and not granted
+        if not (self._listener.pending[attempt.task].rehearsal or misleading):
             self.learner.learn(dialogue.id, transcript.evidence(dialogue))
-        holding = self._holding(dialogue) if dialogue.state == ResourcingState.GRANTED else None
-        self._report(dialogue, transcript.shortcoming(dialogue), holding)
+        holding = self._holding(dialogue) if granted else None
+        self._report(
+            dialogue, transcript.shortcoming(dialogue), holding, queues=transcript.shows_full_level(dialogue)
+        )
 
     def _holding(self, dialogue: Dialogue[Attempt], most: int = MAX_QUANTITY) -> Holding:
-        attempt, (resource, quantity) = dialogue.note, transcript.given(dialogue)
+        attempt, decision = dialogue.note, transcript.decision(dialogue)
+        given = (
+            decision
+            if isinstance(decision, Grant | Alternative)
+            else Grant(attempt.need.resource, attempt.need.quantity)
+        )
         shares = self.config.setting.substitutes.get(attempt.need.resource, {})
-        worth = 1.0 if resource == attempt.need.resource else shares.get(resource, 0.0)
-        return Holding(dialogue.id, attempt.provider, resource, min(quantity, most), worth)
+        return Holding(
+            dialogue.id,
+            attempt.provider,
+            given.resource,
+            min(given.quantity, most),
+            worth=1.0 if given.resource == attempt.need.resource else shares.get(given.resource, 0.0),
+            full=given.level == "full",
+            booking=given.booking,
+            late=attempt.late,
+        )
 
     def _report(
-        self, dialogue: Dialogue[Attempt], why: str, holding: Holding | None = None, silent: bool = False
+        self,
+        dialogue: Dialogue[Attempt],
+        why: str,
+        holding: Holding | None = None,
+        silent: bool = False,
+        queues: bool = False,
     ) -> None:
-        attempt = dialogue.note
-        cost = sum(attempt.revealed.values())
+        attempt, decision = dialogue.note, transcript.decision(dialogue)
         summary = AttemptSummary(
-            attempt.provider, dialogue.id, transcript.messages(dialogue), cost, why, silent
+            attempt.provider,
+            dialogue.id,
+            transcript.messages(dialogue),
+            sum(attempt.revealed.values()),
+            why,
+            silent,
+            queues,
+            barred=queues and not (holding or attempt.moves or getattr(decision, "closed", False)),
+            could_give_way=getattr(decision, "could_give_way", 0),
+            for_move=bool(attempt.moves),
         )
-        self._listener.ended(self._listener.pending[attempt.task], summary, holding)
+        self._listener.ended(dialogue, summary, holding)

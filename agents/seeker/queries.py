@@ -1,17 +1,33 @@
 """What can be read from a seeker's journal: results, each task's history, and beliefs."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
 
+from sutler.agents.files.plans import Plan
+from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import printable, quoted
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.runtime.scanning import scan
 from sutler.agents.runtime.selection import Selection
-from sutler.agents.runtime.status import STATUS
-from sutler.agents.seeker.records import ATTEMPTS, BELIEFS, ENCOUNTERS, RESULTS, TASKS, Attempt, TaskSummary
+from sutler.agents.runtime.status import STATUS, Status
+from sutler.agents.seeker.records import (
+    ATTEMPTS,
+    BELIEFS,
+    ENCOUNTERS,
+    RESULTS,
+    SPELLINGS,
+    TASKS,
+    Attempt,
+    PlanRow,
+    TaskRecord,
+    TaskSummary,
+)
+from sutler.agents.seeker.results import task_result
+from sutler.agents.seeker.revisions import Change, action_for, describe, misspelt
 from sutler.agents.seeker.strategy import Beliefs, Encounter, Option
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import TaskResult
@@ -22,6 +38,7 @@ class TaskHistory(Struct, frozen=True):
     dialogues: list[Dialogue[Attempt]]
     passed_over: tuple[Option, ...]
     """The providers that were weighed when the seeker chose to ask no one."""
+    events: list[tuple[datetime, str]]
 
 
 def read_journal(state: Path, seeker: str) -> Journal:
@@ -34,8 +51,12 @@ def read_journal(state: Path, seeker: str) -> Journal:
 def task_results(journal: Journal, ids: Iterable[str] | None = None) -> list[TaskResult]:
     """Of the tasks with these ids, or else of all, in the order of their arrival."""
     records = journal.records(TASKS) if ids is None else (journal.find(TASKS, id) for id in ids)
-    seeker = _name(journal)
-    return [record.result(seeker) for record in records if record and not record.rehearsal]
+    status = _status(journal)
+    return [
+        task_result(record, status.name, status.may_move)
+        for record in records
+        if record and not record.rehearsal
+    ]
 
 
 def task_summaries(journal: Journal) -> list[TaskSummary]:
@@ -43,12 +64,48 @@ def task_summaries(journal: Journal) -> list[TaskSummary]:
 
 
 def task_history(journal: Journal, task: str) -> TaskHistory:
-    record = journal.find(TASKS, printable(task))
+    record, status = find_task(journal, printable(task)), _status(journal)
     if record is None:
-        raise BadInput(f"{_name(journal)} has no task {quoted(task)}")
-    ids = [*(attempt.dialogue for attempt in record.attempts), record.dialogue]
+        raise BadInput(f"{status.name} has no task {quoted(task)}")
+    ids = dict.fromkeys([*(attempt.dialogue for attempt in record.attempts), record.dialogue])
     dialogues = list(filter(None, (journal.find(ATTEMPTS, id) for id in ids)))
-    return TaskHistory(record.result(_name(journal)), dialogues, record.passed_over)
+    events = [(datetime.fromtimestamp(time, UTC), text) for time, text in record.events]
+    return TaskHistory(
+        task_result(record, status.name, status.may_move), dialogues, record.passed_over, events
+    )
+
+
+def find_task(journal: Journal, task: str) -> TaskRecord | None:
+    """In any letter case."""
+    return journal.find(TASKS, journal.find(SPELLINGS, fold(task)) or fold(task))
+
+
+def listed_tasks(journal: Journal) -> list[str]:
+    """The ids of the tasks that the plan's file had when it was last read."""
+    query = f"SELECT key FROM {TASKS.name} WHERE json_extract(body, '$.plan') = 'listed' ORDER BY number"
+    return [id for (id,) in journal.query(TASKS, query)]
+
+
+def plan_changes(
+    journal: Journal, plan: Plan, attributes: Sequence[str], from_plan: bool, prune: bool = False
+) -> list[Change]:
+    """What the seeker would do with these rows: as its plan's file, or as a `request`."""
+    known = {fold(record.task.id): record for record in journal.records(TASKS) if not record.rehearsal}
+    changes = []
+    for row in map(PlanRow.of, plan.tasks):
+        record = known.pop(fold(row.id), None)
+        if record and (fault := misspelt(record, row)):
+            raise BadInput(f"task {quoted(row.id)}: {fault}")
+        if action := action_for(record, row, attributes, from_plan):
+            changes.append(describe(record, row, action, attributes))
+    for id, record in known.items() if plan.readable else ():
+        if (
+            not record.released
+            and id not in plan.unusable
+            and (prune or (from_plan and record.plan in ("listed", "dropped")))
+        ):
+            changes.append(describe(record, record.task, "release" if prune else "drop", attributes))
+    return changes
 
 
 def beliefs(journal: Journal) -> dict[str, Beliefs]:
@@ -76,6 +133,5 @@ def rehearsals(journal: Journal, dialogues: Iterable[Dialogue[Attempt]]) -> set[
     return {id for id, record in records if record and record.rehearsal}
 
 
-def _name(journal: Journal) -> str:
-    status = journal.find(STATUS, "")
-    return status.name if status else ""
+def _status(journal: Journal) -> Status:
+    return journal.find(STATUS, "") or Status("", "seeker", 0)

@@ -1,19 +1,22 @@
 """What a seeker's journal holds."""
 
 import math
-from datetime import UTC, date, datetime
-from typing import Self
+from datetime import date, datetime
+from typing import Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
+from sutler.protocols.booking import Lowering, Step
 from sutler.protocols.resourcing import RESOURCING
-from sutler.protocols.tasks import Facts, Outcome, Priority, Share, Task, TaskResult
+from sutler.protocols.tasks import Facts, Outcome, Priority, Task
 
 OPTIONS_KEPT = 8
+EVENTS_KEPT = 20
 
 
 class Attempt(Struct, omit_defaults=True):
@@ -25,16 +28,23 @@ class Attempt(Struct, omit_defaults=True):
     options: tuple[Option, ...]
     """The provider picked, then the best of those it was weighed against."""
     revealed: dict[str, float]
-    """What each fact that was sent cost, by attribute."""
+    """What each fact that was sent cost, by attribute. One that the provider knew already costs nothing."""
     consult: str = ""
     """The dialogue in which the owner is being asked for a fact."""
     waited: bool = False
     remark: str = ""
     """Why the seeker withheld."""
+    revision: int = 0
+    """The task's, when the attempt began."""
+    moves: str = ""
+    """The dialogue of the holding that this attempt would move."""
+    late: bool = False
+    outdated: bool = False
+    """Whether the provider had more to say of the booking before its grant came."""
 
 
 class AttemptSummary(Struct, omit_defaults=True):
-    """How one dialogue ended, for its task."""
+    """How one dialogue ended, for its task. With no `messages`, it notes why a provider isn't asked."""
 
     provider: str
     dialogue: str
@@ -42,20 +52,88 @@ class AttemptSummary(Struct, omit_defaults=True):
     cost: float
     why: str = ""
     silent: bool = False
+    queues: bool = False
+    """Whether the provider would keep the task in its queue."""
+    barred: bool = False
+    """Whether it gave nothing though it had something, so that only its invitation makes it worth asking."""
+    could_give_way: int = 0
+    for_move: bool = False
+
+
+class RoomRequest(Struct, omit_defaults=True):
+    """A provider's ask to free some of a holding, while it is being dealt with."""
+
+    serial: int
+    step: Step
+    quantity: int
+    """What is left to find."""
+    priority: Priority
+    tried: list[str] = []
+    consult: str = ""
 
 
 class Holding(Struct, omit_defaults=True):
     """The seeker's record of one booking."""
 
     dialogue: str
-    """The id of the dialogue that made the booking."""
+    """The one that last decided the booking."""
     provider: str
     resource: str
     quantity: int
+    """As the provider last stated it."""
     worth: float = 1.0
     """The part of the task's benefit that a unit brings."""
     returning: bool = False
     """Whether it was released, and the provider has yet to confirm that."""
+    full: bool = False
+    """Whether its provider speaks `sutler.booking/1`."""
+    booking: int | None = None
+    revision: int = -1
+    keep: int | None = None
+    cause: Lowering = "lowered"
+    firm: bool = False
+    handed_over: int = 0
+    received: int = 0
+    returned: int = 0
+    cut: int = 0
+    lent: bool = False
+    late: bool = False
+    counts: bool = True
+    """False if it is no longer of the resource, or for the days, that the task wants."""
+    review: bool = False
+    """Whether its provider must decide again, since the task has changed."""
+    former: bool = False
+    """Whether it is left from before the task was released and started afresh."""
+    ask: RoomRequest | None = None
+    answered: int = 0
+
+    @property
+    def fixed(self) -> int:
+        return max(self.handed_over, self.received)
+
+    @property
+    def held(self) -> int:
+        return self.quantity if self.keep is None else max(self.fixed, min(self.quantity, self.keep))
+
+    @property
+    def loose(self) -> int:
+        """The units that could still go back."""
+        return 0 if self.returning else self.held - self.fixed
+
+    @property
+    def undecided(self) -> int:
+        """What a change to the task puts in question: goods that haven't left, or a loan that isn't back."""
+        return self.held - (self.returned if self.lent else self.handed_over)
+
+
+class PlaceRecord(Struct, frozen=True, omit_defaults=True):
+    """The task's place in one provider's queue."""
+
+    resource: str
+    quantity: int
+    priority: Priority
+    request: str = ""
+    above: int = 0
 
 
 class PlanRow(Struct, frozen=True):
@@ -91,6 +169,8 @@ class TaskSummary(Struct, gc=False):
     utility: float
     submitted: datetime
     finished: datetime | None
+    queued: bool = False
+    dropped: bool = False
 
 
 class TaskRecord(Struct, omit_defaults=True):
@@ -98,31 +178,63 @@ class TaskRecord(Struct, omit_defaults=True):
 
     task: PlanRow
     submitted: float
-    blank: list[str] = []
-    """The attributes that the plan could have given, but didn't."""
+    ticket: str
+    """Its name to providers, who never learn its id."""
     attempts: list[AttemptSummary] = []
     holdings: list[Holding] = []
     round: int = 0
     """Where in `attempts` the latest round of asking begins."""
+    terms: int = 0
+    """Where in `attempts` those with today's resource, facts and span begin."""
+    revision: int = 0
+    """How often those have changed."""
     dialogue: str = ""
     """The dialogue in flight."""
     supplied: Facts = {}
     """Facts that the owner gave."""
     consulted: list[str] = []
-    """Attributes that the owner was asked for in this round."""
+    """Attributes that the owner was asked for under today's terms."""
     finished: float | None = None
+    """When it last came to rest. None while more is being sought."""
     remark: str = ""
     """What the task is waiting for, or why the seeker itself stopped."""
     skipped: bool = False
+    abstained: bool = False
+    """Whether the strategy found the rest of the round not worth asking."""
     passed_over: tuple[Option, ...] = ()
     """The best of the providers that were not worth asking."""
     released: bool = False
     rehearsal: str | None = None
     """The only provider to ask, for a task that is no real need."""
+    standing: bool = True
+    """False for one that finished under journal format 1, until it is retried or changed."""
+    plan: Literal["", "listed", "dropped", "pruned"] = ""
+    """Whether the plan's file has the row; had it once; or lacked it when the task was released."""
+    plan_row: PlanRow | None = None
+    """The row as that file last had it, if `request` has changed the task since."""
+    places: dict[str, PlaceRecord] = {}
+    """By provider."""
+    invited: list[str] = []
+    presses: list[tuple[Step, str]] = []
+    """The steps by which providers might make room."""
+    had: dict[str, int] = {}
+    """By provider, what it held when its set gave everything back."""
+    blocked: bool = False
+    """Whether it was whole, and gave everything back because another task of its set is short."""
+    events: list[tuple[float, str]] = []
+    """The latest changes that a person should know of."""
+
+    @property
+    def facts(self) -> Facts:
+        return self.supplied | self.task.facts
+
+    @property
+    def held(self) -> int:
+        return sum(holding.held for holding in self.holdings if holding.counts)
 
     @property
     def shortfall(self) -> int:
-        return max(0, self.task.quantity - sum(holding.quantity for holding in self.holdings))
+        return max(0, self.task.quantity - self.held)
 
     @property
     def outcome(self) -> Outcome:
@@ -131,58 +243,35 @@ class TaskRecord(Struct, omit_defaults=True):
         if self.finished is None:
             return "pending"
         if not self.shortfall:
-            given = {holding.resource for holding in self.holdings}
-            return "granted" if given == {self.task.resource} else "alternative"
-        if self.shortfall < self.task.quantity:
+            given = {fold(holding.resource) for holding in self.holdings if holding.counts and holding.held}
+            return "granted" if given == {fold(self.task.resource)} else "alternative"
+        if self.held:
             return "partial"
         return "skipped" if self.skipped else "unresourced"
 
-    def reopen(self, task: PlanRow) -> None:
-        """Begin another round, in which every provider may be asked again, with the task as it now reads."""
-        self.task = task
-        self.round, self.finished, self.consulted = len(self.attempts), None, []
-        self.remark, self.skipped, self.passed_over = "", False, ()
+    def wanted(self, now: float) -> bool:
+        """Whether any shortfall is still to be sought."""
+        in_time = not self.task.deadline or now < self.task.deadline.timestamp()
+        return self.standing and not self.released and self.plan != "dropped" and in_time
 
-    def summary(self) -> TaskSummary:
-        task = self.task
-        cost = sum(attempt.cost for attempt in self.attempts)
-        gained = (
-            task.benefit * sum(holding.quantity * holding.worth for holding in self.holdings) / task.quantity
-        )
-        return TaskSummary(
-            id=task.id,
-            outcome=self.outcome,
-            resource=task.resource,
-            quantity=task.quantity,
-            shortfall=0 if self.released else self.shortfall,
-            priority=task.priority,
-            messages=sum(attempt.messages for attempt in self.attempts),
-            disclosure_cost=float(cost),
-            utility=gained - cost,
-            submitted=datetime.fromtimestamp(self.submitted, UTC),
-            finished=None if self.finished is None else datetime.fromtimestamp(self.finished, UTC),
-        )
+    def answers(self) -> dict[str, AttemptSummary]:
+        """By provider, the latest word of each that need not be asked again in this round."""
+        return {
+            attempt.provider: attempt
+            for index, attempt in enumerate(self.attempts[self.terms :], self.terms)
+            if attempt.barred or (index >= self.round and not attempt.silent and not attempt.for_move)
+        }
 
-    def result(self, seeker: str) -> TaskResult:
-        summary = self.summary()
-        grants = [Share(holding.provider, holding.resource, holding.quantity) for holding in self.holdings]
-        why = "" if summary.outcome == "granted" else "; ".join(self._reasons())
-        return TaskResult(seeker=seeker, grants=grants, why=why, **asdict(summary))
+    def new_round(self, new_terms: bool = False) -> None:
+        """Providers may be asked again: all of them on new terms, and otherwise all that aren't `barred`."""
+        self.round, self.standing = len(self.attempts), True
+        self.remark, self.skipped, self.passed_over, self.had, self.blocked = "", False, (), {}, False
+        self.abstained = False
+        if new_terms:
+            self.terms, self.consulted, self.invited, self.presses = self.round, [], [], []
 
-    def _reasons(self) -> list[str]:
-        if self.released:
-            return [
-                f"{holding.provider} has yet to confirm"
-                if holding.returning
-                else f"{holding.provider} had handed over {holding.quantity} {holding.resource}"
-                for holding in self.holdings
-            ]
-        by_why: dict[str, list[str]] = {}
-        for attempt in self.attempts[self.round :]:
-            if attempt.why:
-                by_why.setdefault(attempt.why, []).append(attempt.provider)
-        reasons = [f"{', '.join(providers)}: {why}" for why, providers in by_why.items()]
-        return [*reasons, self.remark] if self.remark else reasons
+    def note(self, now: float, text: str) -> None:
+        self.events = [*self.events[1 - EVENTS_KEPT :], (now, text)]
 
 
 def shortlist(choice: Choice) -> tuple[Option, ...]:
@@ -207,6 +296,8 @@ def _finite(number: float) -> float:
 TASKS = Schema("tasks", TaskRecord)
 SPELLINGS = Schema("spellings", str)
 """Each task id that isn't its own folded form, by that form."""
+LINKED_SETS = Schema("linked_sets", list[str])
+"""The ids of the tasks that have one `together`, by its folded form."""
 RESULTS = Schema("results", TaskSummary)
 """Derived from the tasks, rehearsals apart."""
 ATTEMPTS = dialogue_schema("attempts", RESOURCING, Attempt)

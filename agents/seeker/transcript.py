@@ -7,6 +7,7 @@ from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.strategy import Encounter
 from sutler.protocols.moves import Ack, Release
 from sutler.protocols.resourcing import Alternative, Explain, Grant, Question, Refuse, Request
+from sutler.protocols.tasks import Facts
 
 _CAUSES = {
     "policy": "refused by policy",
@@ -22,27 +23,40 @@ def messages(dialogue: Dialogue[Attempt]) -> int:
     return len(turns) + sum(turn.reply is not None and type(turn.reply) is not Ack for turn in turns)
 
 
-def given(dialogue: Dialogue[Attempt]) -> tuple[str, int]:
-    """The resource and quantity that the provider gave: its offer, or else what was asked for."""
-    offers = (turn.reply for turn in dialogue.turns if isinstance(turn.reply, Alternative))
-    offer = next(offers, None) or dialogue.note.need
-    return offer.resource, offer.quantity
+def request_of(dialogue: Dialogue[Attempt]) -> Request:
+    request = dialogue.turns[0].move
+    assert isinstance(request, Request)
+    return request
+
+
+def decision(dialogue: Dialogue[Attempt]) -> Grant | Alternative | Refuse | None:
+    replies = (turn.reply for turn in dialogue.turns)
+    return next((reply for reply in replies if isinstance(reply, Grant | Alternative | Refuse)), None)
+
+
+def shows_full_level(dialogue: Dialogue[Attempt]) -> bool:
+    return getattr(dialogue.turns[0].reply, "level", None) == "full"
+
+
+def told(dialogue: Dialogue[Attempt]) -> Facts:
+    """The facts that the provider was given, which are all that its decision rests on."""
+    facts = dialogue.note.need.facts
+    return {name: facts[name] for name in dialogue.note.revealed if name in facts}
 
 
 def evidence(dialogue: Dialogue[Attempt]) -> Encounter:
-    attempt, request = dialogue.note, dialogue.turns[0].move
-    assert isinstance(request, Request)
+    attempt, request = dialogue.note, request_of(dialogue)
     questions = []
     ending: Literal["grant", "alternative", "refuse", "withheld"] = "withheld"
-    offered = cause = None
+    offered = offered_quantity = cause = None
     for turn in dialogue.turns:
         match turn.reply:
             case Question(attribute):
                 questions.append(attribute)
             case Grant():
                 ending = "grant"
-            case Alternative(resource):
-                ending, offered = "alternative", resource
+            case Alternative(resource, quantity):
+                ending, offered, offered_quantity = "alternative", resource, quantity
             case Refuse() if offered is None:
                 ending = "refuse"
             case Explain():
@@ -60,6 +74,7 @@ def evidence(dialogue: Dialogue[Attempt]) -> Encounter:
         ending=ending,
         offered=offered,
         cause=cause,
+        offered_quantity=offered_quantity,
     )
 
 

@@ -43,10 +43,12 @@ class InMemoryNetwork:
         return core
 
     def resource(self, seeker: str, tasks: Iterable[Task]) -> None:
-        """Give a seeker tasks, and run until they are finished."""
-        scheduler = self.seeker(seeker).scheduler
-        scheduler.submit(list(tasks))
-        self.run(until=lambda: not scheduler.pending)
+        """Give a seeker tasks, and run until nothing is in motion."""
+        self.seeker(seeker).intake.submit(list(tasks))
+        self.run(until=self.at_rest)
+
+    def at_rest(self) -> bool:
+        return not any(isinstance(core, Seeker) and core.scheduler.busy for core in self.cores.values())
 
     def run(self, until: Callable[[], bool] = lambda: False, seconds: float = float("inf")) -> None:
         """Deliver mail and fire timers until the condition holds, the time is up or nothing is left to do."""

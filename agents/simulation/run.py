@@ -16,6 +16,7 @@ from sutler.agents.launcher.results import Results
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.dispatch import urgency
 from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.protocols.tasks import Task
 
 OBSERVATIONS = 12
 """How many routine observations the coordinators make before the first task."""
@@ -32,14 +33,14 @@ def simulate(
 ) -> Results:
     """Run a coalition, or the one in a folder, in memory and from fresh state.
 
-    Tasks go one at a time, most urgent first, with the seekers taking turns.
+    Tasks go one or one set at a time, most urgent first, with the seekers taking turns.
     Owners answer at once: they give approvals or deny them as `approve` says, and know no missing fact.
     """
     if not isinstance(coalition, Coalition):
         coalition = load_coalition(Path(coalition))
     if seed is not None:
         coalition = dataclasses.replace(coalition, seed=seed)
-    files = load_configs(coalition, list(coalition.members))
+    files = load_configs(coalition, list(coalition.members), plans=True)
     for name, config in files.members.items():
         if isinstance(config, SeekerConfig):
             files.members[name] = msgspec.structs.replace(
@@ -62,11 +63,15 @@ def simulate(
     turns = [
         (urgency(task), place, name, task)
         for name, plan in files.plans.items()
-        for place, task in enumerate(plan)
+        for place, task in enumerate(plan.tasks)
     ]
-    for _, _, name, task in sorted(turns, key=lambda turn: turn[:2]):
-        network.resource(name, [task])
+    batches: dict[object, tuple[str, list[Task]]] = {}
+    for _, place, name, task in sorted(turns, key=lambda turn: turn[:2]):
+        batches.setdefault((name, task.together or place), (name, []))[1].append(task)
+    for name, tasks in batches.values():
+        network.resource(name, tasks)
     results = network.results()
+    results.problems = [problem for plan in files.plans.values() for problem in plan.problems]
     places = {(name, task.id): place for place, (_, _, name, task) in enumerate(turns)}
     results.tasks.sort(key=lambda result: places[result.seeker, result.id])
     return results

@@ -1,22 +1,30 @@
 """`sutler check`."""
 
 from sutler.agents.launcher.check import check as check_coalition
-from sutler.cli.options import Folder, locate
-from sutler.cli.terminal import say
-from sutler.protocols.errors import Failure
+from sutler.agents.launcher.check import pending_changes
+from sutler.cli.options import Folder, State, locate
+from sutler.cli.outcomes import show_changes
+from sutler.cli.terminal import heading, say
+from sutler.protocols.errors import BadInput, Failure
 
 
-def check(folder: Folder) -> None:
-    coalition, _ = locate(folder)
+def check(folder: Folder, state: State = None) -> None:
+    coalition, state = locate(folder, state)
     findings = check_coalition(coalition)
+    plans = findings.files.plans.values()
     for warning in findings.warnings:
         say(f"warning: {warning}", "yellow")
     if findings.absent:
         absent = ", ".join(f"{name}.toml" for name in findings.absent)
         say(f"Not checked, since {folder / 'members'} lacks them: {absent}", "yellow")
+    for seeker, changes in pending_changes(findings.files, state).items():
+        if changes:
+            heading(f"Where the plan of {seeker} differs from its journal")
+            show_changes(changes)
+    if problems := [problem for plan in plans for problem in plan.problems]:
+        raise BadInput(*problems)
     if findings.failures:
         raise Failure("\n".join(findings.failures))
-    tasks = sum(map(len, findings.files.plans.values()))
-    members = len(findings.files.members)
+    tasks, members = sum(len(plan.tasks) for plan in plans), len(findings.files.members)
     counts = f"Members: {members}. Tasks: {tasks}. Policy tests passed: {findings.cases}."
     say(f"{coalition.name} is valid. {counts}", "green")

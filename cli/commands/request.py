@@ -7,14 +7,18 @@ from typing import Annotated
 import typer
 
 from sutler import __version__
+from sutler.agents.files.plans import Plan
 from sutler.agents.launcher import calls
 from sutler.agents.launcher.control_client import call_running
 from sutler.agents.launcher.results import Results
 from sutler.agents.processes.logs import log_to_terminal
-from sutler.agents.seeker.config import load_plan, load_seeker
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.seeker.config import SeekerConfig, load_plan, load_seeker, tellable
+from sutler.agents.seeker.queries import plan_changes, read_journal
+from sutler.agents.seeker.revisions import Change
 from sutler.cli.options import Folder, Json, Seeker, State, locate
-from sutler.cli.outcomes import show
-from sutler.cli.terminal import progress
+from sutler.cli.outcomes import show, show_changes
+from sutler.cli.terminal import note, print_json, progress
 from sutler.protocols.errors import BadInput
 
 
@@ -25,6 +29,10 @@ def request(
     retry: Annotated[
         bool, typer.Option("--retry", help="Go after the shortfalls of known tasks too.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
+    ] = False,
+    prune: Annotated[bool, typer.Option("--prune", help="Release every task that the file lacks.")] = False,
     as_json: Json = False,
     state: State = None,
 ) -> None:
@@ -34,10 +42,24 @@ def request(
     tasks = load_plan(plan, coalition, config)
     log_to_terminal(logging.INFO)
     try:
+        changes = _changes(state, seeker, Plan(tasks), config, prune) if dry_run or prune else []
+        if dry_run:
+            (print_json if as_json else show_changes)(changes)
+            return
+        pruned = [change.id for change in changes if change.action == "release"]
         with progress("Resourcing", len(tasks)) as done:
             outcomes = call_running(
-                coalition, state, seeker, lambda client: calls.request(client, tasks, retry, done)
+                coalition, state, seeker, lambda client: calls.request(client, tasks, retry, pruned, done)
             )
     except BadInput as error:
         raise BadInput(*(f"{plan}: {problem}" for problem in error.problems)) from None
+    if pruned:
+        note(f"Released, since {plan} lacks them: {', '.join(pruned)}")
     show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
+
+
+def _changes(state: Path, seeker: str, plan: Plan, config: SeekerConfig, prune: bool) -> list[Change]:
+    """From the journal, so the seeker need not be running."""
+    has_run = prune or journal_path(state, seeker).exists()
+    with read_journal(state, seeker) if has_run else Journal.in_memory() as journal:
+        return plan_changes(journal, plan, tellable(config.setting), from_plan=False, prune=prune)

@@ -1,67 +1,117 @@
 """`sutler stock`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import astuple
 
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.launcher import calls
-from sutler.agents.provider.queries import read_inventory
-from sutler.cli.inventory import show_inventory
-from sutler.cli.options import Folder, Json, Provider, State, locate
-from sutler.cli.terminal import print_json
-from sutler.protocols.control import Cancel, Issue, Restock
+from sutler.agents.provider.queries import LedgerLine, StockLine, ledger_lines, read_inventory
+from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.cli.inventory import show_all_stock, show_inventory, show_ledger
+from sutler.cli.options import Folder, Json, State, locate
+from sutler.cli.terminal import note, print_csv, print_json
+from sutler.protocols.control import Cancel, Issue, Restock, Return, Undo
 from sutler.protocols.errors import BadInput
+from sutler.protocols.moves import Move
 
 
-class Change(StrEnum):
+class Verb(StrEnum):
     ADD = "add"
     COUNT = "count"
     ISSUE = "issue"
+    RETURN = "return"
     CANCEL = "cancel"
+    LEDGER = "ledger"
+    UNDO = "undo"
 
 
 def stock(
     folder: Folder,
-    provider: Provider,
-    change: Annotated[
-        Change | None, typer.Argument(metavar="[add|count|issue|cancel]", case_sensitive=False)
+    provider: Annotated[
+        str | None, typer.Argument(metavar="[PROVIDER]", help="[default: all on this machine]")
     ] = None,
-    subject: Annotated[str | None, typer.Argument(metavar="[RESOURCE|BOOKING]")] = None,
-    quantity: Annotated[int | None, typer.Argument(metavar="[QUANTITY]", min=0, max=10**12)] = None,
+    verb: Annotated[Verb | None, typer.Argument(metavar="[VERB]", case_sensitive=False)] = None,
+    subject: Annotated[str | None, typer.Argument(metavar="[RESOURCE|BOOKING|ENTRY]")] = None,
+    quantity: Annotated[int | None, typer.Argument(metavar="[N]", min=0, max=10**12)] = None,
     as_json: Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the stock, or the ledger, as CSV.")] = False,
     state: State = None,
 ) -> None:
     """\b
-    add RESOURCE QUANTITY      a delivery
-    count RESOURCE QUANTITY    a recount of all that is on hand
-    issue BOOKING [QUANTITY]   a hand-over, by default of all that the booking has left
-    cancel BOOKING             frees the booking of a seeker that has left the coalition
+    add RESOURCE N      a delivery
+    count RESOURCE N    a recount of all that is on hand, or out on loan
+    issue BOOKING [N]   a hand-over, by default of all that the booking has left
+    return BOOKING [N]  a loan's return, or goods that came back
+    cancel BOOKING [N]  units that can't be supplied after all; the seeker is told
+    ledger              shows every movement
+    undo ENTRY          reverses an entry of the ledger
     """
-
+    if as_json and as_csv:
+        raise BadInput("choose one of --json and --csv")
     coalition, state = locate(folder, state)
-    provider = coalition.find(provider, "provider")
-    if change:
+    names = [coalition.find(provider, "provider")] if provider else _providers_here(coalition, state)
+    if verb is Verb.LEDGER:
+        if subject:
+            raise BadInput("ledger takes nothing more")
+        _ledger(coalition, journal_path(state, names[0]), as_json, as_csv)
+        return
+    if verb:
         from sutler.agents.launcher.control_client import call_running  # slow, and only a change needs it
 
-        command = _command(change, subject, quantity)
-        call_running(coalition, state, provider, lambda client: calls.send(client, command))
-    inventory = read_inventory(coalition, state, provider)
-    if as_json:
-        print_json(inventory)
+        command = _command(verb, subject, quantity)
+        call_running(coalition, state, names[0], lambda client: calls.send(client, command))
+    found = {name: read_inventory(coalition, state, name) for name in names}
+    if as_csv:
+        rows = ([name, *astuple(line)] for name, each in found.items() for line in each.stock)
+        print_csv(["provider", *StockLine.__struct_fields__], rows)
+    elif as_json:
+        print_json(found[names[0]] if provider else found)
+    elif provider:
+        show_inventory(found[names[0]], coalition.zone)
     else:
-        show_inventory(inventory)
+        show_all_stock(found)
 
 
-def _command(change: str, subject: str | None, quantity: int | None) -> Restock | Issue | Cancel:
+def _providers_here(coalition: Coalition, state: Path) -> list[str]:
+    providers = coalition.named("provider")
+    here = [
+        name
+        for name in providers
+        if journal_path(state, name).exists() or coalition.member_path(name).exists()
+    ]
+    if absent := [name for name in providers if name not in here]:
+        note(f"Left out, being on other machines: {', '.join(absent)}.")
+    return here
+
+
+def _ledger(coalition: Coalition, path: Path, as_json: bool, as_csv: bool) -> None:
+    with Journal.read(path) if path.exists() else Journal.in_memory() as journal:
+        lines = ledger_lines(coalition, journal)
+    if as_csv:
+        print_csv(LedgerLine.__struct_fields__, map(astuple, lines))
+    elif as_json:
+        print_json(lines)
+    else:
+        show_ledger(lines, coalition.zone)
+
+
+def _command(verb: Verb, subject: str | None, quantity: int | None) -> Move:
     """The command that the words after `sutler stock DIR PROVIDER` mean."""
-    if change in ("add", "count"):
+    if verb in (Verb.ADD, Verb.COUNT):
         if subject is None or quantity is None:
-            raise BadInput(f"{change} takes a resource and a quantity, such as: {change} blankets 200")
-        return Restock("add" if change == "add" else "count", calls.name(subject), quantity)
+            raise BadInput(f"{verb} takes a resource and a quantity, such as: {verb} blankets 200")
+        return Restock("add" if verb is Verb.ADD else "count", calls.name(subject), quantity)
     number = (subject or "").removeprefix("#")
-    if not number.isdecimal() or len(number) > 15:
-        raise BadInput(f"{change} takes a booking's number, as `sutler stock` lists it")
-    if quantity == 0 or (quantity and change == "cancel"):
-        raise BadInput("issue takes a quantity of 1 or more, and cancel takes none")
-    return Issue(int(number), quantity) if change == "issue" else Cancel(int(number))
+    valid = number.isdecimal() and len(number) <= 15
+    if verb is Verb.UNDO:
+        if not valid or quantity is not None:
+            raise BadInput("undo takes just an entry's number, as the ledger lists it")
+        return Undo(int(number))
+    if not valid or quantity == 0:
+        raise BadInput(f"{verb} takes a booking's number from `sutler stock`, and perhaps a quantity above 0")
+    move = Issue if verb is Verb.ISSUE else Return if verb is Verb.RETURN else Cancel
+    return move(int(number), quantity)

@@ -13,4 +13,4 @@ def why(folder: Folder, seeker: Seeker, task: TaskId, as_json: Json = False, sta
     if as_json:
         print_json(history)
     else:
-        show_history(history)
+        show_history(history, coalition.zone)

@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
 from typing import Any
 
 Journals = Mapping[str, sqlite3.Connection]
@@ -17,28 +18,33 @@ def read(journal: sqlite3.Connection, table: str) -> dict[str, Any]:
 
 
 def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) -> Iterator[str]:
-    """Every task has one outcome, which is what its dialogues brought."""
+    """Every task has one outcome, and holds just what the providers have booked for it."""
     for seeker, tasks in submitted.items():
         results, records = read(journals[seeker], "results"), read(journals[seeker], "tasks")
         for task in set(tasks) ^ results.keys():
             yield f"{seeker}: task {task} was {'lost' if task in tasks else 'never submitted'}"
-        brought: dict[str, list[tuple[str, str, int]]] = {}
-        for dialogue in read(journals[seeker], "attempts").values():
-            if given := _given(dialogue):
-                brought.setdefault(dialogue["note"]["task"], []).append(
-                    (dialogue["note"]["provider"], *given)
-                )
+        attempts, booked = read(journals[seeker], "attempts"), defaultdict[str, list[Any]](list)
+        for provider, journal in journals.items():
+            for booking in read(journal, "bookings").values():
+                peer, _, dialogue = booking["request"].partition(" ")
+                if peer.partition("@")[0] == seeker and booking["quantity"]:
+                    task = attempts[dialogue]["note"]["task"] if dialogue in attempts else "?"
+                    booked[task].append((provider, *_state(booking, "issued")))
+        for task in booked.keys() - records.keys():
+            yield f"{seeker}: {booked[task]} is booked for no task"
         for task, result in results.items():
-            grants = sorted(
-                (grant["provider"], grant["resource"], grant["quantity"])
-                for grant in records[task].get("holdings", [])
-            )
+            holdings = [holding for holding in records[task].get("holdings", []) if holding["quantity"]]
+            held = sorted((holding["provider"], *_state(holding, "handed_over")) for holding in holdings)
+            counted = [holding for holding in holdings if holding.get("counts", True)]
+            spare = sum(holding["quantity"] for holding in counted) - result["quantity"]
             if result["outcome"] == "pending":
                 yield f"{seeker}: task {task} has no outcome"
-            elif grants != sorted(brought.get(task, [])):
-                yield f"{seeker}: task {task} reports {grants}, but its dialogues brought {brought.get(task)}"
-            elif sum(grant[2] for grant in grants) > result["quantity"]:
-                yield f"{seeker}: task {task} holds more than it asked for"
+            elif held != sorted(booked[task]):
+                yield f"{seeker}: task {task} holds {held}, but {booked[task]} is booked"
+            elif result["outcome"] != "released" and result["shortfall"] != max(0, -spare):
+                yield f"{seeker}: task {task} reports a shortfall of {result['shortfall']}, not {-spare}"
+            elif (spare > 0 or result["outcome"] == "released") and any(map(_loose, counted)):
+                yield f"{seeker}: task {task} holds more than it wants"
 
 
 def audit_grants(journals: Journals) -> Iterator[str]:
@@ -61,21 +67,27 @@ def audit_grants(journals: Journals) -> Iterator[str]:
 
 
 def audit_stock(journals: Journals, opening: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    """Just what was granted is reserved, and no more than there is. Assumes no delivery or hand-over."""
+    """Each count follows from the ledger. Just what is booked is reserved, and no more than there is."""
+    signs = {"add": 1, "count": 1, "issue": -1, "return": 1}
     for provider, counts in opening.items():
-        granted: Counter[str] = Counter()
-        for dialogue in read(journals[provider], "requests").values():
-            if given := _given(dialogue):
-                granted[given[0]] += given[1]
-        levels = read(journals[provider], "stock")
-        for resource, count in counts.items():
-            reserved = sum(levels[resource]["reserved"].values())
+        bookings, levels = read(journals[provider], "bookings"), read(journals[provider], "stock")
+        reckoned = Counter(counts)
+        for entry in read(journals[provider], "ledger").values():
+            if not bookings.get(str(entry.get("booking")), {}).get("slot"):
+                reckoned[entry["resource"]] += signs.get(entry["kind"], 0) * entry["units"]
+        for resource, count in reckoned.items():
+            theirs = [booking for booking in bookings.values() if booking["resource"] == resource]
+            booked: Counter[str] = Counter()
+            for booking in theirs:
+                gone = booking.get("returned" if booking.get("slot") else "issued", 0)
+                booked.update(dict.fromkeys(_slots(booking), booking["quantity"] - gone))
             if levels[resource]["on_hand"] != count:
-                yield f"{provider}: the count of {resource} changed"
-            if reserved != granted[resource]:
-                yield f"{provider}: {reserved} {resource} are held, but {granted[resource]} are granted"
-            if granted[resource] > count:
-                yield f"{provider}: {granted[resource]} {resource} are granted, of {count}"
+                yield f"{provider}: it counts {levels[resource]['on_hand']} {resource}, its ledger {count}"
+            if levels[resource]["reserved"] != +booked:
+                yield f"{provider}: {levels[resource]['reserved']} {resource} are held, but {+booked} booked"
+            for slot, units in booked.items():
+                if units > count and any(_loose(each) for each in theirs if slot in _slots(each)):
+                    yield f"{provider}: {units} {resource} are booked, of {count}"
 
 
 def audit_observations(journals: Journals, sensed: Mapping[str, Sequence[float]]) -> Iterator[str]:
@@ -90,6 +102,25 @@ def audit_observations(journals: Journals, sensed: Mapping[str, Sequence[float]]
             for name, held in windows.items():
                 if any(held.get(key, nothing)[field] != kept[field] for field in nothing):
                     yield f"{name}: its copy of {key} differs from the source's"
+
+
+def _state(booking: Any, handed_over: str) -> tuple[Any, ...]:
+    """What both sides must agree on."""
+    fields = (handed_over, "received", "returned")
+    return booking["resource"], booking["quantity"], *(booking.get(name, 0) for name in fields)
+
+
+def _loose(booking: Any) -> bool:
+    return bool(
+        booking["quantity"] > max(booking.get(name, 0) for name in ("issued", "handed_over", "received"))
+    )
+
+
+def _slots(booking: Any) -> list[str]:
+    if not booking.get("until"):
+        return [booking.get("slot", "")]
+    first, last = (date.fromisoformat(booking[end]).toordinal() for end in ("slot", "until"))
+    return [date.fromordinal(day).isoformat() for day in range(first, last + 1)]
 
 
 def _given(dialogue: Any) -> tuple[str, int] | None:

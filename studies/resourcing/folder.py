@@ -44,7 +44,7 @@ def run_folder(trial: Trial) -> Run:
             learner.strategy = PolicyReader(config.setting, Random(0), organisation, providers)
         learner.strategy = timed = Timed(learner.strategy)
         timers.append(timed)
-    rows = [(name, task) for name, plan in files.plans.items() for task in plan]
+    rows = [(name, task) for name, plan in files.plans.items() for task in plan.tasks]
     Random(f"rows/{trial.seed}").shuffle(rows)
     rows = rows[: trial.tasks]
     for name, task in rows:

@@ -89,7 +89,7 @@ def seeker_config(trial: Trial, setting: Setting) -> SeekerConfig:
     setting = msgspec.structs.replace(setting, abstain=trial.abstain)
     # A file names its strategy, and no name can bring the world along, so that one is put in place later.
     strategy = "nl+dt" if trial.strategy == OMNISCIENT else trial.strategy
-    return SeekerConfig(setting, strategy, trial.attempts, concurrency=1)
+    return SeekerConfig(setting, strategy, trial.attempts, concurrency=1, queue=False)
 
 
 def run_trial(trial: Trial) -> Run:

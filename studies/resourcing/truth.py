@@ -47,7 +47,7 @@ def score_beliefs(trial: Trial) -> list[Scored]:
         if statement.scope is None:
             level = network.cores[provider].context.journal.find(STOCK_LEVELS, resource)
             assert level
-            return level.free("") == 0 or world.stock[provider][resource].availability < HARDLY_EVER
+            return level.free("", (), "") == 0 or world.stock[provider][resource].availability < HARDLY_EVER
         met = np.flatnonzero(statement.scope.holds(layout, layout.rows(points)))[:500]
         verdicts = [era.policies[provider].intend(SEEKER, resource, 1, probes[index].facts) for index in met]
         agreeing = sum((verdict.effect == "permit") == statement.permits for verdict in verdicts)

@@ -78,7 +78,7 @@ def test_no_one_can_answer_in_read_or_release_anothers_dialogue(tmp_path):
 
 def test_one_provider_cannot_reply_for_another(tmp_path):
     stage = Stage(tmp_path, "crew")
-    stage.seeker("crew").scheduler.submit([Task("t", "pump")], rehearse="yard")
+    stage.seeker("crew").intake.submit([Task("t", "pump")], rehearse="yard")
     stage.run(seconds=0)
     [request] = stage.take("yard")
     stage.ask("store", "crew", request["dialogue"], 0, "grant", resource="pump", quantity=1)

@@ -104,7 +104,7 @@ def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_pat
     assert stock.free("pump", "") == 0, "an offer holds them"
     network.in_transit.append(("olga-phone@localhost/phone", "olga@localhost", "#2 yes"))
     network.run(seconds=61)
-    assert network.seeker("crew").scheduler.find("town").outcome == "granted"
+    assert network.seeker("crew").scheduler.tasks.find("town").outcome == "granted"
     assert (stock.free("pump", ""), stock.free("boat", "2027-03-01")) == (3, 1)
 
 

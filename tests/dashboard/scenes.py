@@ -66,7 +66,7 @@ class Scene(InMemoryNetwork):
         self.commit()
 
     def work(self, seeker, *tasks, seconds=2):
-        self.seeker(seeker).scheduler.submit(list(tasks))
+        self.seeker(seeker).intake.submit(list(tasks))
         self.wait(seconds)
 
     def wait(self, seconds):
@@ -83,7 +83,7 @@ class Scene(InMemoryNetwork):
         self.work("crew", task("swap", "pump", place="farm"))
         self.work("crew", task(MARKUP, "boat", place="farm"))
         self.work("rival", task("secretive", "pump"), task("plenty", "sandbags", quantity=60))
-        self.seeker("crew").scheduler.give_back("returned")
+        self.seeker("crew").scheduler.release("returned")
         self.work("crew", task("approval", "boat", place="town"))
         return self
 

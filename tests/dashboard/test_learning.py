@@ -23,7 +23,7 @@ def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, m
             tasks = [
                 task(id, *need, rng.choice(["dike", "farm"])) for id, need in zip(ids, needs, strict=True)
             ]
-            scene.seeker("crew").scheduler.submit(tasks)
+            scene.seeker("crew").intake.submit(tasks)
             scene.run(until=lambda: True)
             scene.advance(scene.now)  # the requests are in flight, and questions may follow
             scene.commit()

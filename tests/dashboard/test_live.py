@@ -91,7 +91,7 @@ def test_what_was_remembered_gives_way_to_a_change(scene, url, monkeypatch):
     assert "crew 3 of 5 resourced" in words(fetch(url).text)
     assert "ferry" in fetch(url, "/tasks?outcome=granted").text
     assert "ferry" not in fetch(url, "/tasks?outcome=released").text
-    scene.seeker("crew").scheduler.give_back("ferry")
+    scene.seeker("crew").scheduler.release("ferry")
     scene.wait(1)
     assert "crew 2 of 4 resourced" in words(fetch(url).text)
     assert "ferry" in fetch(url, "/tasks?outcome=released").text

@@ -61,6 +61,10 @@ class Opener(Endpoint, Generic[Note]):
         self.save(dialogue)
         self._send(dialogue, FIRST_PAUSE, 0)
 
+    def repeat_now(self, dialogue: Dialogue[Note]) -> None:
+        """Send the latest move again, and count the peer's silence from now."""
+        self._send(dialogue, FIRST_PAUSE, 0)
+
     def extend_wait(self, dialogue: Dialogue[Note]) -> None:
         """Don't give up on silence until the longest `wait` would have ended."""
         dialogue.due = self.context.clock() + self.longest_wait(dialogue) + self.silence_limit()
@@ -70,6 +74,16 @@ class Opener(Endpoint, Generic[Note]):
         dialogue = self.open.get(id) or self.table[id]
         if type(dialogue.turns[-1].move) is not Release:
             self.say(dialogue, Release())
+
+    def forget(self, dialogue: Dialogue[Note]) -> None:
+        """Stop repeating with no `release`, which is safe if the peer is gone or the move changes nothing."""
+        self.context.timers.cancel(dialogue.id)
+        self.open.pop(dialogue.id, None)
+        self.table.put(dialogue.id, dialogue)
+
+    def with_former_members(self) -> list[Dialogue[Note]]:
+        members = self.context.coalition.by_address
+        return [dialogue for dialogue in self.open.values() if dialogue.peer not in members]
 
     def save(self, dialogue: Dialogue[Note]) -> None:
         is_open = dialogue.waiting or dialogue.state in self.protocol.lapses
@@ -82,7 +96,7 @@ class Opener(Endpoint, Generic[Note]):
     def connected(self) -> None:
         for dialogue in self.open.values():
             if dialogue.waiting:
-                self._send(dialogue, FIRST_PAUSE, 0)
+                self.repeat_now(dialogue)
 
     def receive(self, sender: str, peer: str, message: Message) -> None:
         dialogue = self.open.get(message.dialogue)

@@ -56,19 +56,19 @@ def weather(folder, seed):
     submitted = {"crew": [], "rival": []}
     for number in range(30):
         name = rng.choice(list(submitted))
-        scheduler = storm.seeker(name).scheduler
+        seeker = storm.seeker(name)
         if submitted[name] and rng.random() < 0.3:
-            scheduler.give_back(rng.choice(submitted[name]))
+            seeker.scheduler.release(rng.choice(submitted[name]))
         facts = {
             "purpose": rng.choice(["rescue", "repair", "survey"]),
             "place": rng.choice(["dike", "town", "farm"]),
         }
         resource, quantity = rng.choice([("pump", 1), ("pump", 2), ("boat", 1), ("sandbags", 35)])
-        scheduler.submit(
+        seeker.intake.submit(
             [Task(f"t{number}", resource, quantity, facts=dict(list(facts.items())[: rng.randint(1, 2)]))]
         )
         submitted[name].append(f"t{number}")
-        scheduler.context.journal.commit()
+        seeker.context.journal.commit()
         storm.raging = True
         storm.run(seconds=rng.uniform(0, 3))
     storm.raging = False

@@ -38,7 +38,7 @@ def staged(folder, *others, settings="", disclosure="place = 4", strategy="InOrd
 
 
 def submit(stage, *tasks, seconds=0, **options):
-    stage.seeker("crew").scheduler.submit(list(tasks), **options)
+    stage.seeker("crew").intake.submit(list(tasks), **options)
     stage.run(seconds=seconds)
 
 
@@ -260,7 +260,7 @@ def test_an_id_in_another_letter_case_books_nothing_twice(tmp_path, first, secon
 def test_units_handed_over_under_a_lost_grant_are_reported(tmp_path):
     stage = staged(tmp_path)
     submit(stage, Task("t", "pump", 2))
-    stage.seeker("crew").scheduler.give_back("t")
+    stage.seeker("crew").scheduler.release("t")
     stage.run(seconds=0)
     stage.ask("yard", "crew", stage.take("yard")[0]["dialogue"], 1, "ack", kept=1)
     assert stage.result("t").grants == [Share("yard", "pump", 1)]

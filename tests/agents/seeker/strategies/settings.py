@@ -32,7 +32,7 @@ class Operation:
         values = {name: kind.values for name, kind in kinds.items()}
         self.setting = Setting(tuple(providers), RESOURCES, values, prices, {}, 2.0, abstain=False)
         files = {name: self.config(rules) for name, rules in providers.items()}
-        files["us"] = SeekerConfig(self.setting, strategy, 1, concurrency)
+        files["us"] = SeekerConfig(self.setting, strategy, 1, concurrency, queue=False)
         self.network = InMemoryNetwork(self.coalition, files, now=0.0)
         self.journal = self.network.seeker("us").context.journal
         self.strategy = self.network.seeker("us").negotiator.learner.strategy

@@ -1,0 +1,160 @@
+"""What a request could be given now: availability first, then policy. It changes nothing."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+from sutler.agents.files.plans import MAX_LOAN_DAYS
+from sutler.agents.provider.claims import Claims
+from sutler.agents.provider.config import ProviderConfig
+from sutler.agents.provider.policy import Verdict
+from sutler.agents.provider.records import RequestRecord, span
+from sutler.agents.provider.stock import Stock, folded
+from sutler.agents.runtime.context import Context
+from sutler.protocols.tasks import MAX_QUANTITY
+
+_STRENGTH = {"forbid": 3, None: 2, "ask": 1, "permit": 0}
+_NO_SPAN = Verdict("forbid")
+
+
+class Assessment(Struct, frozen=True, gc=False):
+    outcome: Literal["unavailable", "forbid", "question", "ask", "permit"]
+    units: int = 0
+    """The most that could be given, if the questions and the owner allow."""
+    slots: Sequence[str | None] = ("",)
+    """None stands for a slot that is not yet known."""
+    verdict: Verdict = _NO_SPAN
+    question: str = ""
+
+
+_UNAVAILABLE = Assessment("unavailable")
+
+
+class Allocator:
+    def __init__(self, context: Context, config: ProviderConfig, stock: Stock) -> None:
+        self._context = context
+        self.config = config
+        self.stock = stock
+        self.claims = Claims()
+
+    def assess(self, request: RequestRecord, resource: str, extra: int = 0) -> Assessment:
+        """For its own resource, or a substitute. `extra` units are supposed to be free as well.
+
+        The request's own claim must have been lifted.
+        """
+        if request.replaces:
+            booking = self.stock.bookings[request.replaces]
+            if folded(booking.resource) == folded(resource) and booking.state == "granted":
+                with self.stock.setting_aside(booking):
+                    found = self._assess(request, resource, extra)
+                return _UNAVAILABLE if 0 < found.units < booking.reserved - booking.loose else found
+        return self._assess(request, resource, extra)
+
+    def assess_if_all_free(self, request: RequestRecord) -> Assessment:
+        """What policy alone would allow."""
+        return self.assess(request, request.resource, extra=MAX_QUANTITY)
+
+    def available(
+        self, request: RequestRecord, resource: str, slots: Sequence[str | None], extra: int = 0
+    ) -> int:
+        least = request.quantity
+        for slot in slots:
+            free = self.stock.free(resource, slot) + extra
+            if self.claims.by_task:
+                free -= self.claims.ahead_of(request.priority, resource, slot)
+            least = min(least, free)
+        return max(least, 0)
+
+    def still_valid(self, request: RequestRecord) -> bool:
+        """Whether the coalition, which may have been edited, still has all that the request names."""
+        coalition = self._context.coalition
+        attributes = coalition.attributes
+        return (
+            request.resource in coalition.resources
+            and request.organisation in coalition.organisations
+            and all(
+                attributes[name].admits(value) for name, value in request.facts.items() if name in attributes
+            )
+        )
+
+    def closed(self, organisation: str, resource: str) -> bool:
+        """Whether the organisation would get nothing for any request, whatever its facts."""
+        policy = self.config.policy
+        for offered in (resource, *policy.offers.get(resource, ())):
+            if free := self.stock.free(offered, None):
+                taken = self.stock.taken(organisation, offered, None)
+                totals = [
+                    taken + 1,
+                    *(step for step in policy.quantity_steps if taken < step <= taken + free),
+                ]
+                if any(policy.judge(organisation, offered, total, {}).effect != "forbid" for total in totals):
+                    return False
+        return True
+
+    def _assess(self, request: RequestRecord, resource: str, extra: int) -> Assessment:
+        level = self.stock.level(resource)
+        if not level or not level.offered:
+            return _UNAVAILABLE
+        per = level.per
+        slots = self._slots(request, per) if per else ("",)
+        if not slots:
+            return Assessment("forbid")
+        units = self.available(request, resource, slots, extra)
+        if not units:
+            return _UNAVAILABLE
+        # What is judged is what would be given, so a short offer is no way round a rule on quantity.
+        first = verdict = self._judge(request, resource, per, slots, units)
+        barred = ("forbid", "ask") if request.denied or request.moving else ("forbid",)
+        if verdict.effect in barred:
+            for units in self._smaller_shares(request, resource, slots, units):  # noqa: B020
+                if (verdict := self._judge(request, resource, per, slots, units)).effect not in barred:
+                    break
+            else:
+                return Assessment("forbid", verdict=first)
+        if verdict.question or slots[0] is None:
+            wanted = (verdict.question, per if slots[0] is None else None)
+            question = next(name for name in self._context.coalition.attributes if name in wanted)
+            return Assessment("question", units, slots, verdict, question)
+        return Assessment("ask" if verdict.effect == "ask" else "permit", units, slots, verdict)
+
+    def _slots(self, request: RequestRecord, per: str) -> Sequence[str | None]:
+        """Empty if the resource can't be lent over the span that is asked for."""
+        if request.until and self._context.coalition.attributes[per].kind != "date":
+            return ()
+        if per not in request.facts:
+            return (None,)
+        first = folded(str(request.facts[per]))
+        if request.until and not 0 <= (request.until - date.fromisoformat(first)).days <= MAX_LOAN_DAYS:
+            return ()
+        return span(first, request.until)
+
+    def _judge(
+        self, request: RequestRecord, resource: str, per: str | None, slots: Sequence[str | None], units: int
+    ) -> Verdict:
+        """Every day of a span must be permitted, so the strictest day's verdict holds."""
+        organisation, policy, taken = request.organisation, self.config.policy, self.stock.taken
+        if len(slots) == 1 or per is None:
+            return policy.judge(
+                organisation, resource, units + taken(organisation, resource, slots[0]), request.facts
+            )
+        verdicts = (
+            policy.judge(
+                organisation,
+                resource,
+                units + taken(organisation, resource, day),
+                {**request.facts, per: day},
+            )
+            for day in slots
+            if day
+        )
+        return max(verdicts, key=lambda verdict: _STRENGTH[verdict.effect])
+
+    def _smaller_shares(
+        self, request: RequestRecord, resource: str, slots: Sequence[str | None], units: int
+    ) -> list[int]:
+        """The quantities just below each step of a rule on quantity, largest first."""
+        takens = {self.stock.taken(request.organisation, resource, slot) for slot in slots}
+        shares = {step - 1 - taken for step in self.config.policy.quantity_steps for taken in takens}
+        return sorted((share for share in shares if 0 < share < units), reverse=True)

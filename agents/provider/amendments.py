@@ -1,0 +1,114 @@
+"""What a provider does with a seeker's news: places in the queue, and changes to bookings."""
+
+from msgspec.structs import replace
+
+from sutler.agents.provider.allocation import Allocator
+from sutler.agents.provider.notifier import SeekerNotifier
+from sutler.agents.provider.queue import WaitingQueue, task_key
+from sutler.agents.provider.records import QueueEntry, RequestRecord
+from sutler.agents.provider.responder import RequestResponder
+from sutler.agents.provider.room import RoomMaker
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.notices import NoticeResponder
+from sutler.protocols.booking import MAX_PLACES, STEPS, Amend, Amended, Amendment, Place, Room
+from sutler.protocols.errors import NotUnderstandable
+from sutler.protocols.moves import Move
+from sutler.protocols.tasks import URGENCY
+
+
+class AmendmentResponder(NoticeResponder):
+    def __init__(
+        self,
+        context: Context,
+        allocator: Allocator,
+        queue: WaitingQueue,
+        room: RoomMaker,
+        notifier: SeekerNotifier,
+        requests: RequestResponder,
+    ) -> None:
+        super().__init__(context)
+        self._allocator, self._stock = allocator, allocator.stock
+        self._queue, self._room, self._notifier, self._requests = queue, room, notifier, requests
+
+    def respond(self, dialogue: Dialogue[None], move: Move) -> Move:
+        if not isinstance(move, Amend):
+            raise NotUnderstandable("only a provider sends update")
+        seeker = dialogue.peer
+        self._notifier.heard(seeker)
+        self._queue.absent.discard(seeker)
+        raised = [place for place in move.places if self._place(seeker, place)]
+        waiters = [waiter for amendment in move.bookings if (waiter := self._amend(seeker, amendment))]
+        self._queue.serve()
+        for waiter in waiters:
+            self._requests.room_answered(waiter)
+        self._queue.serve()
+        room = filter(None, (self._room_for(seeker, place) for place in raised))
+        greeting = not (move.places or move.bookings)
+        return self._notifier.compose([*self._notifier.take(seeker, greeting), *room], Amended)
+
+    def _place(self, seeker: str, place: Place) -> bool:
+        """The result is whether the task is new to the queue, or now wants more or is more urgent."""
+        key, coalition = task_key(seeker, place.ticket), self.context.coalition
+        before = self._queue.entries.get(key)
+        if not place.quantity:
+            self._queue.leave(key)
+            self._room.withdraw(key)
+            return False
+        if not before and self._queue.counts[seeker] >= MAX_PLACES:
+            return False
+        asked = self._requests.find(f"{seeker} {place.request}") if place.request else None
+        known = asked.note if asked and asked.note.resource == place.resource else RequestRecord()
+        request = replace(
+            known,
+            organisation=coalition.members[coalition.by_address[seeker]].organisation,
+            resource=place.resource,
+            quantity=place.quantity,
+            priority=place.priority,
+            ticket=place.ticket,
+            moving=False,
+        )
+        self._queue.join(key, QueueEntry(seeker, place.since, place.above, request))
+        return (
+            not before
+            or place.quantity > before.request.quantity
+            or URGENCY[place.priority] < URGENCY[before.request.priority]
+        )
+
+    def _room_for(self, seeker: str, place: Place) -> Room | None:
+        entry = self._queue.entries.get(task_key(seeker, place.ticket))
+        if not entry or entry.offered >= place.quantity or not self._allocator.still_valid(entry.request):
+            return None
+        sought = self._allocator.assess_if_all_free(entry.request)
+        if not sought.units or self._queue.futile(entry.request, place.resource, sought):
+            return None
+        steps = [step for step in STEPS if self._room.holders(entry.request, step, sought.slots)]
+        return Room(place.ticket, steps) if steps else None
+
+    def _amend(self, seeker: str, amendment: Amendment) -> str | None:
+        """The result is the waiting task whose ask this answers, if any."""
+        key = f"{seeker} {amendment.dialogue}"
+        asked = self._requests.find(key)
+        booking = self._stock.bookings[asked.note.booking] if asked and asked.note.booking else None
+        if not booking or booking.state == "offered":
+            return None
+        self._notifier.tell_booking(booking)
+        if booking.request != key:  # it has been decided again since
+            return None
+        if (received := min(amendment.received, booking.quantity)) != booking.received:
+            self._stock.record("receive", booking.resource, received - booking.received, booking.number)
+        booking.received, booking.priority = received, amendment.priority
+        freed = 0 if amendment.keep is None else max(0, min(booking.quantity - amendment.keep, booking.loose))
+        if freed:
+            self._stock.lower(booking, freed, amendment.cause)
+        if amendment.firm != booking.firm:
+            self._stock.record(
+                "firm", booking.resource, booking.loose * (1 if amendment.firm else -1), booking.number
+            )
+        booking.firm, booking.revision = amendment.firm, booking.revision + 1
+        self._stock.save_booking(booking)
+        if not booking.ask or amendment.answered != booking.ask.serial:
+            return None
+        waiter = booking.ask.waiter
+        self._room.answered(booking, freed)
+        return waiter

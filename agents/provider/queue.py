@@ -1,0 +1,214 @@
+"""The tasks that wait for a provider, and who is invited to ask again.
+
+Whenever units come free or the policy changes, the queue is *served*: most urgent first, then oldest first.
+A task that could now get something has it claimed, and is invited. Only a new request can book it, so policy
+and stock are always decided in one place. A task is passed over while asking again would be futile.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from sutler.agents.provider.allocation import Allocator, Assessment
+from sutler.agents.provider.claims import tier
+from sutler.agents.provider.records import QUEUE, Claim, QueueEntry, RequestRecord
+from sutler.agents.provider.stock import folded
+from sutler.agents.runtime.context import Context
+from sutler.protocols.tasks import URGENCY
+
+Position = tuple[int, bool, float, str]
+"""Rank, whether it would be a substitute, age and the task's key."""
+
+
+def task_key(seeker: str, ticket: str) -> str:
+    return f"{seeker} {ticket}"
+
+
+class WaitingQueue:
+    def __init__(self, context: Context, allocator: Allocator) -> None:
+        self._context, self._allocator, self._claims = context, allocator, allocator.claims
+        self._table = context.journal.table(QUEUE)
+        self.entries = self._table.live()
+        self.counts = Counter(entry.seeker for entry in self.entries.values())
+        self.asking: set[str] = set()
+        """The tasks that have a request open."""
+        self.absent: set[str] = set()
+        """The seekers that let an invitation lapse unseen. Nothing is claimed for them for now."""
+        self.on_invited: Callable[[QueueEntry], None] = lambda entry: None
+        self.on_served: Callable[[str], None] = lambda resource: None
+        self.is_overdue: Callable[[str], bool] = lambda seeker: False
+        self._lines: dict[str, list[Position]] = {}
+        """By resource, in order, the tasks that more of it might help."""
+        self._barred: dict[str, set[str]] = {}
+        """By resource, the tasks that policy or an earlier dialogue rules out."""
+        self._arrivals: dict[str, int] = {}
+        self._due: dict[str, None] = {}
+        for key, entry in self.entries.items():
+            if entry.claim:
+                self._hold(key, entry, entry.claim)
+
+    def apply_config(self) -> None:
+        members = self._context.coalition.by_address
+        self._lines, self._barred = {}, {}
+        for key, entry in list(self.entries.items()):
+            if entry.seeker in members:
+                self._line_up(key)
+            else:
+                self.leave(key)
+        for resource in self._context.coalition.resources:
+            self.serve_soon(resource)
+
+    def join(self, key: str, entry: QueueEntry) -> None:
+        """Replaces any entry that the task had."""
+        self.leave(key)
+        self.entries[key] = entry
+        self.counts[entry.seeker] += 1
+        self._table.put(key, entry, live=True)
+        self._line_up(key)
+
+    def leave(self, key: str) -> None:
+        if key in self.entries:
+            self._leave_lines(key)
+            self.counts[self.entries.pop(key).seeker] -= 1
+            self._table.delete(key)
+            self._context.timers.cancel((self, key))
+            if key not in self.asking:
+                self.drop_claim(key)
+
+    def asked(self, key: str, request: RequestRecord, granted: int) -> None:
+        """A request about the task has ended. Its seeker will say what it still needs."""
+        if entry := self.entries.get(key):
+            left = entry.request.quantity - granted
+            if left <= 0 or request.moving or folded(request.resource) != folded(entry.request.resource):
+                self.leave(key)
+            else:
+                latest = replace(request, quantity=left, press=None, claim=None, approved=False)
+                self.join(key, QueueEntry(entry.seeker, entry.since, entry.above, latest))
+
+    def drop_claim(self, key: str) -> None:
+        if claim := self._claims.put(key, None):
+            self.serve_soon(claim.resource)
+
+    def freed(self, resource: str) -> None:
+        """Stock that arrives may end a pause, and any that comes back may make room under a cap."""
+        arrivals = self._allocator.stock.levels[folded(resource)].arrivals
+        arrived, self._arrivals[resource] = arrivals != self._arrivals.get(resource), arrivals
+        if arrived or self._allocator.config.policy.quantity_steps:
+            for key in self._barred.pop(folded(resource), ()):
+                if key in self.entries:
+                    self._line_up(key)
+        self.serve_soon(resource)
+
+    def serve_soon(self, resource: str) -> None:
+        if not self._due:
+            self._context.after(0, self, self.serve)
+        self._due[resource] = None
+
+    def serve(self) -> None:
+        """Call this before deciding any request, so that no newcomer gets in first."""
+        while self._due:
+            resource = next(iter(self._due))
+            del self._due[resource]
+            if resource in self._context.coalition.resources:
+                self._serve(resource)
+                self.on_served(resource)
+
+    def _serve(self, resource: str) -> None:
+        line, index = self._lines.get(folded(resource), []), 0
+        while index < len(line):
+            key = line[index][-1]
+            if not self._allocator.available(self.entries[key].request, resource, [None]):
+                return
+            if self._turn_to(key, resource):
+                del line[index]
+            else:
+                index += 1
+
+    def _turn_to(self, key: str, resource: str) -> bool:
+        """Invite the task if it could get something. The result is whether it can leave this line for now."""
+        entry, before = self.entries[key], self._claims.by_task.get(key)
+        request = entry.request
+        if before and before.resource != resource:
+            return False
+        if entry.invited and not before and key not in self.asking:
+            return True
+        if not self._allocator.still_valid(request):
+            return True
+        self._claims.put(key, None)
+        found = self._allocator.assess(request, resource)
+        self._claims.put(key, before)
+        if self.futile(request, resource, found):
+            by_quantity = self._allocator.config.policy.quantity_steps and found.outcome == "forbid"
+            if by_quantity and self._allocator.available(request, resource, [None]) < request.quantity:
+                return False  # a rule may want more units than are free
+            self._barred.setdefault(folded(resource), set()).add(key)
+            return True
+        if found.units <= max(entry.above, before.units if before else 0):
+            return False
+        slots = tuple(slot or "" for slot in found.slots)
+        claim = Claim(resource, slots, found.units, tier(request.priority, queued=True))
+        if key in self.asking:
+            self._claims.put(key, claim)
+        else:
+            entry.invited = entry.invited or self._context.clock()
+            entry.offered = found.units
+            if entry.seeker not in self.absent:
+                self._hold(key, entry, claim)
+            self._table.put(key, entry, live=True)
+            self.on_invited(entry)
+        return found.units >= request.quantity
+
+    def futile(self, request: RequestRecord, resource: str, found: Assessment) -> bool:
+        """Whether asking again would end as it did before, however much were free."""
+        if found.outcome == "unavailable":
+            return False
+        level = self._allocator.stock.level(resource)
+        if level and request.paused is not None and level.arrivals <= request.paused:
+            return True
+        if resource != request.resource:
+            return found.outcome != "permit" or request.rejected or bool(request.withheld)
+        return found.outcome == "forbid" or (
+            found.outcome == "question" and found.question == request.withheld
+        )
+
+    def _hold(self, key: str, entry: QueueEntry, claim: Claim) -> None:
+        entry.claim = claim
+        self._claims.put(key, claim)
+        lapse = entry.invited + self._context.coalition.timeouts.offer
+        self._context.timers.set((self, key), lapse, partial(self._lapse, key, entry))
+
+    def _lapse(self, key: str, entry: QueueEntry) -> None:
+        """The invitation stands, but the units pass on."""
+        entry.claim = None
+        self._table.put(key, entry, live=True)
+        if self.is_overdue(entry.seeker):
+            self.absent.add(entry.seeker)
+        if key not in self.asking:
+            self.drop_claim(key)
+
+    def _positions(self, key: str) -> list[tuple[str, Position]]:
+        entry = self.entries[key]
+        wanted = entry.request.resource
+        resources = dict.fromkeys([wanted, *self._allocator.config.policy.offers.get(wanted, ())])
+        return [
+            (each, (URGENCY[entry.request.priority], each != wanted, entry.since, key)) for each in resources
+        ]
+
+    def _line_up(self, key: str) -> None:
+        for resource, position in self._positions(key):
+            line = self._lines.setdefault(folded(resource), [])
+            index = bisect_left(line, position)
+            if line[index : index + 1] != [position]:
+                line.insert(index, position)
+            self.serve_soon(resource)
+
+    def _leave_lines(self, key: str) -> None:
+        for resource, position in self._positions(key):
+            self._barred.get(folded(resource), set()).discard(key)
+            line = self._lines.get(folded(resource), [])
+            index = bisect_left(line, position)
+            if line[index : index + 1] == [position]:
+                del line[index]

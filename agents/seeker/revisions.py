@@ -1,0 +1,113 @@
+"""How a row differs from the task that has its id, and what taking it up would do."""
+
+from collections.abc import Collection
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.plans import MAX_LOAN_DAYS
+from sutler.agents.files.spelling import fold
+from sutler.agents.files.text import quoted
+from sutler.agents.runtime.narration import spell
+from sutler.agents.seeker.records import PlanRow, TaskRecord
+
+_FIELDS = ("resource", "quantity", "benefit", "priority", "deadline", "until", "together")
+
+Action = Literal["add", "amend", "restart", "resume", "drop", "release"]
+
+
+class Change(Struct, frozen=True):
+    """What would happen to one task."""
+
+    id: str
+    action: Action
+    detail: str
+
+
+def misfit(task: PlanRow, coalition: Coalition) -> str | None:
+    """What the task names that the coalition doesn't."""
+    if task.resource not in coalition.resources:
+        return f"{quoted(task.resource)} is not one of the coalition's resources"
+    for name, value in task.facts.items():
+        if name not in coalition.attributes:
+            return f"{quoted(name)} is not one of the coalition's attributes"
+        if not coalition.attributes[name].admits(value):
+            return f"its {name} is not a value that the coalition allows"
+    if task.until:
+        dates = [name for name, attribute in coalition.attributes.items() if attribute.kind == "date"]
+        days = [date.fromisoformat(str(task.facts[name])) for name in dates if name in task.facts]
+        if not dates or (days and not any(0 <= (task.until - day).days <= MAX_LOAN_DAYS for day in days)):
+            return f"`until` needs a first day among its facts, at most {MAX_LOAN_DAYS} days earlier"
+    return None
+
+
+def misspelt(record: TaskRecord, row: PlanRow) -> str | None:
+    if record.task.id == row.id:
+        return None
+    return f"it differs only in spelling from the id {quoted(record.task.id)}; use that, or a new id"
+
+
+def differences(old: PlanRow, new: PlanRow, attributes: Collection[str]) -> dict[str, tuple[object, object]]:
+    """By field or attribute, the old value and the new. Respelling is no difference."""
+    if old == new:
+        return {}
+    pairs = {name: (getattr(old, name), getattr(new, name)) for name in _FIELDS}
+    pairs |= {name: (old.facts.get(name), new.facts.get(name)) for name in attributes}
+    if same_wall_time(old, new):
+        del pairs["deadline"]
+    return {name: pair for name, pair in pairs.items() if loosely(pair[0]) != loosely(pair[1])}
+
+
+def same_wall_time(old: PlanRow, new: PlanRow) -> bool:
+    """A deadline with no zone is the same on a machine in another one."""
+    if not (new.local_deadline and old.deadline and new.deadline):
+        return False
+    return old.deadline.replace(tzinfo=None) == new.deadline.replace(tzinfo=None)
+
+
+def loosely(value: object) -> object:
+    return fold(value) if isinstance(value, str) else value
+
+
+def action_for(
+    record: TaskRecord | None, row: PlanRow, attributes: Collection[str], from_plan: bool
+) -> Action | None:
+    """The plan's file acts only when its own row changes, so it never undoes a `request` or a `release`."""
+    if record is None:
+        return "add"
+    if not from_plan:
+        if record.released:
+            return "restart"
+        return (
+            "amend"
+            if differences(record.task, row, attributes)
+            else "resume"
+            if record.plan == "dropped"
+            else None
+        )
+    before = record.plan_row or record.task
+    if record.released:
+        shared = before.facts.keys() & row.facts.keys()  # a new column is no edit of the row
+        edited = record.plan and differences(before, row, shared)
+        return "restart" if edited or record.plan == "pruned" else None
+    if differences(before, row, attributes) and differences(record.task, row, attributes):
+        return "amend"
+    return "resume" if record.plan == "dropped" else None
+
+
+def describe(record: TaskRecord | None, row: PlanRow, action: Action, attributes: Collection[str]) -> Change:
+    if record and action == "amend":
+        return Change(row.id, action, describe_differences(differences(record.task, row, attributes)))
+    if record and action in ("drop", "release"):
+        return Change(row.id, action, f"holds {record.held} {row.resource}")
+    return Change(row.id, action, f"{row.quantity} {row.resource}")
+
+
+def describe_differences(found: dict[str, tuple[object, object]]) -> str:
+    return ", ".join(f"{name} {_shown(old)} → {_shown(new)}" for name, (old, new) in found.items())
+
+
+def _shown(value: object) -> str:
+    return "blank" if value is None else spell(value) if isinstance(value, float) else str(value)

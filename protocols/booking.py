@@ -1,0 +1,141 @@
+"""`sutler.booking/1`: what becomes of bookings and of waiting tasks. Either side may speak first.
+
+Every record says how things stand now, never what has changed, so one that is repeated does no harm. Each
+side has at most one dialogue of its own open with the other, which keeps its news in order.
+"""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from sutler.protocols.moves import Ack, Count, Move
+from sutler.protocols.table import NEW, Protocol
+from sutler.protocols.tasks import MAX_QUANTITY, Name, Priority, Quantity, Stage
+
+MAX_PLACES = 250_000
+"""For one seeker at one provider. Further ones are not kept."""
+
+Units = Annotated[int, Meta(ge=0, le=MAX_QUANTITY)]
+Step = Literal["move", "give-way"]
+"""How a holder may make room: by finding the units elsewhere, or by doing without."""
+STEPS: tuple[Step, ...] = ("move", "give-way")
+Lowering = Literal["lowered", "moved", "gave-way"]
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """Keeps a task in the queue for `quantity` units, or with 0 takes it out.
+
+    `request` is the latest dialogue about it, whose facts the provider may use. `since` is when the task
+    arose, in Unix time. It has no use for `above` units or fewer.
+    """
+
+    ticket: Name
+    resource: Name
+    quantity: Units
+    since: float = 0
+    priority: Priority = "routine"
+    request: Name | None = None
+    above: Units = 0
+
+
+class Amendment(Struct, frozen=True, omit_defaults=True):
+    """A booking that the seeker holds, named by the dialogue that granted it.
+
+    It wants at most `keep` units, for that `cause`. `answered` is the serial of the last ask dealt with.
+    """
+
+    dialogue: Name
+    keep: Units | None = None
+    cause: Lowering = "lowered"
+    firm: bool = False
+    received: Units = 0
+    priority: Priority = "routine"
+    answered: Count = 0
+
+
+class Ask(Struct, frozen=True):
+    """A task of this priority is waiting: will the holder free so many units by this step?"""
+
+    serial: Count
+    step: Step
+    quantity: Quantity
+    priority: Priority
+
+
+class Statement(Struct, frozen=True, omit_defaults=True):
+    """A booking as the provider has it. A higher `revision` replaces a lower one.
+
+    `quantity` includes what was handed over or returned, but not what the provider has `cut`.
+    """
+
+    dialogue: Name
+    booking: Count
+    revision: Count
+    quantity: Units
+    handed_over: Units = 0
+    returned: Units = 0
+    cut: Units = 0
+    lent: bool = False
+    ask: Ask | None = None
+
+
+class Invitation(Struct, frozen=True):
+    """A waiting task may ask again. About so many units are held for it, for `timeouts.offer`."""
+
+    ticket: Name
+    quantity: Quantity
+
+
+class Room(Struct, frozen=True):
+    """A waiting task may ask again with one of these steps as its `press`."""
+
+    ticket: Name
+    steps: list[Step]
+
+
+class Amend(Move, frozen=True, omit_defaults=True):
+    """The seeker's news. With none, it only asks for the provider's."""
+
+    performative = "inform"
+    places: list[Place] = []
+    bookings: list[Amendment] = []
+
+
+class Update(Move, frozen=True, omit_defaults=True):
+    """The provider's news. `reopened` has resources that it had said were `closed`, and no longer are."""
+
+    performative = "inform"
+    statements: list[Statement] = []
+    invitations: list[Invitation] = []
+    room: list[Room] = []
+    reopened: list[Name] = []
+
+
+class Amended(Update, frozen=True):
+    """Takes the seeker's news, and gives the provider's as `update` does."""
+
+    performative = "confirm"
+
+
+class BookingState(StrEnum):
+    ENDED = "ended"
+
+
+BOOKING = Protocol(
+    "sutler.booking/1",
+    transitions={NEW: {Amend: {Amended: BookingState.ENDED}, Update: {Ack: BookingState.ENDED}}},
+)
+
+
+def stage(quantity: int, firm: bool, handed_over: int, received: int, returned: int, cut: int) -> Stage:
+    """The furthest point that all of a booking's units have reached. Both sides show it."""
+    if not quantity:
+        return "cut" if cut else "released"
+    points: list[tuple[Stage, bool]] = [
+        ("returned", returned >= quantity),
+        ("received", received >= quantity),
+        ("handed over", handed_over >= quantity),
+        ("firm", firm),
+    ]
+    return next((point for point, reached in points if reached), "reserved")
