@@ -37,7 +37,7 @@ class AskLessons(Move, frozen=True):
 class Lessons(Move, frozen=True):
     """From the sender's dialogues after `start` and up to `end`, less those that it keeps to itself.
 
-    It offers those after `first` and up to `latest`. `epoch` is when its journal was made.
+    It offers those after `first` and up to `latest`. `epoch` changes when it starts counting afresh.
     """
 
     performative = "inform"

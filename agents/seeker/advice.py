@@ -4,12 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.config import SeekerConfig, build
-from sutler.agents.seeker.lessons import teach
+from sutler.agents.seeker.learner import RECALLED
+from sutler.agents.seeker.lessons import peers_of, stored_lessons, teach
+from sutler.agents.seeker.queries import latest_encounters
+from sutler.agents.seeker.revisions import Change
 from sutler.agents.seeker.strategy import Encounter, Need, Option
 from sutler.protocols.lessons import Lesson
 from sutler.protocols.tasks import Task
@@ -37,29 +42,48 @@ class Advice(Struct, frozen=True):
     """The likeliest first. Each row is weighed as if it were the only one."""
 
 
+class DryRun(Struct, frozen=True):
+    """What a request would change, and advice for each of its rows."""
+
+    changes: list[Change]
+    advice: list[Advice]
+
+
+class Experience(NamedTuple):
+    """A seeker's own dialogues, and lessons by peer. Both are oldest first."""
+
+    encounters: Sequence[Encounter]
+    lessons: Mapping[str, list[Lesson]]
+
+
+def read_experience(journal: Journal) -> Experience:
+    return Experience(latest_encounters(journal, RECALLED)[::-1], stored_lessons(journal))
+
+
 def advise(
-    coalition: Coalition,
-    seeker: str,
-    config: SeekerConfig,
-    encounters: Sequence[Encounter],
-    lessons: Mapping[str, list[Lesson]],
-    tasks: Iterable[Task],
+    coalition: Coalition, seeker: str, config: SeekerConfig, experience: Experience, tasks: Iterable[Task]
 ) -> list[Advice]:
-    """`encounters` are the journal's latest, and `lessons` are by peer. Both are oldest first."""
-    setting = config.setting
+    """From a strategy of its own, so that a running seeker's later choices stay as they would have been."""
+    setting, heard = config.setting, list[Lesson]()
     strategy = build(config.strategy, setting, Random(coalition.seed))
-    strategy.recall(encounters)
-    for peer in filter(lessons.__contains__, coalition.named("seeker")):
-        teach(strategy, coalition, seeker, peer, lessons[peer])
-    asks = {provider: strategy.beliefs(provider).asks for provider in setting.providers}
-    dialogues = Counter((encounter.provider, encounter.resource) for encounter in encounters)
+    strategy.recall(experience.encounters)
+    for peer in filter(experience.lessons.__contains__, peers_of(coalition, seeker, config)):
+        teach(strategy, coalition, seeker, peer, experience.lessons[peer])
+        heard += experience.lessons[peer]
+    dialogues = Counter((encounter.provider, encounter.resource) for encounter in experience.encounters)
+    asked = {
+        (seen.provider, seen.resource, name)
+        for seen in (*(encounter.lesson() for encounter in experience.encounters), *heard)
+        for name in seen.questions
+    }
 
     def lead(task: Task, option: Option) -> Lead:
         provider = option.provider
         tellable = [name for name, cost in setting.costs[provider].items() if cost < math.inf]
         told = tuple(name for name in option.volunteer if name in tellable and name in task.facts)
-        asked = asks[provider].get(task.resource, ())
-        may_ask = tuple(name for name in asked if name in tellable and name not in told)
+        may_ask = tuple(
+            name for name in tellable if name not in told and (provider, task.resource, name) in asked
+        )
         return Lead(provider, option.chance, told, may_ask, option.cost, dialogues[provider, task.resource])
 
     def leads(task: Task) -> tuple[Lead, ...]:

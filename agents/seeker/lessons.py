@@ -6,7 +6,6 @@ lost message is made good by the next one, and seekers with no news send nothing
 
 import math
 from collections import defaultdict
-from collections.abc import Collection
 from functools import partial
 
 import msgspec
@@ -16,6 +15,7 @@ from sutler.agents.coalition.public import Coalition
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.journal import Journal, Schema
 from sutler.agents.runtime.routing import Endpoint
+from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.records import ENCOUNTERS
 from sutler.agents.seeker.strategy import Strategy
@@ -31,7 +31,7 @@ _LONGEST = MAX_BODY // MAX_LESSONS - 100
 
 
 class PeerProgress(Struct):
-    epoch: float = -math.inf
+    epoch: float | None = None
     end: int = 0
     """How many of the peer's dialogues have been heard of."""
     stored: int = 0
@@ -43,9 +43,20 @@ class HeardLesson(Struct, frozen=True):
     lesson: Lesson
 
 
-PEERS = Schema("peers", PeerProgress)
+PEERS = Schema("lesson_peers", PeerProgress)
 HEARD = Schema("lessons", HeardLesson)
 """By peer and number modulo `KEPT`, so that a new lesson replaces the oldest."""
+
+
+def peers_of(coalition: Coalition, seeker: str, config: SeekerConfig) -> list[str]:
+    """The other seekers that it shares with: the nearest in the coalition's file, if there are too many."""
+    names = [
+        name
+        for name in coalition.named("seeker")
+        if name == seeker or coalition.members[name].organisation in getattr(config, "share_with", ())
+    ]
+    ring = names[names.index(seeker) + 1 :] + names[: names.index(seeker)]
+    return list(dict.fromkeys(ring[: MAX_PEERS // 2] + ring[-MAX_PEERS // 2 :]))
 
 
 def stored_lessons(journal: Journal) -> dict[str, list[Lesson]]:
@@ -76,22 +87,20 @@ class LessonExchange(Endpoint):
         self._heard = context.journal.table(HEARD)
         self._pushed = context.journal.last_number(ENCOUNTERS)
         self.peers: list[str] = []
+        self._taught: set[str] = set()
+        """The peers whose stored lessons the learner has had."""
 
-    def apply_config(self, share_with: Collection[str], learner: Learner) -> None:
-        """Peers are the seekers of those organisations: the nearest in the coalition's file, if too many."""
-        coalition, me = self._context.coalition, self._context.name
-        names = [
-            name
-            for name in coalition.named("seeker")
-            if name == me or coalition.members[name].organisation in share_with
-        ]
-        ring = names[names.index(me) + 1 :] + names[: names.index(me)]
-        peers = list(dict.fromkeys(ring[: MAX_PEERS // 2] + ring[-MAX_PEERS // 2 :]))
-        taught = self.peers if learner is self._learner else []
-        self.peers, self._learner = peers, learner
+    def apply_config(self, config: SeekerConfig, learner: Learner) -> None:
+        if learner is not self._learner:
+            self._learner, self._taught = learner, set()
         learner.on_learned = self._push_soon
-        if peers != taught:
-            self._recall([peer for peer in peers if peer not in taught])
+        before, self.peers = self.peers, peers_of(self._context.coalition, self._context.name, config)
+        if untaught := set(self.peers) - self._taught:
+            self._taught |= untaught
+            for peer, lessons in stored_lessons(self._context.journal).items():
+                if peer in untaught:
+                    self._teach(peer, lessons)
+        if self.peers != before:
             self.connected()
 
     def connected(self) -> None:
@@ -106,11 +115,6 @@ class LessonExchange(Endpoint):
             self._give(name, move.start)
         elif isinstance(move, Lessons):
             self._take(name, move)
-
-    def _recall(self, peers: list[str]) -> None:
-        for peer, lessons in stored_lessons(self._context.journal).items():
-            if peer in peers:
-                self._teach(peer, lessons)
 
     def _push_soon(self) -> None:
         if self.peers and self not in self._context.timers:
@@ -128,12 +132,17 @@ class LessonExchange(Endpoint):
         first = max(latest - KEPT, 0)
         start = min(max(start, first), latest)
         end = min(start + MAX_LESSONS, latest)
-        costs = self._learner.setting.costs.values()
+        setting = self._learner.setting
+        public = {
+            name
+            for name in setting.attributes
+            if max((cost[name] for cost in setting.costs.values()), default=math.inf) < math.inf
+        }
         lessons = [
             lesson
             for encounter in journal.records(ENCOUNTERS, "WHERE number > ? AND number <= ?", start, end)
             for lesson in [encounter.lesson()]
-            if all(cost.get(name, math.inf) < math.inf for cost in costs for name in lesson.facts)
+            if public.issuperset(lesson.facts)
             and len(lesson.questions) <= MAX_QUESTIONS
             and len(msgspec.json.encode(lesson)) <= _LONGEST
         ]
@@ -141,10 +150,9 @@ class LessonExchange(Endpoint):
 
     def _take(self, peer: str, move: Lessons) -> None:
         progress = self._progress.get(peer) or PeerProgress()
-        if move.epoch < progress.epoch:
-            return
-        if move.epoch > progress.epoch:
+        if move.epoch != progress.epoch:
             progress.epoch, progress.end = move.epoch, 0
+        progress.end = min(progress.end, move.latest)  # its journal may be an older copy
         if max(progress.end, move.first) == move.start < move.end:
             progress.end = move.end
             for lesson in move.lessons:
