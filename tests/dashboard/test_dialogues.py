@@ -52,4 +52,4 @@ def test_pages_run_from_newest_to_oldest_without_gaps(scene):
 def test_a_rehearsal_is_marked(scene):
     scene.seeker("crew").intake.submit([task("trial", "sandbags")], rehearse="store")
     scene.wait(1)
-    assert [one.attempt.task for one in found(scene).items if one.rehearsal] == ["trial"]
+    assert {one.attempt.task for one in found(scene).items if one.rehearsal} == {"trial"}

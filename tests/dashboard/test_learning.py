@@ -38,7 +38,9 @@ def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, m
                 for fact in request.note.facts.items()
             )
             assert {(*key, value): n for key in told for value, n in told[key].values.items()} == heard
-    assert told["yard", "place"].cost == 4.25 * told["yard", "place"].values.total()
+        requests = scene.cores["yard"].context.journal.records(REQUESTS)
+        tellers = {request.note.ticket for request in requests if "place" in request.note.facts}
+    assert told["yard", "place"].cost == 4.25 * len(tellers)  # a repeat for the same task costs nothing
     assert memory.tallies[scene.state / "journals/crew/journal.sqlite"].end > 12
 
 
