@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from sutler.agents.coalition.public import Coalition
+from sutler.agents.coalition.public import ADDRESS, Coalition
 from sutler.agents.files.headers import IGNORE
 from sutler.agents.files.source import capped
 from sutler.agents.files.spelling import fold, match
@@ -58,6 +58,20 @@ class PrivateFile:
 
     def coordinator(self, text: str | None) -> str | None:
         return None if text is None else self.name(["coordinator"], text, self.coalition.named("coordinator"))
+
+    def people(self, key: str, written: str | Sequence[str]) -> tuple[str, ...]:
+        """One chat address or several, each once."""
+        texts, coalition = [written] if isinstance(written, str) else written, self.coalition
+        addresses = tuple(dict.fromkeys(text.strip().lower() for text in texts))
+        for address in addresses:
+            if not ADDRESS.fullmatch(address):
+                example = f"ada-phone@{coalition.domain}"
+                self.complain([key], f"must be a chat address such as {example}, with no /resource")
+            if address in coalition.by_address:
+                self.complain(
+                    [key], "this is an agent's address; a person needs a login of their own in `accounts`"
+                )
+        return addresses
 
     def finish(self) -> None:
         if self._problems:

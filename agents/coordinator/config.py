@@ -9,7 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from sutler.agents.coalition.private import PrivateFile
-from sutler.agents.coalition.public import ADDRESS, Coalition
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.coalition.words import Words
 from sutler.agents.coordinator.estimation import DEFAULT_METHOD, find_method
 from sutler.agents.coordinator.rectangles import Rectangles
@@ -64,9 +64,8 @@ class _CoordinatorToml(Struct, forbid_unknown_fields=True):
 def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
     private = PrivateFile(coalition, name)
     config = private.document.convert(_CoordinatorToml)
-    owner = None if config.owner is None else _person(private, "owner", config.owner)
-    listed = [config.deputies] if isinstance(config.deputies, str) else config.deputies
-    deputies = dict.fromkeys(_person(private, "deputies", text) for text in listed)
+    owner = None if config.owner is None else private.people("owner", config.owner)[0]
+    deputies = private.people("deputies", config.deputies)
     if deputies and owner is None:
         private.complain(["deputies"], "they stand in for an `owner`, and this file names none")
     private.attempt(["method"], lambda: find_method(config.method))
@@ -91,19 +90,6 @@ def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
         max_peers=config.max_peers,
         deputies=tuple(deputy for deputy in deputies if deputy != owner),
     )
-
-
-def _person(private: PrivateFile, key: str, written: str) -> str:
-    address, coalition = written.strip().lower(), private.coalition
-    if not ADDRESS.fullmatch(address):
-        private.complain(
-            [key], f"must be a chat address such as ada-phone@{coalition.domain}, with no /resource"
-        )
-    if address in coalition.by_address:
-        private.complain(
-            [key], "this is an agent's address; a person needs a login of their own in `accounts`"
-        )
-    return address
 
 
 def _organisations(

@@ -7,6 +7,7 @@ from functools import partial
 from sutler.agents.coordinator.chat import wording
 from sutler.agents.coordinator.learning import Learning
 from sutler.agents.coordinator.records import CHAT_STATE, QUESTIONS, ChatState, Question
+from sutler.agents.files.text import printable
 from sutler.agents.runtime.chat.contacts import Contacts
 from sutler.agents.runtime.context import Context
 from sutler.protocols.consult import Declined, Reply
@@ -128,7 +129,7 @@ class Questions:
     def report(self, question: Question, outcome: str) -> None:
         """Tell whoever answered what came of it."""
         if question.answered_by in self._people:
-            self._contacts.deliver(question.answered_by, f"#{question.label}: {outcome}")
+            self._contacts.deliver(question.answered_by, f"#{question.label}: {printable(outcome)}")
         question.reported = True
         self.save(question)
 

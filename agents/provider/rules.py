@@ -32,6 +32,8 @@ class Rule(Struct, frozen=True):
     """The only part of a rule that ever leaves the provider."""
     value: float = 100.0
     """What the owner's answer to an "ask" rule is worth."""
+    show: tuple[str, ...] = ()
+    """The attributes that an "ask" rule obtains for the owner to see."""
 
 
 class Scale:

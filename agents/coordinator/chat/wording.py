@@ -3,6 +3,7 @@
 from datetime import datetime, tzinfo
 
 from sutler.agents.coordinator.records import Question
+from sutler.agents.files.text import printable
 from sutler.protocols.consult import Declined, Reply
 
 OPTIONS_SHOWN = 12
@@ -29,8 +30,8 @@ def question(asked: Question, now: float, zone: tzinfo | None) -> str:
         if asked.overdue
         else f"Reply by {moment(asked.due, now, zone)}"
     )
-    choices = ", ".join(shown) or _FREE_FORM[consult.kind]
-    return f"#{asked.label} from {asked.asker}: {consult.text} {when}: {choices}."
+    choices = printable(", ".join(shown)) or _FREE_FORM[consult.kind]
+    return f"#{asked.label} from {asked.asker}: {printable(consult.text)} {when}: {choices}."
 
 
 def moment(when: float, now: float, zone: tzinfo | None) -> str:
@@ -42,7 +43,7 @@ def moment(when: float, now: float, zone: tzinfo | None) -> str:
 def answer(given: Reply | Declined) -> str:
     if isinstance(given, Declined):
         return "don't know"
-    return (
+    return printable(
         given.answer
         + (f", for {given.quantity}" if given.quantity else "")
         + (f" ({given.reason})" if given.reason else "")

@@ -43,7 +43,10 @@ Event = Said | Arrived | Presence | Subscribe
 
 
 class Line(str):
-    """Text for a person, with an id. To a driver that knows nothing of chat it is plain text."""
+    """Text for a person, with an id. To a driver that knows nothing of chat it is plain text.
+
+    Its line breaks are kept, so anything in it that a peer wrote must be made `printable` first.
+    """
 
     id: str
     confirm: bool
