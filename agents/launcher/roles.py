@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, assert_never
 
+from sutler.agents.coalition.plugins import seek_in
 from sutler.agents.coalition.public import Coalition, Role
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
@@ -35,6 +36,7 @@ def _code(role: Role) -> _RoleCode:
 
 def load_config(coalition: Coalition, name: str) -> Any:
     """The member's private file, as its role reads it."""
+    seek_in(coalition.folder)
     return _code(coalition.members[name].role).load_config(coalition, name)
 
 
