@@ -18,6 +18,8 @@ if TYPE_CHECKING:
         open_member,
     )
     from sutler.agents.launcher.results import Results
+    from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine, WaitingLine
+    from sutler.agents.seeker.revisions import Change
     from sutler.agents.seeker.strategy import (
         Belief,
         Beliefs,
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from sutler.agents.simulation.run import simulate
     from sutler.protocols.consult import Declined, Reply
     from sutler.protocols.errors import BadInput, Failure, SutlerError
-    from sutler.protocols.tasks import Share, Task, TaskResult
+    from sutler.protocols.tasks import BookingResult, Share, Task, TaskResult
 
 _HOMES = {
     "agents.launcher.member": "open_member Member SeekerMember ProviderMember CoordinatorMember",
@@ -39,7 +41,9 @@ _HOMES = {
     "agents.simulation.run": "simulate",
     "agents.coordinator.estimation": "estimate Estimate Estimator Pool Unknown",
     "agents.seeker.strategy": "Strategy Setting Need Option Choice Encounter Belief Beliefs",
-    "protocols.tasks": "Task TaskResult Share",
+    "protocols.tasks": "Task TaskResult Share BookingResult",
+    "agents.seeker.revisions": "Change",
+    "agents.provider.queries": "Inventory StockLine BookingLine WaitingLine LedgerLine",
     "protocols.consult": "Reply Declined",
     "protocols.errors": "SutlerError BadInput Failure",
 }
@@ -47,6 +51,9 @@ __all__ = [
     "BadInput",
     "Belief",
     "Beliefs",
+    "BookingLine",
+    "BookingResult",
+    "Change",
     "Choice",
     "CoordinatorMember",
     "Declined",
@@ -54,6 +61,8 @@ __all__ = [
     "Estimate",
     "Estimator",
     "Failure",
+    "Inventory",
+    "LedgerLine",
     "Member",
     "Need",
     "Option",
@@ -64,11 +73,13 @@ __all__ = [
     "SeekerMember",
     "Setting",
     "Share",
+    "StockLine",
     "Strategy",
     "SutlerError",
     "Task",
     "TaskResult",
     "Unknown",
+    "WaitingLine",
     "__version__",
     "estimate",
     "open_member",

@@ -16,11 +16,11 @@ _CODE = re.compile(r"\+|0\d")
 """How telephone numbers and the like begin."""
 
 
-def lookalikes(unread: Mapping[str, Sequence[object]], absent: Sequence[str], lends: bool) -> Iterator[str]:
-    """A fault for each unread column that could be an absent one. Only a plan that `lends` needs `until`."""
+def lookalikes(unread: Mapping[str, Sequence[object]], absent: Sequence[str]) -> Iterator[str]:
+    """A fault for each unread column that could be an absent one."""
     kinds: list[tuple[str, str, Callable[[object], bool]]] = [
         ("deadline", "dates", is_date),
-        *([("until", "dates", is_date)] if lends else []),
+        ("until", "dates", is_date),
         ("quantity", "numbers", _is_count),
         ("benefit", "numbers", is_number),
         ("priority", "levels", lambda cell: bool(_LEVELS.fullmatch(fold(as_text(cell))))),

@@ -48,7 +48,7 @@ class Plan(Struct):
     readable: bool = True
     """False if the file as a whole can't be read, so that nothing is known of any row."""
     notice: str = ""
-    """Names the columns that were dropped, if any were. Whoever reads a plan for a person shows it."""
+    """Names the columns that were dropped, if any were."""
 
 
 def column_names(attributes: Iterable[str]) -> list[str]:
@@ -57,50 +57,36 @@ def column_names(attributes: Iterable[str]) -> list[str]:
     return [*REQUIRED, *OPTIONAL, *(name for name in YIELDING if name not in taken), *attributes]
 
 
-def read_usable_rows(
-    path: Path | str,
+def read_plan(
+    path: Path,
     resources: Sequence[str],
     attributes: Mapping[str, Attribute],
     zone: tzinfo | None = None,
     headings: Mapping[str, str] | None = None,
+    abstains: bool = False,
 ) -> Plan:
     """The tasks in a CSV file or workbook, less the rows that can't be used and those linked to them.
 
-    `headings` gives the column for each of the seeker's own headings.
+    `headings` gives the column for each of the seeker's own headings. Only for a seeker that `abstains`
+    does a benefit decide what is booked, so only then is its default guarded as the others are.
     """
     columns = Columns(REQUIRED, column_names(attributes)[len(REQUIRED) :], _HXL_TAGS, headings or {})
     try:
         with _collector_paused():
-            return _plan(Path(path), columns, resources, attributes, zone)
+            sheet = Sheet(path, columns)
+            lends = any(name in sheet for name, each in attributes.items() if each.kind == "date")
+            guarded = [*["until"] * lends, *["benefit"] * abstains, "quantity", "priority", "deadline"]
+            absent = [name for name in guarded if name not in sheet and name not in attributes]
+            sheet.refuse(lookalikes(sheet.unread, absent))
+            return _plan(sheet, resources, attributes, zone)
     except BadInput as error:
         return Plan(problems=list(error.problems), readable=False)
 
 
-def read_plan(
-    path: Path | str,
-    resources: Sequence[str],
-    attributes: Mapping[str, Attribute],
-    zone: tzinfo | None = None,
-    headings: Mapping[str, str] | None = None,
-) -> list[Task]:
-    """The tasks in a CSV file or workbook, or BadInput with every problem in it."""
-    plan = read_usable_rows(path, resources, attributes, zone, headings)
-    if plan.problems:
-        raise BadInput(*plan.problems)
-    return plan.tasks
-
-
 def _plan(
-    path: Path,
-    columns: Columns,
-    resources: Sequence[str],
-    attributes: Mapping[str, Attribute],
-    zone: tzinfo | None,
+    sheet: Sheet, resources: Sequence[str], attributes: Mapping[str, Attribute], zone: tzinfo | None
 ) -> Plan:
-    sheet = Sheet(path, columns)
     days = [name for name, attribute in attributes.items() if attribute.kind == "date"]
-    absent = [name for name in columns.optional if name not in sheet and name not in attributes]
-    sheet.refuse(lookalikes(sheet.unread, absent, lends=any(name in sheet for name in days)))
     ids = sheet.column("id", read_name, required=True)
     keys = [name and fold(name) for name in ids]
     for index, first in sheet.repeats(keys):
@@ -126,7 +112,7 @@ def _plan(
         fields["together"] = sheet.column("together", name_reader())
     unusable, left_out = _left_out(sheet, keys, fields.get("together"))
     tasks = [task for index, task in enumerate(_tasks(fields)) if index not in left_out]
-    notice = f"{path}: dropped the column{'s' * (len(sheet.unread) > 1)} {', '.join(sheet.unread)}"
+    notice = f"{sheet.source}: dropped the column{'s' * (len(sheet.unread) > 1)} {', '.join(sheet.unread)}"
     return Plan(tasks, sheet.problems(), unusable, notice=notice if sheet.unread else "")
 
 

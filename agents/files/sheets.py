@@ -46,7 +46,7 @@ class Sheet:
     def __init__(self, path: Path, columns: Columns) -> None:
         content = read_bytes(path, MAX_BYTES)
         self._problems: list[tuple[int, str, object]] = []
-        self._source, self._delimiter = str(path), ""
+        self.source, self._delimiter = str(path), ""
         is_workbook = content.startswith(_WORKBOOK_STARTS) or path.suffix.lower() == ".xlsx"
         header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
         if not header.places:
@@ -65,8 +65,8 @@ class Sheet:
 
     def refuse(self, faults: Iterable[str]) -> None:
         """Raises BadInput if the header has any faults."""
-        if problems := [f"{self._source}, row {self._header.row}: {fault}" for fault in faults]:
-            raise BadInput(*capped(problems, self._source))
+        if problems := [f"{self.source}, row {self._header.row}: {fault}" for fault in faults]:
+            raise BadInput(*capped(problems, self.source))
 
     @cached_property
     def unread(self) -> dict[str, list[object]]:
@@ -178,8 +178,8 @@ class Sheet:
     def problems(self) -> list[str]:
         """As many as a person will read, in row order."""
         first = nsmallest(MAX_PROBLEMS + 1, self._problems, key=itemgetter(0))
-        texts = [f"{self._source}, row {self.row_numbers[row]}{where}: {why}" for row, where, why in first]
-        return capped(texts, self._source)
+        texts = [f"{self.source}, row {self.row_numbers[row]}{where}: {why}" for row, where, why in first]
+        return capped(texts, self.source)
 
     def check(self) -> None:
         """Raises BadInput with the problems so far, if there are any."""
@@ -194,7 +194,7 @@ class Sheet:
 
     def _open_text(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The delimiter is the one under which a header appears."""
-        text = decode(content, Path(self._source), "row", "save it as 'CSV UTF-8' or xlsx")
+        text = decode(content, Path(self.source), "row", "save it as 'CSV UTF-8' or xlsx")
         headers = {delimiter: Header() for delimiter in ",;\t|"}
         for delimiter in headers:
             with suppress(csv.Error):
@@ -216,7 +216,7 @@ class Sheet:
                 number += 1
         except csv.Error:
             cause = f'a quote (") is left open, or a cell is over {csv.field_size_limit():,} characters'
-            raise BadInput(f"{self._source}, row {number}: {cause}") from None
+            raise BadInput(f"{self.source}, row {number}: {cause}") from None
 
     def _open_workbook(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The table is on the one visible sheet that has its header."""
@@ -225,17 +225,17 @@ class Sheet:
         try:
             sheets = read_workbook(content) or {"": []}
         except ValueError as error:
-            raise BadInput(f"{self._source}: {error}") from None
+            raise BadInput(f"{self.source}: {error}") from None
         headers = {name: columns.find_header(grid) for name, grid in sheets.items()}
         fitting = [quoted(name) for name, header in headers.items() if columns.complete(header)]
         if len(fitting) > 1:
             raise BadInput(
-                f"{self._source}: the sheets {fitting[0]} and {fitting[1]} both have {columns.sought}; "
+                f"{self.source}: the sheets {fitting[0]} and {fitting[1]} both have {columns.sought}; "
                 "hide or delete all but one"
             )
         name = max(headers, key=lambda name: columns.fit(headers[name]))
         if len(sheets) > 1:
-            self._source += f", sheet {quoted(name)}"
+            self.source += f", sheet {quoted(name)}"
         return headers[name], sheets[name]
 
     def _body(self, header: Header, rows: Iterable[Row]) -> dict[int, Row]:
@@ -248,7 +248,7 @@ class Sheet:
                     body[number] = row
                     break
             if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
-                raise BadInput(f"{self._source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
+                raise BadInput(f"{self.source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
         if body and _TOTAL.fullmatch("|".join(self._known_texts(body[max(body)]))):
             del body[max(body)]
         return body

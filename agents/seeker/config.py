@@ -1,5 +1,6 @@
 """A seeker's private file, and its plan."""
 
+import logging
 import math
 from collections.abc import Mapping
 from functools import partial
@@ -12,13 +13,13 @@ from msgspec import Meta, Struct
 
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.files.plans import Plan, read_plan, read_usable_rows
+from sutler.agents.files.plans import Plan, column_names, read_plan
 from sutler.agents.files.travel import Travel, read_travel
 from sutler.agents.seeker.records import PlanRow
 from sutler.agents.seeker.strategies import DEFAULT_STRATEGY, find_strategy
 from sutler.agents.seeker.strategy import Setting, Strategy
 from sutler.protocols.errors import BadInput
-from sutler.protocols.tasks import Amount, Priority, Task
+from sutler.protocols.tasks import Amount, Name, Priority, Task
 
 Cost = Amount | Literal["never"]
 Row = TypeVar("Row", Task, PlanRow)
@@ -43,6 +44,8 @@ class SeekerConfig(Struct, frozen=True):
     """The providers that are never told a task's priority."""
     queue: bool = True
     """False speaks only the papers' dialogue, as the studies of them do."""
+    headings: Mapping[str, str] = {}
+    """The column that each of the seeker's own headings stands for in a plan."""
 
     def priority_told(self, provider: str, priority: Priority) -> Priority | None:
         return None if provider in self.hide_priority else priority
@@ -59,6 +62,7 @@ class _SeekerToml(Struct, forbid_unknown_fields=True):
     travel: str | None = None
     movable: bool = True
     give_way: GiveWay | None = None
+    columns: dict[Name, str] = {}
     disclosure: dict[str, Cost | dict[str, Cost]] = {}
     substitutes: dict[str, dict[str, Annotated[float, Meta(gt=0, le=1)]]] = {}
 
@@ -96,6 +100,7 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
         private.complain(
             ["travel"], f'it needs the {travel.attribute}, which is dropped since it is "never" told'
         )
+    headings = private.headings(config.columns, column_names(coalition.attributes))
     private.finish()
     plan = coalition.folder / config.plan if config.plan else None
     return SeekerConfig(
@@ -110,6 +115,7 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
         config.movable,
         give_way,
         hidden,
+        headings=headings,
     )
 
 
@@ -140,18 +146,27 @@ def _costs(
 
 
 def load_plan(path: Path, coalition: Coalition, config: SeekerConfig) -> list[Task]:
-    """All of a plan's rows, or `BadInput`."""
-    return without_secrets(
-        read_plan(path, coalition.resources, coalition.attributes, coalition.zone), config.setting
-    )
+    """All of a plan's rows, or `BadInput`: to prune by a plan that lacks a row would release its task."""
+    plan = _usable_rows(path, coalition, config)
+    if plan.problems:
+        raise BadInput(*plan.problems)
+    return plan.tasks
 
 
 def load_own_plan(coalition: Coalition, config: SeekerConfig) -> Plan:
     """As much as can be used of the plan that the seeker's file names."""
-    if not config.plan:
-        return Plan()
-    plan = read_usable_rows(config.plan, coalition.resources, coalition.attributes, coalition.zone)
-    plan.tasks = without_secrets(plan.tasks, config.setting)
+    return _usable_rows(config.plan, coalition, config) if config.plan else Plan()
+
+
+def _usable_rows(path: Path, coalition: Coalition, config: SeekerConfig) -> Plan:
+    """Every plan is read through here, so none has a column dropped in silence."""
+    setting = config.setting
+    plan = read_plan(
+        path, coalition.resources, coalition.attributes, coalition.zone, config.headings, setting.abstain
+    )
+    if plan.notice:
+        logging.getLogger("sutler").warning("%s", plan.notice)
+    plan.tasks = without_secrets(plan.tasks, setting)
     return plan
 
 

@@ -39,8 +39,8 @@ def request(
     coalition, state = locate(folder, state)
     seeker = coalition.find(seeker, "seeker")
     config = load_seeker(coalition, seeker)
-    tasks = load_plan(plan, coalition, config)
     log_to_terminal(logging.INFO)
+    tasks = load_plan(plan, coalition, config)
     try:
         changes = _changes(state, seeker, Plan(tasks), config, prune) if dry_run or prune else []
         if dry_run:

@@ -95,8 +95,8 @@ def test_a_days_work(tmp_path):
         number = next(entry["booking"] for entry in bookings if entry["resource"] == "sandbags")
         sutler("stock", folder, "yard", "issue", number, 20)
         assert "had handed over 20 sandbags" in sutler("release", folder, "crew", "t1").stdout
-        plan.write_text(PLAN.replace("120", "121"))
-        assert "different quantity" in sutler("request", folder, "crew", plan, status=2).stderr
+        plan.write_text(PLAN.replace("boat,3", "boat,2"))
+        assert "quantity 3 → 2" in sutler("request", folder, "crew", plan, "--dry-run").stdout
         assert "already running" in sutler("run", folder, "yard", status=1).stderr
 
         (folder / "members/shed.toml").touch()
@@ -127,7 +127,10 @@ def test_up_once_books_nothing_twice_and_an_edited_coalition_keeps_its_history(t
     )
     public.write_text(edited + 'shed = { role = "provider", organisation = "grey" }')
     (tmp_path / "members/shed.toml").touch()
-    assert json.loads(sutler("up", tmp_path, "--once", "--json", "--processes", 2).stdout)["tasks"] == first
+    second = json.loads(sutler("up", tmp_path, "--once", "--json", "--processes", 2).stdout)["tasks"]
+    assert second[0] == first[0]
+    assert second[1]["bookings"] == first[1]["bookings"]
+    assert "shed" in second[1]["why"], "a task that is short asks the new provider"
     assert len(json.loads(sutler("stock", tmp_path, "yard", "--json").stdout)["bookings"]) == 2
 
 

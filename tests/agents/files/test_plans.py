@@ -10,7 +10,7 @@ import pytest
 
 from sutler.agents.files import sheets, workbooks
 from sutler.agents.files.attributes import Attribute
-from sutler.agents.files.plans import read_plan, read_usable_rows
+from sutler.agents.files.plans import read_plan
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 from tests.agents.files.damage import fuzz
@@ -31,13 +31,16 @@ TASKS = [
 ]
 
 
-def load(path):
-    return read_plan(path, ["jeep", "blankets"], ATTRIBUTES)
+def load(path, **options):
+    plan = read_plan(path, ["jeep", "blankets"], ATTRIBUTES, **options)
+    if plan.problems:
+        raise BadInput(*plan.problems)
+    return plan.tasks
 
 
-def problems(path):
+def problems(path, **options):
     with pytest.raises(BadInput) as caught:
-        load(path)
+        load(path, **options)
     return [problem.removeprefix(str(path))[2:] for problem in caught.value.problems]
 
 
@@ -206,7 +209,7 @@ def test_a_damaged_workbook_gives_the_same_tasks_or_a_message(save):
 
 
 def usable(path, attributes=ATTRIBUTES, zone=None):
-    return read_usable_rows(path, ["jeep", "blankets"], attributes, zone)
+    return read_plan(path, ["jeep", "blankets"], attributes, zone)
 
 
 def test_a_loan_has_a_last_day_and_a_set_has_one_spelling(save):
@@ -288,14 +291,16 @@ def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, heading, 
     [problem] = problems(path)
     assert f"'{heading}' holds" in problem
     assert f"could be '{name}'" in problem
-    ignored = read_usable_rows(path, ["jeep"], {}, headings={heading: "ignore"})
+    ignored = read_plan(path, ["jeep"], {}, headings={heading: "ignore"})
     assert (len(ignored.tasks), ignored.notice) == (len(cells), "")
 
 
-def test_a_loans_end_and_a_benefit_are_guarded_too(save):
-    header = "id,resource,quantity,deadline,day,Back on,Score"
-    first, second = problems(save(f"{header}\nt,jeep,1,,2027-04-03,2027-04-05,7"))
-    assert ("could be 'until'" in first, "could be 'benefit'" in second) == (True, True)
+def test_a_loans_end_is_guarded_too_and_a_benefit_where_it_could_skip_a_task(save):
+    [problem] = problems(save("id,resource,deadline,day,Back on\nt1,jeep,,2027-04-10,2027-04-12"))
+    assert "could be 'until'" in problem
+    path = save("id,resource,quantity,Worth\nt1,jeep,2,500")
+    assert load(path) == [Task("t1", "jeep", 2)]
+    assert "could be 'benefit'" in problems(path, abstains=True)[0]
 
 
 def test_dropped_columns_are_named(save):
@@ -307,7 +312,7 @@ def test_dropped_columns_are_named(save):
 def test_a_seekers_own_headings_come_first(save):
     path = save("ID,Ref.,Item,requested qty\n7,t1,jeep,400")
     headings = {"id": "ignore", "Ref": "id", "Item": "resource", "Requested Qty": "quantity", "Due": "day"}
-    assert read_plan(path, ["jeep"], ATTRIBUTES, headings=headings) == [Task("t1", "jeep", 400)]
+    assert load(path, headings=headings) == [Task("t1", "jeep", 400)]
 
 
 @pytest.mark.parametrize(

@@ -56,14 +56,15 @@ async def test_the_dialogues_of_the_papers_table_one(tmp_path, scenario):
 
 
 async def test_one_seed_gives_the_same_dialogues_in_memory_and_through_prosody(tmp_path):
-    scenario = Scenario(seekers=1, providers=3, coordinators=0, seed=5, stock=30)
+    """With enough stock: once it runs short, providers speak too, and their messages cross the seeker's."""
+    scenario = Scenario(seekers=1, providers=3, coordinators=0, seed=5, stock=3000)
     scenario.write(tmp_path)
     seeker, provider = tmp_path / "members/seeker-0.toml", tmp_path / "members/provider-0.toml"
     seeker.write_text("concurrency = 1\n" + seeker.read_text())
     provider.write_text(
-        provider.read_text().replace("water = 30", "water = { quantity = 99, availability = 0.5 }")
+        provider.read_text().replace("water = 3000", "water = { quantity = 999, availability = 0.5 }")
     )
-    tasks = scenario.tasks("seeker-0", 120)
+    tasks = scenario.tasks("seeker-0", 60)
     network = InMemoryNetwork(*load(tmp_path))
     network.resource("seeker-0", tasks)
     with serving(tmp_path):
@@ -80,7 +81,7 @@ async def test_one_seed_gives_the_same_dialogues_in_memory_and_through_prosody(t
 
     with Journal.read(journal_path(tmp_path / "state", "seeker-0")) as journal:
         assert dialogues(journal) == dialogues(network.cores["seeker-0"].context.journal)
-        assert len(dialogues(journal)) > 120
+        assert len(dialogues(journal)) > 60
 
 
 async def test_a_program_requests_releases_observes_and_consults(folder):
