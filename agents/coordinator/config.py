@@ -8,6 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from sutler.agents.coalition.organisations import read_organisations
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coalition.words import Words
@@ -16,7 +17,7 @@ from sutler.agents.coordinator.rectangles import Rectangles
 from sutler.agents.coordinator.sensors import Command, Replay, Sensor, Simulated
 from sutler.agents.files.cells import as_text
 from sutler.agents.files.observations import read_observations
-from sutler.agents.files.spelling import fold, match
+from sutler.agents.files.spelling import match
 from sutler.protocols.errors import BadInput
 from sutler.protocols.sharing import MAX_OBSERVATION, SERIES, Series
 from sutler.protocols.tasks import Amount
@@ -75,8 +76,8 @@ def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
     }
     sensors = {series: sensor for series in SERIES if (sensor := found.get(series))}
     own = coalition.members[name].organisation
-    share_with = _organisations(private, "share_with", config.share_with, own)
-    serves = _organisations(private, "serves", config.serves, own)
+    share_with = read_organisations(private, "share_with", config.share_with, own)
+    serves = read_organisations(private, "serves", config.serves, own)
     private.finish()
     return CoordinatorConfig(
         owner=owner,
@@ -90,19 +91,6 @@ def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
         max_peers=config.max_peers,
         deputies=tuple(deputy for deputy in deputies if deputy != owner),
     )
-
-
-def _organisations(
-    private: PrivateFile, key: str, written: str | list[str] | None, own: str
-) -> frozenset[str]:
-    known = private.coalition.organisations
-    if written is None:
-        return frozenset([own])
-    if isinstance(written, list):
-        return frozenset(private.name([key], text, known) for text in written)
-    if fold(written) == "coalition":
-        return frozenset(known)
-    return frozenset([private.name([key], written, ["coalition", *known])])
 
 
 def _sensor(written: _SensorToml, folder: Path) -> Sensor:
