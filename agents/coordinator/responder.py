@@ -162,13 +162,20 @@ class ConsultResponder(Responder[Consultation]):
         note.readings += 1
         threshold = self._loss(question, consult, readings_now=0)
         if reading <= threshold:
-            rival = "there is no time to wait" if threshold == math.inf else f"anything else, {threshold:.1f}"
+            rival = (
+                "there is no time to wait"
+                if threshold == math.inf
+                else f"not doing so would cost {threshold:.1f}"
+            )
             self._ask(question, reading, f"interrupting now costs {reading:.1f}, and {rival}")
         elif self._worth_sensing(question, consult, readings_now=0):
             note.why = f"waiting for a cheaper moment than {reading:.1f}: at most {threshold:.1f}"
             self.save(question)
         else:
-            note.cost, note.why = reading, "no cheap enough moment came before the deadline"
+            note.cost, note.why = (
+                reading,
+                "asking now, or waiting for a cheaper moment, costs more than it gains",
+            )
             self.conclude(question, Declined("not-worth-it"))
 
     def _worth_sensing(self, question: ConsultDialogue, consult: Consult, readings_now: int) -> bool:
