@@ -177,6 +177,7 @@ class BeliefWriter:
         lenient = bool(hypotheses.lenient[typical])
         regions = ~hypotheses.exceptions(layout, np.array([typical]))[: layout.first_mention].T & possible
         told: list[Array] = []
+        doubted = np.zeros(layout.width, dtype=bool)
         for region in sorted(regions, key=lambda region: -region.sum()):
             if len(told) == RULES_TOLD - 1 or any((region <= wider).all() for wider in told):
                 continue
@@ -186,11 +187,32 @@ class BeliefWriter:
             if statement := weigh(_sentence(layout, not lenient, region, possible), scope, not lenient):
                 told.append(scope.within)
                 yield statement
+            else:
+                doubted |= np.logical_or.reduceat(region != possible, layout.starts)
         rest = Scope(np.ones_like(possible), tuple(told))
         for permits in (True, False):
             text = f"otherwise {_VERBS[permits]}" if told else f"{_VERBS[permits]} most requests"
             if statement := weigh(text, rest, permits):
                 yield statement
+                return
+        # A seeker avoids what was refused, so a rule may have witnesses only on its other side.
+        for column in np.flatnonzero(doubted):
+            region = self._witnessed(int(column), met[permitted == lenient], possible)
+            if region[layout.spans[column]].any() and (region != possible).any():
+                text = "otherwise " * bool(told) + _sentence(layout, lenient, region, possible)
+                if statement := weigh(text, Scope(self._widened(region, possible), tuple(told)), lenient):
+                    yield statement
+                    return
+
+    def _witnessed(self, column: int, rows: Array, possible: Array) -> Array:
+        """The region that holds just these tasks' values in one column: on a scale, their whole range."""
+        span = self.layout.spans[column]
+        held = np.isin(np.arange(span.start, span.stop), rows[:, column])
+        if column in self.layout.scales:
+            held = np.logical_or.accumulate(held) & np.logical_or.accumulate(held[::-1])[::-1]
+        region = possible.copy()
+        region[span] &= held
+        return region
 
     def _widened(self, region: Array, possible: Array) -> Array:
         """With every value of the columns on which it sets no condition."""
