@@ -23,7 +23,7 @@ from sutler.studies.resourcing.trial import OMNISCIENT, Run, Timed, Trial, measu
 
 def load_folder(folder: Path) -> tuple[Coalition, Files]:
     coalition = load_coalition(folder)
-    files = load_configs(coalition, [*coalition.named("seeker"), *coalition.named("provider")])
+    files = load_configs(coalition, [*coalition.named("seeker"), *coalition.named("provider")], plans=True)
     if not any(files.plans.values()):
         raise BadInput(f'{folder} has no tasks to study: give a seeker\'s file a plan = "FILE"')
     return coalition, files
