@@ -5,6 +5,7 @@ from typing import Any
 
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.selection import Selection
+from sutler.protocols.moves import Release
 from sutler.protocols.resourcing import Grant, Refuse, Reject, ResourcingState, Withhold
 
 
@@ -21,8 +22,9 @@ ENDINGS = {
     "refused": f"{_made('reply', 'refuse')} AND {_FAILED}",
     "declined": f"{_made('move', 'reject')} AND {_FAILED}",
     "withheld": f"{_made('move', 'withhold')} AND {_FAILED}",
-    "released": f"NOT live AND {_STATE} = 'released'",
-    "open": "live = 1",
+    "unanswered": f"{_made('move', 'release')} AND NOT {_made('reply', '*')}",
+    "released": f"{_made('move', 'release')} AND {_made('reply', '*')}",
+    "open": f"live = 1 AND NOT {_made('move', 'release')}",
 }
 """`ending` as SQL, so that a filter decodes only the rows that it keeps."""
 
@@ -30,10 +32,10 @@ ENDINGS = {
 def ending(dialogue: Dialogue[Any]) -> str:
     """One of `ENDINGS`, or "lapsed" if the seeker fell silent."""
     moves = {type(move) for turn in dialogue.turns for move in (turn.move, turn.reply)}
+    if Release in moves:  # it is over for the seeker, though the move is repeated until it is confirmed
+        return "released" if any(turn.reply is not None for turn in dialogue.turns) else "unanswered"
     if dialogue.waiting or dialogue.state in (ResourcingState.QUESTIONED, ResourcingState.OFFERED):
         return "open"
-    if dialogue.state == ResourcingState.RELEASED:
-        return "released"
     if dialogue.state == ResourcingState.GRANTED:
         return "granted" if Grant in moves else "alternative"
     named = ((Refuse, "refused"), (Reject, "declined"), (Withhold, "withheld"))

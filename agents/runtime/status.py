@@ -23,6 +23,8 @@ class Status(Struct):
     """The rows of a seeker's plan that can't be used."""
     may_move: bool = False
     """Whether a seeker's file lets its bookings move or give way."""
+    tells_priority: bool = False
+    """Whether a seeker's file lets every provider know its tasks' priorities, so that a report may too."""
 
 
 STATUS = Schema("status", Status)
