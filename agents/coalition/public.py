@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from sutler.agents.coalition.words import Words
 from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.plans import OPTIONAL, REQUIRED
 from sutler.agents.files.spelling import Names, fold, match, nearest
@@ -87,6 +88,7 @@ class Coalition:
     """By domain. Empty when one server serves everyone."""
     zone: tzinfo | None = None
     """What a bare date or time means. None is this machine's zone."""
+    words: Words = field(default_factory=Words)
 
     @property
     def path(self) -> Path:
@@ -155,6 +157,7 @@ class _CoalitionToml(Struct, forbid_unknown_fields=True):
     timeouts: Timeouts = Timeouts()
     limits: Limits = Limits()
     sites: dict[str, SiteEntry] = {}
+    words: Words = Words()
 
 
 def load_coalition(folder: Path) -> Coalition:
@@ -192,6 +195,7 @@ def load_coalition(folder: Path) -> Coalition:
         limits=file.limits,
         folder=folder,
         sites=file.sites,
+        words=file.words,
         zone=None if file.timezone is None else _zone(document, file.timezone),
     )
     checks = (_naming_faults, _offer_faults, _address_faults, _site_faults)

@@ -85,13 +85,10 @@ def _doubts(coalition: Coalition, name: str, files: Files) -> Iterator[tuple[lis
     """What is valid, but probably not what was meant."""
     config = files.members[name]
     if isinstance(config, CoordinatorConfig):
-        account, _, domain = (config.owner or "").partition("@")
-        if domain == coalition.domain and account not in coalition.accounts:
-            yield (
-                ["owner"],
-                f"{account} has no login on our server unless `accounts` in coalition.toml lists it",
-            )
+        yield from _without_login(coalition, "owner", config.people[:1])
+        yield from _without_login(coalition, "deputies", config.deputies)
         return
+    yield from _without_login(coalition, "operators", getattr(config, "operators", ()))
     if coordinator := files.members.get(config.coordinator):
         organisation = coalition.members[name].organisation
         if organisation not in coordinator.serves:
@@ -104,6 +101,14 @@ def _doubts(coalition: Coalition, name: str, files: Files) -> Iterator[tuple[lis
     if isinstance(config, ProviderConfig):
         for index, why in config.policy.dead_rules():
             yield ["rules", index], f"the rule {config.policy.rules[index].name!r} can never apply: {why}"
+
+
+def _without_login(
+    coalition: Coalition, key: str, people: tuple[str, ...]
+) -> Iterator[tuple[list[str | int], str]]:
+    for account, _, domain in (person.partition("@") for person in people):
+        if domain == coalition.domain and account not in coalition.accounts:
+            yield [key], f"{account} has no login on our server unless `accounts` in coalition.toml lists it"
 
 
 def _failures(coalition: Coalition, config: ProviderConfig) -> Iterator[tuple[list[str | int], str]]:

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from sutler import __version__
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.runtime.chat.contacts import Contacts
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.routing import Endpoint, Router
@@ -22,6 +23,8 @@ class Core(ABC, Generic[Config]):
     """A role. A subclass sets up its endpoints, and says who may talk to each."""
 
     commands: Commands
+    contacts: Contacts | None = None
+    """The people whom it chats with."""
 
     def __init__(self, context: Context, config: Config) -> None:
         self.context = context
@@ -53,6 +56,9 @@ class Core(ABC, Generic[Config]):
         self.router = Router()
         for endpoint, names in self.routes().items():
             self.router.add(endpoint, map(coalition.address, names))
+        if self.contacts:
+            for person in self.contacts.people:
+                self.router.add_person(person, self.contacts.receive)
         self.status.version, self.status.seed = __version__, coalition.seed
         self.report_problem("")
 
@@ -69,6 +75,8 @@ class Core(ABC, Generic[Config]):
         if online:
             for endpoint in self.routes():
                 endpoint.connected()
+            if self.contacts:
+                self.contacts.connected()
 
     def report_problem(self, problem: str) -> None:
         self.status.problem = problem

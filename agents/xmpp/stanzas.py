@@ -33,7 +33,8 @@ def stanza(address: str, content: Message | str) -> str:
 
 
 def _for_person(to: str, content: str) -> str:
-    text = _escape(printable(content))
+    rows = content.split("\n") if isinstance(content, Line) else [content]
+    text = _escape("\n".join(map(printable, rows)))
     if not isinstance(content, Line | Signal):
         return _TEXT % (to, text)
     id = _escape(printable(content.id)).replace('"', "&quot;")
