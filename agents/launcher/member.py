@@ -21,6 +21,7 @@ from sutler.agents.provider.queries import Inventory, LedgerLine, inventory, led
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker import queries as seeker_queries
+from sutler.agents.seeker.advice import DryRun, advise, read_experience
 from sutler.agents.seeker.config import load_plan, tellable, without_secrets
 from sutler.agents.seeker.revisions import Change
 from sutler.agents.seeker.strategy import Beliefs
@@ -108,14 +109,21 @@ class SeekerMember(_ConsultingMember):
         `prune` releases every other task.
         """
         plan = self._rows(tasks)
-        changes = await self.dry_run(plan, prune) if prune else []
+        changes = await self._changes(plan, prune) if prune else []
         return await calls.request(
             self._channel, plan, retry, [each.id for each in changes if each.action == "release"]
         )
 
-    async def dry_run(self, tasks: Iterable[Task] | Location, prune: bool = False) -> list[Change]:
-        """What `request` would change."""
-        plan, setting = self._rows(tasks), self._core.config.setting
+    async def dry_run(self, tasks: Iterable[Task] | Location, prune: bool = False) -> DryRun:
+        """What `request` would change, and each row's likeliest providers. No provider is sent anything."""
+        context, config = self._context, self._core.config
+        plan = without_secrets(self._rows(tasks), config.setting)
+        changes, experience = await self._changes(plan, prune), read_experience(context.journal)
+        advice = await asyncio.to_thread(advise, context.coalition, context.name, config, experience, plan)
+        return DryRun(changes, advice)
+
+    async def _changes(self, plan: list[Task], prune: bool) -> list[Change]:
+        setting = self._core.config.setting
         await self._channel.call(Submit(plan, check=True))
         rows = Plan(without_secrets(plan, setting))
         return seeker_queries.plan_changes(self._context.journal, rows, tellable(setting), False, prune)

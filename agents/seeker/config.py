@@ -11,6 +11,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from sutler.agents.coalition.organisations import read_organisations
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.plans import Plan, column_names, read_plan
@@ -46,6 +47,8 @@ class SeekerConfig(Struct, frozen=True):
     """False speaks only the papers' dialogue, as the studies of them do."""
     headings: Mapping[str, str] = {}
     """The column that each of the seeker's own headings stands for in a plan."""
+    share_with: frozenset[str] = frozenset()
+    """The organisations with whose seekers it exchanges lessons."""
 
     def priority_told(self, provider: str, priority: Priority) -> Priority | None:
         return None if provider in self.hide_priority else priority
@@ -63,6 +66,7 @@ class _SeekerToml(Struct, forbid_unknown_fields=True):
     movable: bool = True
     give_way: GiveWay | None = None
     columns: dict[Name, str] = {}
+    share_with: str | list[str] | None = None
     disclosure: dict[str, Cost | dict[str, Cost]] = {}
     substitutes: dict[str, dict[str, Annotated[float, Meta(gt=0, le=1)]]] = {}
 
@@ -101,6 +105,8 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
             ["travel"], f'it needs the {travel.attribute}, which is dropped since it is "never" told'
         )
     headings = private.headings(config.columns, column_names(coalition.attributes))
+    own = coalition.members[name].organisation
+    share_with = read_organisations(private, "share_with", config.share_with, own)
     private.finish()
     plan = coalition.folder / config.plan if config.plan else None
     return SeekerConfig(
@@ -116,6 +122,7 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
         give_way,
         hidden,
         headings=headings,
+        share_with=share_with,
     )
 
 

@@ -13,9 +13,11 @@ from sutler.agents.launcher.control_client import call_running
 from sutler.agents.launcher.results import Results
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.runtime.journal import Journal, journal_path
-from sutler.agents.seeker.config import SeekerConfig, load_plan, load_seeker, tellable
+from sutler.agents.seeker.advice import DryRun, advise, read_experience
+from sutler.agents.seeker.config import load_plan, load_seeker, tellable
 from sutler.agents.seeker.queries import plan_changes, read_journal
 from sutler.agents.seeker.revisions import Change
+from sutler.cli.advice import show_advice
 from sutler.cli.options import Folder, Json, Seeker, State, locate
 from sutler.cli.outcomes import show, show_changes
 from sutler.cli.terminal import note, print_json, progress
@@ -30,7 +32,7 @@ def request(
         bool, typer.Option("--retry", help="Go after the shortfalls of known tasks too.")
     ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
+        bool, typer.Option("--dry-run", help="Show what would change and who might grant it. Send nothing.")
     ] = False,
     prune: Annotated[bool, typer.Option("--prune", help="Release every task that the file lacks.")] = False,
     as_json: Json = False,
@@ -42,10 +44,16 @@ def request(
     log_to_terminal(logging.INFO)
     tasks = load_plan(plan, coalition, config)
     try:
-        changes = _changes(state, seeker, Plan(tasks), config, prune) if dry_run or prune else []
-        if dry_run:
-            (print_json if as_json else show_changes)(changes)
-            return
+        changes: list[Change] = []
+        if dry_run or prune:  # from the journal, so the seeker need not be running
+            has_run = prune or journal_path(state, seeker).exists()
+            with read_journal(state, seeker) if has_run else Journal.in_memory() as journal:
+                attributes = tellable(config.setting)
+                changes = plan_changes(journal, Plan(tasks), attributes, from_plan=False, prune=prune)
+                if dry_run:
+                    advice = advise(coalition, seeker, config, read_experience(journal), tasks)
+                    (print_json if as_json else _show_dry_run)(DryRun(changes, advice))
+                    return
         pruned = [change.id for change in changes if change.action == "release"]
         with progress("Resourcing", len(tasks)) as done:
             outcomes = call_running(
@@ -58,8 +66,6 @@ def request(
     show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
 
 
-def _changes(state: Path, seeker: str, plan: Plan, config: SeekerConfig, prune: bool) -> list[Change]:
-    """From the journal, so the seeker need not be running."""
-    has_run = prune or journal_path(state, seeker).exists()
-    with read_journal(state, seeker) if has_run else Journal.in_memory() as journal:
-        return plan_changes(journal, plan, tellable(config.setting), from_plan=False, prune=prune)
+def _show_dry_run(dry_run: DryRun) -> None:
+    show_changes(dry_run.changes)
+    show_advice(dry_run.advice)
