@@ -19,6 +19,7 @@ from sutler.agents.provider.policy import Verdict
 from sutler.agents.provider.policy_tests import read_sample, verdicts
 from sutler.agents.provider.queries import Inventory, LedgerLine, inventory, ledger_lines
 from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.heartbeat import keep_beating
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker import queries as seeker_queries
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
@@ -255,6 +256,7 @@ async def open_member(
         agent = SutlerAgent(core, partial(find_credentials, coalition, state, name), patience)
         try:
             await agent.start()
+            agent.shell.supervise(keep_beating(journal_path(state, name)))
             agent.shell.supervise(reloader.watch(core, agent.shell))
             yield cast("AnyMember", _BY_ROLE[core.status.role](agent))
         finally:
