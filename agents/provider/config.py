@@ -44,11 +44,14 @@ class ProviderConfig(Struct, frozen=True):
     tests: tuple[PolicyTest, ...] = ()
     stock_file: Path | None = None
     """The table that `stock` was read from, if it is not in the private file itself."""
+    operators: tuple[str, ...] = ()
+    """The addresses of the people who may chat with it."""
 
 
 class _ProviderToml(Struct, forbid_unknown_fields=True):
     explain: bool = False
     coordinator: str | None = None
+    operators: str | list[str] = []
     stock: dict[str, Units | Supply] | Annotated[str, Meta(min_length=1)] = {}
     columns: dict[Name, str] = {}
     alternatives: dict[str, list[str] | str] = {}
@@ -61,6 +64,7 @@ _RULE_KEYS = {
     "name": (Name, "short text"),
     "reason": (Text, f"text of at most {MAX_TEXT} characters"),
     "value": (Amount, "a number, 0 or more"),
+    "show": (str | list[str], "an attribute, or a list of them"),
 }
 
 
@@ -81,6 +85,7 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
     rules = [_rule(private, ["rules", index], raw, known, groups) for index, raw in enumerate(config.rules)]
     tests = [_case(private, ["tests", index], raw) for index, raw in enumerate(config.tests)]
     coordinator = private.coordinator(config.coordinator)
+    operators = private.people("operators", config.operators)
     names = set()
     for index, rule in enumerate(rules):
         if rule.name in names and rule.name:
@@ -95,7 +100,7 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
         rows = read_stock(table, coalition.resources, list(coalition.attributes), headings)
         stock = {resource: Supply(row.quantity, per=row.per) for resource, row in rows.items()}
     policy = Policy(coalition, rules, alternatives)
-    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), table)
+    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), table, operators)
 
 
 def _supply(private: PrivateFile, keys: Keys, line: Units | Supply) -> Supply:
@@ -133,8 +138,14 @@ def _rule(
     for key in {"name", "effect"} - own.keys():
         private.complain(keys, f"the rule has no {key}")
     effect: Effect = own.pop("effect", None) or "forbid"
-    if "value" in own and effect != "ask":
-        private.complain([*keys, "value"], 'only a rule with effect = "ask" has a value')
+    for key, verb in (("value", "has a value"), ("show", "shows facts")):
+        if key in own and effect != "ask":
+            private.complain([*keys, key], f'only a rule with effect = "ask" {verb}')
+    shown = own.pop("show", None) or []
+    own["show"] = tuple(
+        private.name([*keys, "show"], text, private.coalition.attributes)
+        for text in ([shown] if isinstance(shown, str) else shown)
+    )
     return Rule(own.pop("name", ""), effect, conditions, **own)
 
 

@@ -49,6 +49,8 @@ class SeekerConfig(Struct, frozen=True):
     """The column that each of the seeker's own headings stands for in a plan."""
     share_with: frozenset[str] = frozenset()
     """The organisations with whose seekers it exchanges lessons."""
+    operators: tuple[str, ...] = ()
+    """The addresses of the people who may chat with it."""
 
     def priority_told(self, provider: str, priority: Priority) -> Priority | None:
         return None if provider in self.hide_priority else priority
@@ -62,6 +64,7 @@ class _SeekerToml(Struct, forbid_unknown_fields=True):
     message_cost: Amount = 2
     abstain: bool = False
     coordinator: str | None = None
+    operators: str | list[str] = []
     travel: str | None = None
     movable: bool = True
     give_way: GiveWay | None = None
@@ -107,6 +110,7 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
     headings = private.headings(config.columns, column_names(coalition.attributes))
     own = coalition.members[name].organisation
     share_with = read_organisations(private, "share_with", config.share_with, own)
+    operators = private.people("operators", config.operators)
     private.finish()
     plan = coalition.folder / config.plan if config.plan else None
     return SeekerConfig(
@@ -123,6 +127,7 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
         hidden,
         headings=headings,
         share_with=share_with,
+        operators=operators,
     )
 
 

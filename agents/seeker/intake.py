@@ -204,6 +204,8 @@ class Intake:
             holding.counts = same_resource
         holding.review = same_resource and outdated and holding.full and holding.undecided > 0
         if holding.review:
+            if holding.ask and holding.ask.consult:
+                scheduler.negotiator.consulter.release(holding.ask.consult)
             holding.ask = None
         elif outdated or not same_resource:
             scheduler.holdings.lower(record, holding, holding.loose)
