@@ -65,6 +65,9 @@ class ConsultOpener(Opener[ConsultRecord]):
         news = Consult(outcome[:MAX_TEXT], [], 0, MAX_DEADLINE, follows=id, outcome=True)
         self.extend_wait(self.begin(self.table[id].peer, news, ConsultRecord("", news.deadline)))
 
+    def awaits_late_answer(self, id: str) -> bool:
+        return self.table[id].note.sequel in self.open
+
     def release(self, id: str) -> None:
         """Withdraw the question, whether or not its deadline has passed."""
         super().release(self.table[id].note.sequel or id)
