@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.chat.conversation import Chat
 from sutler.agents.coordinator.config import CoordinatorConfig
 from sutler.agents.coordinator.learning import Learning
@@ -21,6 +20,8 @@ from sutler.protocols.moves import Move
 
 
 class Coordinator(Core[CoordinatorConfig]):
+    contacts: Contacts
+
     def __init__(self, context: Context, config: CoordinatorConfig) -> None:
         super().__init__(context, config)
         self.model = OwnerModel(context, config, epoch=self.status.created)
@@ -56,16 +57,6 @@ class Coordinator(Core[CoordinatorConfig]):
         ]
         peers = [name for name in coalition.named("coordinator") if name != self.context.name]
         return {self.sharing: peers, self.responder: served, self.commands: [self.context.name]}
-
-    def configure(self, coalition: Coalition, config: CoordinatorConfig) -> None:
-        super().configure(coalition, config)
-        for person in config.people:
-            self.router.add_person(person, self.contacts.receive)
-
-    def set_online(self, online: bool) -> None:
-        super().set_online(online)
-        if online:
-            self.contacts.connected()
 
     def stop(self) -> None:
         for sensor in self.config.sensors.values():
