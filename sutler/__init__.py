@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     )
     from sutler.agents.launcher.results import Results
     from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine, WaitingLine
+    from sutler.agents.seeker.advice import Advice, DryRun, Lead
     from sutler.agents.seeker.revisions import Change
     from sutler.agents.seeker.strategy import (
         Belief,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from sutler.agents.simulation.run import simulate
     from sutler.protocols.consult import Declined, Reply
     from sutler.protocols.errors import BadInput, Failure, SutlerError
+    from sutler.protocols.lessons import Lesson
     from sutler.protocols.tasks import BookingResult, Share, Task, TaskResult
 
 _HOMES = {
@@ -42,12 +44,15 @@ _HOMES = {
     "agents.coordinator.estimation": "estimate Estimate Estimator Pool Unknown",
     "agents.seeker.strategy": "Strategy Setting Need Option Choice Encounter Belief Beliefs",
     "protocols.tasks": "Task TaskResult Share BookingResult",
+    "agents.seeker.advice": "DryRun Advice Lead",
+    "protocols.lessons": "Lesson",
     "agents.seeker.revisions": "Change",
     "agents.provider.queries": "Inventory StockLine BookingLine WaitingLine LedgerLine",
     "protocols.consult": "Reply Declined",
     "protocols.errors": "SutlerError BadInput Failure",
 }
 __all__ = [
+    "Advice",
     "BadInput",
     "Belief",
     "Beliefs",
@@ -57,12 +62,15 @@ __all__ = [
     "Choice",
     "CoordinatorMember",
     "Declined",
+    "DryRun",
     "Encounter",
     "Estimate",
     "Estimator",
     "Failure",
     "Inventory",
+    "Lead",
     "LedgerLine",
+    "Lesson",
     "Member",
     "Need",
     "Option",
