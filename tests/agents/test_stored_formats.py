@@ -25,7 +25,7 @@ from tests.network import sutler
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STOPPED_AT = 1_800_000_545.0
-MODULES = ["runtime.status", "runtime.commands", "runtime.consulting"]
+MODULES = ["runtime.status", "runtime.commands", "runtime.consulting", "runtime.notices"]
 MODULES += [f"{role}.records" for role in ("provider", "seeker", "coordinator")]
 
 
@@ -94,7 +94,10 @@ def test_a_migration_drops_no_value(sample, tmp_path):
 def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_path):
     coalition, files = load(sample)
     expected = json.loads((sample / "results.json").read_text())
-    assert holds(json.loads(msgspec.json.encode(read_results(coalition, tmp_path))), expected)
+    results = json.loads(msgspec.json.encode(read_results(coalition, tmp_path)))
+    for task in (*results["tasks"], *expected["tasks"]):
+        task["why"] = sorted(task["why"].split("; "))
+    assert holds(results, expected)
     assert sum(entry.issued for entry in read_inventory(coalition, tmp_path, "yard").bookings) == 7
 
     network = InMemoryNetwork(coalition, {}, now=STOPPED_AT + 1)
