@@ -9,6 +9,7 @@ from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.routing import Endpoint
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.intake import Intake
+from sutler.agents.seeker.lessons import LessonExchange
 from sutler.agents.seeker.results import task_result
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.agents.seeker.updates import UpdateResponder
@@ -25,6 +26,7 @@ class Seeker(Core[SeekerConfig]):
         self.updates = UpdateResponder(self.scheduler)
         self.negotiator = self.scheduler.negotiator
         self.consulter = self.negotiator.consulter
+        self.lessons = LessonExchange(context, self.status.created, self.negotiator.learner)
         self.commands = _SeekerCommands(self)
 
     def apply_config(self) -> None:
@@ -32,6 +34,7 @@ class Seeker(Core[SeekerConfig]):
         self.status.method = config.strategy
         self.status.may_move = config.movable or config.give_way != "never"
         self.scheduler.apply_config(config)
+        self.lessons.apply_config(config, self.negotiator.learner)
 
     def follow_plan(self, plan: Plan) -> None:
         problems = self.intake.follow_plan(plan)
@@ -51,6 +54,7 @@ class Seeker(Core[SeekerConfig]):
                 (self.negotiator, self.updates, self.scheduler.notifier), coalition.named("provider")
             ),
             self.consulter: coalition.named("coordinator"),
+            self.lessons: self.lessons.peers,
             self.commands: [self.context.name],
         }
 
