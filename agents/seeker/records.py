@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
+from sutler.agents.seeker.steps import HOLDING_STEPS, TaskStep, Total, steps_to
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
 from sutler.protocols.booking import Lowering, Step
 from sutler.protocols.resourcing import RESOURCING
@@ -223,6 +224,8 @@ class TaskRecord(Struct, omit_defaults=True):
     """Whether it was whole, and gave everything back because another task of its set is short."""
     events: list[tuple[float, str]] = []
     """The latest changes that a person should know of."""
+    steps: list[TaskStep] = []
+    """Its whole history, but for what its dialogues tell."""
 
     @property
     def facts(self) -> Facts:
@@ -272,6 +275,30 @@ class TaskRecord(Struct, omit_defaults=True):
 
     def note(self, now: float, text: str) -> None:
         self.events = [*self.events[1 - EVENTS_KEPT :], (now, text)]
+        self.steps.append(TaskStep(now, "note", 0, text=text))
+
+    def begin_steps(self) -> None:
+        """Journal format 1 kept none. What such a task held is dated to when it finished."""
+        if not self.steps:
+            self.steps = [TaskStep(self.submitted, "wanted", self.task.quantity, self.task.resource)]
+            self.record_steps(self.finished or self.submitted)
+
+    def record_steps(self, now: float) -> None:
+        """Add to `steps` whatever has changed since this was last called."""
+        totals: dict[Total, int] = {
+            ("released", "", ""): self.released,
+            ("dropped", "", ""): self.plan == "dropped",
+            ("wanted", self.task.resource, ""): 0 if self.released else self.task.quantity,
+        }
+        for each in self.holdings:
+            numbers = (each.held, each.held * each.firm, each.handed_over, each.received, each.returned)
+            for kind, units in zip(HOLDING_STEPS, numbers, strict=True):
+                if units:
+                    total = kind, each.resource, each.provider
+                    totals[total] = totals.get(total, 0) + units
+        for provider in self.places:
+            totals["queued", "", provider] = 1
+        self.steps += steps_to(totals, self.steps, now)
 
 
 def shortlist(choice: Choice) -> tuple[Option, ...]:

@@ -18,11 +18,16 @@ class TaskStore:
         self._table, self._results = journal.table(TASKS), journal.table(RESULTS)
         self._spellings, self._sets = journal.table(SPELLINGS), journal.table(LINKED_SETS)
         self.live = self._table.live()
+        for record in self.live.values():
+            record.begin_steps()
         self.by_ticket = {record.ticket: record for record in self.live.values()}
         self._last_ticket, self._last_moment = journal.last_number(TASKS), 0.0
 
     def get(self, task: str) -> TaskRecord | None:
-        return self.live.get(task) or self._table.get(task)
+        record = self.live.get(task) or self._table.get(task)
+        if record:
+            record.begin_steps()
+        return record
 
     def find(self, task: str) -> TaskRecord:
         record = self.get(task) or self.find_alike(task)
@@ -53,6 +58,8 @@ class TaskStore:
         live = bool(
             waiting or busy or record.finished is None or record.dialogue or record.places or record.blocked
         )
+        if summarised:
+            record.record_steps(self._context.clock())
         self._table.put(task, record, live)
         if live:
             self.live[task] = self.by_ticket[record.ticket] = record
