@@ -38,6 +38,7 @@ COMMANDS = {
 STUDIES = {
     "sharing": "Rebuild the selective-sharing paper's tables and figures, beside Sutler's default estimator.",
     "resourcing": "Reproduce the resourcing paper, and compare seekers' strategies.",
+    "allocation": "Compare allocation with a planner who sees every book, first come and a contract net.",
     "faults": "Kill, freeze and cut off a coalition at work, then audit its journals.",
 }
 _STYLE: dict[str, Any] = {

@@ -38,6 +38,8 @@ class Allocator:
         self.config = config
         self.stock = stock
         self.claims = Claims()
+        self.offers_shares = True
+        """The study turns this off, to measure what it gains."""
 
     def assess(self, request: RequestRecord, resource: str, extra: int = 0) -> Assessment:
         """For its own resource, or a substitute. `extra` units are supposed to be free as well.
@@ -157,4 +159,4 @@ class Allocator:
         """The quantities just below each step of a rule on quantity, largest first."""
         takens = {self.stock.taken(request.organisation, resource, slot) for slot in slots}
         shares = {step - 1 - taken for step in self.config.policy.quantity_steps for taken in takens}
-        return sorted((share for share in shares if 0 < share < units), reverse=True)
+        return sorted((share for share in shares if 0 < share < units and self.offers_shares), reverse=True)

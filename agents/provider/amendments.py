@@ -82,7 +82,11 @@ class AmendmentResponder(NoticeResponder):
         sought = self._allocator.assess_if_all_free(entry.request)
         if not sought.units or self._queue.futile(entry.request, place.resource, sought):
             return None
-        steps = [step for step in STEPS if self._room.holders(entry.request, step, sought.slots)]
+        steps = [
+            step
+            for step in STEPS
+            if self._room.holders(task_key(seeker, place.ticket), entry.request, step, sought.slots)
+        ]
         return Room(place.ticket, steps) if steps else None
 
     def _amend(self, seeker: str, amendment: Amendment) -> str | None:

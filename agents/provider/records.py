@@ -66,7 +66,7 @@ class Booking(Struct, gc=False, omit_defaults=True):
     firm: bool = False
     revision: int = 0
     ask: RoomAsk | None = None
-    stuck: float = 0
+    stuck: float | None = None
     """When its holder last failed to find the units elsewhere."""
     declined: Priority | None = None
     """The priority to which its holder would not give way."""

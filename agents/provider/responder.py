@@ -206,7 +206,7 @@ class RequestResponder(Responder[RequestRecord]):
         record = dialogue.note
         assert record.press
         sought = self._allocator.assess_if_all_free(record)
-        holders = self._room.holders(record, record.press, sought.slots)
+        holders = self._room.holders(self._task(dialogue), record, record.press, sought.slots)
         units = min(sought.units - present.units, sum(booking.loose for booking in holders))
         record.could_give_way = 0
         if units <= 0:

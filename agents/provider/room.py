@@ -7,6 +7,7 @@ many tasks wait.
 
 from collections.abc import Sequence
 
+from sutler.agents.provider.queue import task_key
 from sutler.agents.provider.records import Booking, RequestRecord, RoomAsk
 from sutler.agents.provider.stock import Stock
 from sutler.agents.runtime.context import Context
@@ -24,7 +25,7 @@ class RoomMaker:
         """By waiting task, the bookings whose holders have yet to answer."""
 
     def holders(
-        self, request: RequestRecord, step: Step, slots: Sequence[str | None] = (None,)
+        self, waiter: str, request: RequestRecord, step: Step, slots: Sequence[str | None]
     ) -> list[Booking]:
         """The bookings that could make room by this step, least urgent and then newest first."""
         found = [
@@ -32,7 +33,8 @@ class RoomMaker:
             for booking in self._stock.loose_bookings(request.resource)
             if booking.state == "granted"
             and not booking.firm
-            and booking.ticket not in ("", request.ticket)
+            and booking.ticket
+            and task_key(booking.seeker, booking.ticket) != waiter
             and (slots[0] in (None, "") or not booking.slot or not set(slots).isdisjoint(booking.slots))
             and (
                 self._askable(booking, request, step)
@@ -78,7 +80,7 @@ class RoomMaker:
         if booking.ask or not self._notifier.expected(booking.seeker):
             return False
         if step == "move":
-            return not booking.stuck or abs(self._clock() - booking.stuck) > STUCK_SECONDS
+            return booking.stuck is None or abs(self._clock() - booking.stuck) > STUCK_SECONDS
         return booking.declined is None or URGENCY[request.priority] < URGENCY[booking.declined]
 
     def _close(self, booking: Booking) -> None:
