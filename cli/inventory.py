@@ -1,7 +1,9 @@
 """Stock, bookings, the queue and the ledger as tables."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
+
+from msgspec.structs import replace
 
 from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine
 from sutler.cli.terminal import heading, say, table
@@ -11,7 +13,7 @@ _STOCK = ["resource", ">on hand", ">reserved", ">free", ">wanted", ""]
 
 
 def show_inventory(inventory: Inventory, zone: tzinfo | None) -> None:
-    table(_STOCK, map(_stock_row, inventory.stock))
+    table(_STOCK, map(_stock_row, _in_spans(inventory.stock)))
     current = [
         line for line in inventory.bookings if (line.returned if line.slot else line.issued) < line.quantity
     ]
@@ -49,7 +51,7 @@ def show_inventory(inventory: Inventory, zone: tzinfo | None) -> None:
 def show_all_stock(inventories: Mapping[str, Inventory]) -> None:
     table(
         ["provider", *_STOCK],
-        ([name, *_stock_row(line)] for name, each in inventories.items() for line in each.stock),
+        ([name, *_stock_row(line)] for name, each in inventories.items() for line in _in_spans(each.stock)),
     )
 
 
@@ -81,6 +83,24 @@ def show_ledger(lines: Sequence[LedgerLine], zone: tzinfo | None) -> None:
 def _say_if_cut_short(rows: Sequence[object], which: str) -> None:
     if len(rows) > MAX_ROWS:
         say(f"These are the {which} {MAX_ROWS} of {len(rows)}; --json has them all.", "dim")
+
+
+def _in_spans(lines: Sequence[StockLine]) -> list[StockLine]:
+    """Days that follow one another, and have the same counts, share a line."""
+    spans: list[StockLine] = []
+    for before, line in zip([None, *lines], lines, strict=False):
+        if before and replace(before, slot=_day_after(before.slot)) == line:
+            spans[-1] = replace(line, slot=f"{spans[-1].slot[:10]} to {line.slot}")
+        else:
+            spans.append(line)
+    return spans
+
+
+def _day_after(slot: str) -> str:
+    try:
+        return str(date.fromisoformat(slot) + timedelta(1))
+    except (ValueError, OverflowError):
+        return slot
 
 
 def _stock_row(line: StockLine) -> list[object]:

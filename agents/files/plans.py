@@ -72,7 +72,7 @@ def read_plan(
     """
     columns = Columns(REQUIRED, column_names(attributes)[len(REQUIRED) :], _HXL_TAGS, headings or {})
     try:
-        with _collector_paused():
+        with collector_paused():
             sheet = Sheet(path, columns)
             lends = any(name in sheet for name, each in attributes.items() if each.kind == "date")
             guarded = [*["until"] * lends, *["benefit"] * abstains, "quantity", "priority", "deadline"]
@@ -183,7 +183,7 @@ def _tasks(columns: Mapping[str, Sequence[Any]]) -> Iterator[Task]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """A large plan is many objects and no cycles, and looking for cycles would double the time."""
     enabled = gc.isenabled()
     gc.disable()

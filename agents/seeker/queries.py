@@ -5,13 +5,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.json import Decoder
+from msgspec.structs import astuple
 
-from sutler.agents.files.plans import Plan
+from sutler.agents.files.plans import Plan, collector_paused
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import printable, quoted
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.journal import Journal, journal_path
-from sutler.agents.runtime.scanning import scan
+from sutler.agents.runtime.scanning import BLOCK, scan
 from sutler.agents.runtime.selection import Selection
 from sutler.agents.runtime.status import STATUS, Status
 from sutler.agents.seeker.records import (
@@ -30,7 +32,7 @@ from sutler.agents.seeker.results import task_result
 from sutler.agents.seeker.revisions import Change, action_for, describe, misspelt
 from sutler.agents.seeker.strategy import Beliefs, Encounter, Option
 from sutler.protocols.errors import BadInput, Failure
-from sutler.protocols.tasks import TaskResult
+from sutler.protocols.tasks import Task, TaskResult
 
 
 class TaskHistory(Struct, frozen=True):
@@ -41,6 +43,19 @@ class TaskHistory(Struct, frozen=True):
     events: list[tuple[datetime, str]]
 
 
+class _Standing(Struct, gc=False):
+    """The few fields of a `TaskRecord` that `unsettled` needs."""
+
+    task: PlanRow
+    finished: float | None = None
+    released: bool = False
+    rehearsal: str | None = None
+    plan: str = ""
+
+
+_STANDING = Decoder(_Standing)
+
+
 def read_journal(state: Path, seeker: str) -> Journal:
     path = journal_path(state, seeker)
     if not path.exists():
@@ -48,15 +63,30 @@ def read_journal(state: Path, seeker: str) -> Journal:
     return Journal.read(path)
 
 
-def task_results(journal: Journal, ids: Iterable[str] | None = None) -> list[TaskResult]:
+def task_results(journal: Journal, ids: Sequence[str] | None = None) -> list[TaskResult]:
     """Of the tasks with these ids, or else of all, in the order of their arrival."""
-    records = journal.records(TASKS) if ids is None else (journal.find(TASKS, id) for id in ids)
-    status = _status(journal)
-    return [
-        task_result(record, status.name, status.may_move)
-        for record in records
-        if record and not record.rehearsal
-    ]
+    records: Iterable[TaskRecord | None] = scan(journal, TASKS, TASKS.decoder)
+    with collector_paused():
+        if ids is not None:
+            many = {each.task.id: each for each in records if each} if len(ids) > BLOCK else {}
+            records = (many.get(id) or journal.find(TASKS, id) for id in ids)
+        status = _status(journal)
+        return [
+            task_result(record, status.name, status.may_move)
+            for record in records
+            if record and not record.rehearsal
+        ]
+
+
+def unsettled(journal: Journal, tasks: Sequence[Task]) -> list[Task]:
+    """All but the rows whose task is at rest, and would stay as it is if they were requested."""
+    with collector_paused():
+        settled = {
+            each.task.id: astuple(each.task)
+            for each in scan(journal, TASKS, _STANDING)
+            if each.finished is not None and not (each.released or each.rehearsal or each.plan == "dropped")
+        }
+        return [task for task in tasks if settled.get(task.id) != astuple(task)]
 
 
 def task_summaries(journal: Journal) -> list[TaskSummary]:
@@ -90,7 +120,9 @@ def plan_changes(
     journal: Journal, plan: Plan, attributes: Sequence[str], from_plan: bool, prune: bool = False
 ) -> list[Change]:
     """What the seeker would do with these rows: as its plan's file, or as a `request`."""
-    known = {fold(record.task.id): record for record in journal.records(TASKS) if not record.rehearsal}
+    with collector_paused():
+        records = scan(journal, TASKS, TASKS.decoder)
+        known = {fold(record.task.id): record for record in records if not record.rehearsal}
     changes = []
     for row in map(PlanRow.of, plan.tasks):
         record = known.pop(fold(row.id), None)

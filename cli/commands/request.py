@@ -1,6 +1,7 @@
 """`sutler request`."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from sutler.agents.launcher import calls
 from sutler.agents.launcher.control_client import call_running
 from sutler.agents.launcher.results import Results
 from sutler.agents.processes.logs import log_to_terminal
-from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
 from sutler.agents.seeker.config import load_plan, load_seeker, tellable
 from sutler.agents.seeker.queries import plan_changes, read_journal
@@ -21,7 +22,7 @@ from sutler.cli.advice import show_advice
 from sutler.cli.options import Folder, Json, Seeker, State, locate
 from sutler.cli.outcomes import show, show_changes
 from sutler.cli.terminal import note, print_json, progress
-from sutler.protocols.errors import BadInput
+from sutler.protocols.errors import BadInput, Failure
 
 
 def request(
@@ -43,10 +44,13 @@ def request(
     config = load_seeker(coalition, seeker)
     log_to_terminal(logging.INFO)
     tasks = load_plan(plan, coalition, config)
+    live = partial(read_journal, state, seeker) if in_use(journal_path(state, seeker)) else None
+    if prune and not (dry_run or live):
+        raise Failure(f"--prune reads the journal of {seeker}, which is not running on this machine")
     try:
         changes: list[Change] = []
         if dry_run or prune:  # from the journal, so the seeker need not be running
-            has_run = prune or journal_path(state, seeker).exists()
+            has_run = journal_path(state, seeker).exists()
             with read_journal(state, seeker) if has_run else Journal.in_memory() as journal:
                 attributes = tellable(config.setting)
                 changes = plan_changes(journal, Plan(tasks), attributes, from_plan=False, prune=prune)
@@ -57,7 +61,10 @@ def request(
         pruned = [change.id for change in changes if change.action == "release"]
         with progress("Resourcing", len(tasks)) as done:
             outcomes = call_running(
-                coalition, state, seeker, lambda client: calls.request(client, tasks, retry, pruned, done)
+                coalition,
+                state,
+                seeker,
+                lambda client: calls.request(client, tasks, retry, pruned, done, live),
             )
     except BadInput as error:
         raise BadInput(*(f"{plan}: {problem}" for problem in error.problems)) from None

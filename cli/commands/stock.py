@@ -8,6 +8,7 @@ import typer
 from msgspec.structs import astuple
 
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.spelling import Names
 from sutler.agents.launcher import calls
 from sutler.agents.provider.queries import LedgerLine, StockLine, ledger_lines, read_inventory
 from sutler.agents.runtime.journal import Journal, journal_path
@@ -65,6 +66,8 @@ def stock(
         command = _command(verb, subject, quantity)
         call_running(coalition, state, names[0], lambda client: calls.send(client, command))
     found = {name: read_inventory(coalition, state, name) for name in names}
+    for name, each in found.items():
+        _note_unoffered(coalition, name, each.stock)
     if as_csv:
         rows = ([name, *astuple(line)] for name, each in found.items() for line in each.stock)
         print_csv(["provider", *StockLine.__struct_fields__], rows)
@@ -86,6 +89,13 @@ def _providers_here(coalition: Coalition, state: Path) -> list[str]:
     if absent := [name for name in providers if name not in here]:
         note(f"Left out, being on other machines: {', '.join(absent)}.")
     return here
+
+
+def _note_unoffered(coalition: Coalition, provider: str, lines: list[StockLine]) -> None:
+    offers = coalition.members[provider].offers
+    free = dict.fromkeys(line.resource for line in lines if line.free != 0)
+    if offers is not None and (idle := [name for name in free if not Names(offers).find(name)]):
+        note(f"No one asks {provider} for {', '.join(idle)}: its `offers` in {coalition.path} lacks that.")
 
 
 def _ledger(coalition: Coalition, path: Path, as_json: bool, as_csv: bool) -> None:
