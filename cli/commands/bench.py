@@ -17,7 +17,8 @@ Parts = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[PART]...",
-        help="provider, seeker, start-up and commands, which run by default; scale and large-inputs.",
+        help="provider, seeker, start-up and commands, which run by default; scale, large-inputs, "
+        "amendment and delivery.",
     ),
 ]
 

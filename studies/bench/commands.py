@@ -16,7 +16,7 @@ RULES, ROWS = 1000, 100_000
 
 def small(folder: Path, rounds: int, size: float, seed: int) -> list[Figure]:
     write_starter(folder)
-    _seconds("up", folder, "--once")
+    seconds_of("up", folder, "--once")
     lines: list[list[object]] = [
         ["--help"],
         ["check", folder],
@@ -28,7 +28,7 @@ def small(folder: Path, rounds: int, size: float, seed: int) -> list[Figure]:
         ["report", folder, "--private", "-o", folder / "report.html"],
         ["up", folder, "--once"],
     ]
-    return [Figure(f"sutler {line[0]}", "s", [_seconds(*line) for _ in range(rounds)]) for line in lines]
+    return [Figure(f"sutler {line[0]}", "s", [seconds_of(*line) for _ in range(rounds)]) for line in lines]
 
 
 def large(folder: Path, rounds: int, size: float, seed: int) -> list[Figure]:
@@ -48,7 +48,7 @@ def large(folder: Path, rounds: int, size: float, seed: int) -> list[Figure]:
             (f"{rows:,} rows", ["stock", place / "rows", "provider-0"]),
             (f"{rows:,} rows", ["report", place / "rows", "-o", place / "report.html"]),
         ]
-        figures += [Figure(f"sutler {line[0]}, {what}", "s", [_seconds(*line)]) for what, line in lines]
+        figures += [Figure(f"sutler {line[0]}, {what}", "s", [seconds_of(*line)]) for what, line in lines]
     return figures
 
 
@@ -63,7 +63,7 @@ def _write_plan(scenario: Scenario, folder: Path, rows: int) -> None:
             writer.writerow([task.id, task.resource, task.quantity, task.benefit, *task.facts.values()])
 
 
-def _seconds(*arguments: object) -> float:
+def seconds_of(*arguments: object) -> float:
     start = time.perf_counter()
     done = subprocess.run([*SUTLER, *map(str, arguments)], capture_output=True, text=True)
     if done.returncode:

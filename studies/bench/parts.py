@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sutler.studies.bench import coalitions, commands, provider
+from sutler.studies.bench import coalitions, commands, provider, revisions
 from sutler.studies.bench.figures import Figure
 
 PARTS: dict[str, Callable[[Path, int, float, int], list[Figure]]] = {
@@ -13,5 +13,7 @@ PARTS: dict[str, Callable[[Path, int, float, int], list[Figure]]] = {
     "commands": commands.small,
     "scale": coalitions.scale,
     "large-inputs": commands.large,
+    "amendment": revisions.amendment,
+    "delivery": revisions.delivery,
 }
 DEFAULT_PARTS = ("provider", "seeker", "start-up", "commands")
