@@ -20,7 +20,7 @@ from sutler.agents.coalition.public import Coalition
 from sutler.agents.deployment import delivery
 from sutler.agents.deployment.image import write_sources
 from sutler.agents.deployment.packing import pack
-from sutler.agents.deployment.project_name import name_project
+from sutler.agents.deployment.project_name import REQUIRE_NAME, name_project
 from sutler.agents.processes.hosting import local_accounts
 from sutler.protocols.errors import BadInput
 from sutler.server.files import explained
@@ -91,17 +91,26 @@ class Composition:
             name += "-agent"
         return name
 
-    def write(self) -> None:
+    @property
+    def shared(self) -> bool:
+        """Whether this is a checkout's own file, which is for everyone who clones it."""
+        return self.checkout is not None and self.checkout.resolve() == self.output.parent.resolve()
+
+    def write(self, project: str | None = None) -> str | None:
+        """Returns the project's name, unless that is left to Compose."""
         self._check()
         text, directory = self.text(), self.output.parent
         with explained(self.output):
-            has_run = self.output.exists() and bool(self.checkout or self._made.exists())
-            name_project(self.coalition, directory, has_run)
+            if project or not self.shared:
+                unnamed = self.output.exists() and REQUIRE_NAME.encode() not in self.output.read_bytes()
+                has_run = unnamed and bool(self.checkout or self._made.exists())
+                _make_ignored(directory / self._made.name)
+                project = name_project(self.coalition, directory, project, has_run)
             if not self.checkout:
-                self._made.mkdir(mode=0o700, exist_ok=True)
-                (self._made / ".gitignore").write_bytes(b"*\n")
+                _make_ignored(self._made)
                 write_sources(self._made / "source")
             self.output.write_text(text, encoding="ascii")
+        return project
 
     def _check(self) -> None:
         if self.coalition.sites:
@@ -110,6 +119,8 @@ class Composition:
             raise BadInput(f"{self.coalition.folder / 'members'} holds the file of no member")
         if self.checkout and not (self.checkout / "server" / "Dockerfile").is_file():
             raise BadInput(f"{self.checkout} is not a checkout of Sutler: it has no server/Dockerfile")
+        if not self.output.parent.is_dir():
+            raise BadInput(f"can't write {self.output}: there is no folder {self.output.parent}")
         with explained(self.output):
             if self.output.exists() and not self.output.read_bytes().startswith(HEADER.rstrip().encode()):
                 raise BadInput(f"{self.output} was not written by this command; name another file with -o")
@@ -147,7 +158,7 @@ class Composition:
 
     @property
     def _environment(self) -> dict[str, str]:
-        return {"TZ": f"${{TZ:-{self.zone}}}"}
+        return {"TZ": f"${{TZ:-{'UTC' if self.shared else self.zone}}}"}
 
     def _files(self, members: list[str], arguments: dict[str, str]) -> Service:
         context = self._from_output(self.checkout or self._made / "source")
@@ -163,6 +174,7 @@ class Composition:
             "user": "0",
             "cap_add": ["DAC_OVERRIDE"],
             "network_mode": "none",
+            **({} if self.shared else {"labels": {"sutler.folder": REQUIRE_NAME}}),
             "tmpfs": [str(delivery.READY.parent)],
             "healthcheck": _health(f"test -e {delivery.READY}"),
             "volumes": [
@@ -232,6 +244,11 @@ class Composition:
     def _from_output(self, path: Path) -> str:
         relative = os.path.relpath(path.resolve(), self.output.parent.resolve())
         return _literal(relative if relative == "." else f"./{relative}")
+
+
+def _make_ignored(folder: Path) -> None:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    (folder / ".gitignore").write_bytes(b"*\n")
 
 
 def _health(command: str) -> Service:

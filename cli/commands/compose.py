@@ -31,20 +31,24 @@ def compose(
         int | None,
         typer.Option(min=1, max=2**31 - 1, help="The containers' user. [default: you, or 1000 for root]"),
     ] = None,
+    project: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Whose volumes to use. [default: its earlier name, or a new one]"),
+    ] = None,
 ) -> None:
     coalition, _ = locate(folder)
     output = output or folder / USUAL_FILE
-    # A checkout's own file is for everyone who clones it.
-    shared = source is not None and source.resolve() == output.parent.resolve()
-    zone = "UTC" if shared or coalition.zone else _local_zone()
+    zone = "UTC" if coalition.zone else _local_zone()
     composition = Composition(coalition, output, uid or os.getuid() or USUAL_UID, source, zone)
-    composition.write()
+    project = composition.write(project)
     members = composition.members
     if others := [name for name in coalition.members if name not in members]:
         say(f"No container for those whose file or server is elsewhere: {', '.join(others)}.", "yellow")
     for name in members:
         if composition.service_name(name) != name:
             say(f"The service of the member {name} is called {composition.service_name(name)}.")
+    if project:
+        say(f"The project, whose volumes hold the journals, is {project}.")
     say(f"Wrote {output}. Next: {_next_command(output)}")
 
 

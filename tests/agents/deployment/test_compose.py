@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sutler.agents.coalition.public import load_coalition
-from sutler.agents.deployment.compose import Composition, as_yaml
+from sutler.agents.deployment.compose import HEADER, Composition, as_yaml
 from sutler.protocols.errors import BadInput
 from tests.agents.deployment.containers import CHECKOUT, PROVIDERS, Project, close_depots, outcome, plan_for
 from tests.coalitions import write
 from tests.namespaces import machines, says
-from tests.network import sutler
+from tests.network import sutler, wait_for
 
 COMMITTED = CHECKOUT / "docker-compose.yml"
 FETCH = "import sys, urllib.request as web; print(web.urlopen(sys.argv[1]).read().decode())"
@@ -33,6 +33,12 @@ def test_the_committed_file_is_fresh():
 def test_every_service_of_the_starter_runs_with_only_its_own_mounts(tmp_path):
     """The private files are another user's and closed to everyone else, as rootless Docker shows them."""
     sutler("init", starter := tmp_path / "relief", umask=0o077)
+    shutil.copy(CHECKOUT / "examples" / "strategy.py", starter / "mine.py")
+    (starter / "hours.csv").write_text("provider,location,hours\nnavy,port,1\n")
+    (starter / "depot.csv").write_text("resource,quantity\nboat,4\n")
+    seeker, provider = (starter / "members" / f"{name}.toml" for name in ("medical-team", "port-depot"))
+    seeker.write_text(f'strategy = "mine:Bandit"\ntravel = "hours.csv"\n{seeker.read_text()}')
+    provider.write_text('stock = "depot.csv"')
     sutler("compose", starter)
     with machines(1, tmp_path) as (host,):
         subprocess.run(["chown", "-R", "54321", starter], check=True)
@@ -68,6 +74,13 @@ def test_every_service_of_the_starter_runs_with_only_its_own_mounts(tmp_path):
         for name in PROVIDERS:
             says(running[name], "took up the edited files")
         assert outcome(host.run(*request, input=plan_for("late")).stdout) == "unresourced"
+        (starter / "hours.csv").write_text("provider,location,hours\nnavy,port,2\n")
+        (starter / "depot.csv").write_text("resource,quantity\nboat,4\ntents,731\n")
+        says(running["medical-team"], "took up the edited files")
+        wait_for(lambda: running["port-depot"].log.read_text().count("took up the edited files") == 2)
+        assert "731" in host.run(*project.command("port-depot", "sutler", "stock", ".", "port-depot")).stdout
+        invite = "sutler invite . sela-phone --host base.test -o /tmp/sela.zip"
+        assert "ca.crt" in host.run(*project.command("server", *invite.split())).stdout
         credentials = project.command("server", "sutler", "credentials", ".", "sela-phone", "--json")
         login = json.loads(host.run(*credentials).stdout)
         assert project.services["server"]["ports"] == [f"{login['host']}:{login['port']}:{login['port']}/tcp"]
@@ -119,27 +132,51 @@ def test_it_refuses_to_replace_a_strangers_file(tmp_path):
         Composition(coalition, tmp_path / "mine.yml", 1000).write()
 
 
-def project_name(folder, directory=None):
+def project_name(folder, directory=None, chosen=None):
     directory = directory or folder
-    Composition(load_coalition(folder), directory / "docker-compose.yml", 1000, CHECKOUT).write()
-    env = directory / ".env"
-    return re.findall("^COMPOSE_PROJECT_NAME=(.*)", env.read_text(), re.M) if env.exists() else []
+    name = Composition(load_coalition(folder), directory / "docker-compose.yml", 1000, CHECKOUT).write(chosen)
+    assert re.findall("^COMPOSE_PROJECT_NAME=(.*)", (directory / ".env").read_text(), re.M) == [name]
+    return name
 
 
 def test_each_coalition_is_a_project_and_stays_the_same_one(tmp_path):
     first, second = (write(tmp_path / place / "flood", {".env": "SUTLER_XMPP_PORT=5333"}) for place in "ab")
-    (name,) = project_name(first)
-    assert [name] == project_name(first) != project_name(second)
-    assert project_name(shutil.copytree(first, tmp_path / "copy")) != [name]
+    name = project_name(first)
+    assert name == project_name(first) != project_name(second)
+    assert project_name(shutil.copytree(first, tmp_path / "copy")) != name
     moved = first.rename(tmp_path / "moved")
-    assert project_name(moved) == [name]
+    assert project_name(write(first)) != name
+    assert project_name(moved) == name
     assert (moved / ".env").read_text().endswith("\nSUTLER_XMPP_PORT=5333")
     with pytest.raises(BadInput, match="holds the Compose project of"):
         project_name(second, moved)
-    (second / ".env").write_text("COMPOSE_PROJECT_NAME=mine")
-    assert project_name(second) == ["mine"]
-    (second / ".env").unlink()  # as 0.1.0 left it, whose volumes go by the folder's name
-    assert project_name(second) == []
+    (second / ".env").write_text('export COMPOSE_PROJECT_NAME="mine"')
+    assert project_name(second) == "mine"
+
+
+def test_the_user_says_whether_a_folder_whose_original_has_gone_is_a_copy(tmp_path):
+    name = project_name(original := write(tmp_path / "flood"))
+    copy = shutil.copytree(original, tmp_path / "copy")
+    original.rename(tmp_path / "moved")
+    with pytest.raises(BadInput, match=f"--project {name}"):
+        project_name(copy)
+    with pytest.raises(BadInput, match="--project takes"):
+        project_name(copy, chosen="Two words")
+    assert project_name(copy, chosen="drill") == project_name(copy) == "drill"
+
+
+def test_compose_stops_if_the_name_is_overwritten_until_it_is_put_back(tmp_path):
+    name = project_name(write(tmp_path))
+    (tmp_path / ".env").write_text("SUTLER_XMPP_PORT=5333\n")
+    refusal = subprocess.run(["docker-compose", "config", "-q"], cwd=tmp_path, capture_output=True, text=True)
+    assert refusal.returncode and "run sutler compose again" in refusal.stderr
+    assert project_name(tmp_path) == name
+
+
+def test_a_project_that_ran_under_its_folders_name_keeps_it_but_its_copy_does_not(tmp_path):
+    folder = write(tmp_path / "_Flood 2", {"docker-compose.yml": HEADER})
+    assert project_name(folder) == "flood2"
+    assert project_name(shutil.copytree(folder, tmp_path / "copy" / folder.name)) != "flood2"
 
 
 @given(

@@ -24,7 +24,8 @@ def compose(tmp_path):
     if not succeeds("docker", "info"):
         pytest.skip("Docker was not tested: no engine answers")
     sutler("init", tmp_path / "relief")
-    sutler("compose", tmp_path / "relief")
+    # The user's number is part of the image's tag, so the image that is removed afterwards is no one else's.
+    sutler("compose", tmp_path / "relief", "--uid", "54321")
     free = {f"SUTLER_{name}_PORT": str(ports.require("127.0.0.1", 0)) for name in ("XMPP", "DASHBOARD")}
     env = {name: value for name, value in os.environ.items() if not name.startswith("COMPOSE_")}
     env |= free | {"SUTLER_LISTEN": "127.0.0.1"}
@@ -36,7 +37,7 @@ def compose(tmp_path):
         return done.stdout
 
     yield run
-    run("down", "--volumes", "--remove-orphans")
+    run("down", "--volumes", "--remove-orphans", "--rmi", "all")
     assert not run("ps", "--all", "--quiet").strip()
 
 
