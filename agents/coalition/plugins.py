@@ -5,6 +5,8 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -35,27 +37,30 @@ def resolve(kind: str, name: str, built_in: Mapping[str, Any]) -> Any:
 
 
 def source_files(name: str, find: Callable[[str], Path]) -> list[str]:
-    """The files in a folder that `module:object` needs: its module or package, and those that they import.
+    """The files in a folder that `module:object` needs: its module, and all that is imported on the way.
 
     `find` turns a path within the folder into one that can be opened. No code is run.
     """
-    modules, files = [name.partition(":")[0].partition(".")[0]], list[str]()
+    modules, files = [name.partition(":")[0]], list[str]()
     for module in modules:
-        if not module.isidentifier() or module == "sutler":
+        parts = module.split(".")
+        if parts[0] == "sutler" or not all(part.isidentifier() for part in parts):
             continue
-        package = find(module)
-        found = [f"{module}/{path.relative_to(package)}" for path in sorted(package.glob("**/*.py"))]
-        for file in [*found, f"{module}.py"]:
-            if find(file).is_file():
-                files.append(file)
-                modules += sorted(set(_imports(find(file))) - set(modules))
+        for stem in accumulate(parts, "{}/{}".format):
+            for file in (f"{stem}/__init__.py", f"{stem}.py"):
+                if file not in files and find(file).is_file():
+                    files.append(file)
+                    modules += imports(find(file), package=".".join(Path(file).parent.parts))
     return files
 
 
-def _imports(path: Path) -> Iterator[str]:
-    with suppress(OSError, SyntaxError, ValueError):
+def imports(path: Path, package: str = "") -> Iterator[str]:
+    """The full names of what a file imports, if it is Python. Some may be objects, not modules."""
+    with suppress(OSError, SyntaxError, ValueError, RecursionError):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                with suppress(ImportError):
+                    yield (module := resolve_name("." * node.level + (node.module or ""), package))
+                    yield from (f"{module}.{alias.name}" for alias in node.names)

@@ -12,7 +12,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from sutler.agents.deployment.member_files import MemberFiles
+from sutler.agents.deployment.member_files import Copy, MemberFiles
 from sutler.agents.files.watching import POLL_SECONDS
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.server.files import write_private
@@ -29,30 +29,45 @@ class Delivery:
     def __init__(self, folder: Path, volume: Path, elsewhere: Mapping[str, str]) -> None:
         self._folder, self._volume, self._elsewhere = folder, volume, elsewhere
         self._files = MemberFiles(folder, volume.name, elsewhere)
-        self.done = False
+        self._settled = False
+        self._trouble = ""
+        self.begun = False
+        """Whether the volume has had its first delivery, or an attempt at it."""
 
     def poll(self) -> None:
-        """Deliver once the files have kept still between two calls: half a policy might lack its forbids."""
-        if self._files.outdated():
-            self._files, self.done = MemberFiles(self._folder, self._volume.name, self._elsewhere), False
-        elif not self.done:
-            self._deliver()
-            self.done = True
+        earlier = self._files
+        if earlier.outdated():
+            self._files = MemberFiles(self._folder, self._volume.name, self._elsewhere)
+        elif self._settled:
+            return
+        problems, self._settled = list(self._files.problems), self._files is earlier
+        try:
+            self._deliver(earlier)
+        except OSError as error:  # the other members must still get their edits
+            problems, self._settled = [*problems, str(error)], False
+        self.begun = True
+        before, self._trouble = self._trouble, "\n".join(problems)
+        if self._trouble not in ("", before):
+            log.error("%s: %s", self._volume.name, self._trouble)
 
-    def _deliver(self) -> None:
-        copies = {self._volume / place: copy for place, copy in self._files.copies.items()}
-        state = self._volume / "state"
-        state.mkdir(exist_ok=True)  # for another volume to be mounted on
-        for problem in self._files.problems:
-            log.error("%s: %s", self._volume.name, problem)
-        for path, copy in copies.items():
-            mode = 0o755 if copy.executable else 0o644
-            if not path.is_file() or (path.read_bytes(), path.stat().st_mode & 0o777) != (copy.content, mode):
+    def _deliver(self, earlier: MemberFiles) -> None:
+        """A file is replaced once it is the same at two polls: half a policy might lack its forbids."""
+        (self._volume / "state").mkdir(exist_ok=True)  # for another volume to be mounted on
+        if self._files.complete and earlier.complete:
+            self._keep_only({*self._files.copies, *earlier.copies})
+        for place, copy in self._files.copies.items():
+            path, mode = self._volume / place, 0o755 if copy.executable else 0o644
+            held = Copy(path.read_bytes(), path.stat().st_mode & 0o777 == 0o755) if path.is_file() else None
+            if held != copy and place in earlier.copies and (not held or copy == earlier.copies[place]):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_private(path, copy.content, mode=mode)
-        for path in list(self._volume.rglob("*")) if self._files.parsed else ():
-            if path.is_file() and path not in copies and state not in path.parents:
-                path.unlink()
+
+    def _keep_only(self, places: set[Path]) -> None:
+        folders = {folder for place in places for folder in place.parents}
+        for path in sorted(self._volume.rglob("*"), reverse=True):
+            place = path.relative_to(self._volume)
+            if place.parts[0] != "state" and place not in (folders if path.is_dir() else places):
+                path.rmdir() if path.is_dir() else path.unlink()
 
 
 def main(folder: str, volumes: str, elsewhere: str) -> None:
@@ -62,7 +77,7 @@ def main(folder: str, volumes: str, elsewhere: str) -> None:
         time.sleep(POLL_SECONDS)
         for delivery in deliveries:
             delivery.poll()
-        if not READY.exists() and all(delivery.done for delivery in deliveries):
+        if not READY.exists() and all(delivery.begun for delivery in deliveries):
             READY.touch()
             log.info("delivered; watching for edits")
 

@@ -3,6 +3,7 @@
 It unpacks to a coalition's folder, named after the account, whose state folder is marked as a guest's.
 """
 
+import io
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,6 +14,8 @@ from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition, is_host
 from sutler.agents.deployment.packing import pack
+from sutler.agents.files.text import quoted
+from sutler.agents.files.workbooks import read_workbook
 from sutler.agents.processes.hosting import require_local
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.xmpp.login import STANDARD_PORT
@@ -140,7 +143,10 @@ def _pack_login(access: Access, name: str, guest: Access, host: str, port: int) 
 
 def _pack_member(coalition: Coalition, state: Path, name: str, folder: Path) -> str:
     """Returns what the guest must do before it can start, if anything."""
-    for place, copy in pack(coalition, name).copies.items():
+    files = pack(coalition, name)
+    for written in files.tables:
+        _refuse_other_sheets(coalition.folder / written, name)
+    for place, copy in files.copies.items():
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         write_private(folder / place, copy.content, mode=0o700 if copy.executable else 0o600)
     if not coalition.member_path(name).exists():
@@ -148,6 +154,24 @@ def _pack_member(coalition: Coalition, state: Path, name: str, folder: Path) -> 
         return f"First put its private file at members/{name}.toml.\n"
     _pack_journal(state, name, Access(folder / "state"))
     return ""
+
+
+def _refuse_other_sheets(table: Path, name: str) -> None:
+    """A workbook travels whole, and its other sheets may be meant for no guest."""
+    if not (content := table.read_bytes()).startswith((b"PK\3\4", b"\xd0\xcf")):
+        return
+    try:
+        visible = read_workbook(content)
+    except ValueError as error:
+        raise BadInput(f"{table}: {error}") from None
+    from python_calamine import CalamineWorkbook
+
+    names = CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
+    if len(used := [quoted(sheet) for sheet in names if visible.get(sheet, True)]) > 1:
+        raise BadInput(
+            f"{table} has the sheets {', '.join(used)}, and {name} would get them all; "
+            "save its table in a file of its own"
+        )
 
 
 def _pack_journal(state: Path, name: str, guest: Access) -> None:

@@ -8,15 +8,15 @@ to `members/`, and the copy of the private file says so.
 import csv
 import io
 import shlex
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from sutler.agents.coalition.plugins import source_files
+from sutler.agents.coalition.plugins import imports, source_files
 from sutler.agents.files.cells import as_text
 from sutler.agents.files.observations import read_observations
 from sutler.agents.files.source import MEGABYTE, read_bytes
@@ -53,8 +53,11 @@ class MemberFiles:
         """Every file that was looked for, by its path as written."""
         self.problems: list[str] = []
         self.plugins: list[str] = []
-        self.parsed = True
-        """False if the private file is too broken to say what it refers to."""
+        self.tables: list[str] = []
+        """Those that are copied whole, by their paths as written."""
+        self.complete = True
+        """False if a file is too broken to copy, or to say what it refers to."""
+        self._added: list[str] = []
         self._stamps: dict[Path, object] = {}
         self._moved: dict[str, str] = {}
         private = f"members/{name}.toml"
@@ -77,32 +80,48 @@ class MemberFiles:
             data = Document(private).data
             sensors = msgspec.convert(data.get("sensors", {}), dict[str, _Sensor]).values()
         except (BadInput, msgspec.ValidationError):
-            self.parsed = False
+            self.complete = False
             return
-        for written in _texts(data, TABLE_KEYS):
+        self.tables = _texts(data, TABLE_KEYS)
+        for written in self.tables:
             self._add(written)
         replays = [(sensor.replay, sensor.owner) for sensor in sensors if sensor.replay]
         for written, _ in replays:
             self._add(written, [owner for other, owner in replays if Path(other) == Path(written)])
-        for written in (word for sensor in sensors for word in _programs(sensor.command)):
+        for sensor in sensors:
+            self._add_program(_words(sensor.command))
+        self.plugins = [name for name in _texts(data, PLUGIN_KEYS) if ":" in name]
+        self._add_modules(self.plugins)
+
+    def _add_program(self, words: list[str]) -> None:
+        """As in `./sense`, `python -u sense.py` or `python -m sense`. Its data may be anyone's, and stays."""
+        scripts = [word for word in words if word.endswith(SCRIPTS)]
+        for written in words[:1] + scripts[:1]:
             if _inside(written) and self._find(written).is_file():
                 self._add(written)
-        self.plugins = [name for name in _texts(data, PLUGIN_KEYS) if ":" in name]
-        for name in self.plugins:
-            for written in source_files(name, self._find):
-                self._add(written)
+                self._add_modules(imports(self._find(written)), Path(written).parent)
+        self._add_modules(f"{module}.__main__" for option, module in pairwise(words) if option == "-m")
+
+    def _add_modules(self, names: Iterable[str], root: Path = Path()) -> None:
+        for name in names:
+            for file in source_files(name, lambda file: self._find(str(root / file))):
+                self._add(str(root / file))
 
     def _add(self, written: str, owners: list[str | int | None] | None = None) -> None:
+        if written in self._added:
+            return
+        self._added.append(written)
         source, place = self._find(written), Path(written)
         try:
             rows = _own_rows(source, owners) if owners else None
             copy = Copy(rows or read_bytes(source, MAX_BYTES), bool(source.stat().st_mode & 0o100))
         except (BadInput, OSError) as error:
             self.problems.append(str(error))
+            self.complete &= not source.exists()
             return
         suffix = ".csv" if rows else place.suffix.lower()
         if not _inside(written) or place.parts[0] == "state" or suffix != place.suffix.lower():
-            place = Path(self._moved.setdefault(written, f"members/file-{len(self._moved) + 1}{suffix}"))
+            place = Path(self._moved.setdefault(written, f"members/file-{len(self._added)}{suffix}"))
         self.copies[place] = copy
 
     def _repoint(self, private: Path) -> None:
@@ -128,23 +147,26 @@ def _inside(written: str) -> bool:
 
 
 def _own_rows(path: Path, owners: list[str | int | None]) -> bytes | None:
-    """The owners' observations as CSV, if the file holds other people's too."""
+    """The owners' observations as CSV, if the file may hold more: other people's, or other sheets."""
     people = read_observations(path)
     try:
         own = {match(as_text(owner), people) for owner in owners if owner is not None}
     except ValueError as error:
         raise BadInput(f"{path}: the owner {error}") from None
-    if len(people) <= max(len(own), 1):
+    if len(people) <= max(len(own), 1) and path.suffix.lower() == ".csv":
         return None
+    if not own and len(people) > 1:
+        raise BadInput(f"{path} holds several people's observations, so the sensor needs an `owner`")
     text = io.StringIO()
-    rows = ((owner, step, value) for owner in sorted(own) for step, value in enumerate(people[owner]))
+    rows = (
+        (owner, step, value) for owner in sorted(own or people) for step, value in enumerate(people[owner])
+    )
     csv.writer(text).writerows([("owner", "step", "value"), *rows])
     return text.getvalue().encode()
 
 
-def _programs(command: str | list[str]) -> Iterator[str]:
-    """A sensor's program, as in `./sense` or `python sense.py`. Its data may be anyone's, so that stays."""
-    with suppress(ValueError):
-        words = shlex.split(command) if isinstance(command, str) else command
-        yield from words[:1]
-        yield from (word for word in words[1:2] if word.endswith(SCRIPTS))
+def _words(command: str | list[str]) -> list[str]:
+    try:
+        return shlex.split(command) if isinstance(command, str) else command
+    except ValueError:
+        return []

@@ -1,5 +1,6 @@
 """`sutler invite`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,6 @@ def invite(
         say("Its README.txt says how to set up a chat client.")
         return
     unpack = "unzip" if output.suffix.lower() == ".zip" else "tar xf"
-    say(f"On the other machine: {unpack} {output.name} && sutler up {name}")
+    say(f"On the other machine: {unpack} {shlex.quote(output.name)} && sutler up {name}")
     if coalition.member_path(name).exists():
         say(f"Once it runs there, delete {coalition.member_path(name)}, so that it isn't run here too.")

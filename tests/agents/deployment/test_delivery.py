@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from sutler.agents.deployment.delivery import Delivery
@@ -57,4 +59,51 @@ def test_a_replay_file_that_comes_to_hold_others_is_cut_to_the_owners_rows(folde
     (folder / "all.csv").write_text("owner,step,value\npiet,1,12\nolga,1,777\n")
     assert held()["all.csv"].split() == ["owner,step,value", "piet,0,12.0"]
     (folder / "all.csv").write_text("owner,step,value\nolga,1,777\n")
-    assert "all.csv" not in held()
+    assert held()["all.csv"].split() == ["owner,step,value", "piet,0,12.0"]
+
+
+def test_a_file_that_keeps_changing_holds_back_no_other(folder):
+    write(folder, {"members/crew.toml": 'plan = "a.csv"'})
+    held = start(folder, "crew")
+    for length in range(1, 5):
+        (folder / "a.csv").write_text("x" * length)
+        if length == 3:
+            (folder / "members/crew.toml").write_text('plan = "a.csv" # edited')
+        files = held(polls=1)
+    assert (files["a.csv"], files["members/crew.toml"]) == ("x", 'plan = "a.csv" # edited')
+
+
+def test_a_file_can_become_a_folder_and_back(folder):
+    write(folder, {"members/crew.toml": 'plan = "a.csv"'})
+    held, place = start(folder, "crew"), folder / "a.csv"
+    assert held()["a.csv"] == "first"
+    place.unlink()
+    write(folder, {"members/crew.toml": 'plan = "a.csv/b.csv"', "a.csv/b.csv": "inner"})
+    assert held()["a.csv/b.csv"] == "inner"
+    shutil.rmtree(place)
+    write(folder, {"members/crew.toml": 'plan = "a.csv"', "a.csv": "again"})
+    assert held()["a.csv"] == "again"
+
+
+def test_trouble_with_a_volume_is_logged_once_and_outlasted(folder, caplog):
+    held = start(folder, "crew")
+    (blocker := folder.parent / "crew" / "state").touch()
+    assert set(held(polls=3)) == {"state"}
+    assert caplog.text.count("File exists") == 1
+    blocker.unlink()
+    assert "members/crew.toml" in held(polls=1)
+
+
+@pytest.mark.parametrize(
+    ("command", "programs"),
+    [
+        ("python -u tools/my-sense.py a.csv", {"tools/my-sense.py", "tools/helper.py"}),
+        ("./sense a.csv", {"sense", "helper.py"}),
+        ("python -m helper", {"helper.py"}),
+    ],
+)
+def test_a_sensor_gets_its_script_and_what_that_imports_but_no_data(folder, command, programs):
+    code = {"tools/my-sense.py": "import helper", "sense": "import helper, os"}
+    code |= dict.fromkeys(["tools/helper.py", "tools/other.py", "helper.py"], "")
+    write(folder, {"members/piet.toml": f'sensors.communication.command = "{command}"', **code})
+    assert set(start(folder, "piet")()) == {"coalition.toml", "members/piet.toml", *programs}

@@ -1,6 +1,7 @@
 import shutil
 import stat
 
+import openpyxl
 import pytest
 
 from sutler.agents.coalition.public import load_coalition
@@ -88,18 +89,36 @@ def test_an_address_that_the_guest_could_not_use_is_refused(base, tmp_path, list
     assert not (tmp_path / "crew.tgz").exists()
 
 
-def test_a_strategy_travels_with_what_it_imports_or_is_refused(base, tmp_path):
+def test_a_strategy_travels_with_only_what_it_imports_or_is_refused(base, tmp_path):
     folder = base[0].folder
-    code = {
-        "mine.py": "from helping.inner import Bandit",
+    needed = {
+        "ours/__init__.py": "",
+        "ours/mine.py": "from . import near\nBandit = near.Bandit",
+        "ours/near.py": "from helping.inner import Bandit",
         "helping/inner.py": "from sutler.agents.seeker.strategies import LookupTable as Bandit",
-        "unrelated.py": "",
     }
-    (folder / "helping").mkdir()
-    write(folder, {"members/crew.toml": 'strategy = "mine:Bandit"', **code})
-    sutler("invite", ".", "crew", "--host", "base.test", "-o", tmp_path / "crew.tgz", cwd=folder)
+    others = dict.fromkeys(["ours/rival.py", "helping/rival.py", "unrelated.py"], "")
+    write(folder, {"members/crew.toml": 'strategy = "ours.mine:Bandit"', **needed, **others})
+    sutler("invite", folder, "crew", "--host", "base.test", cwd=tmp_path)
     shutil.unpack_archive(tmp_path / "crew.tgz", tmp_path)
-    assert {path.name for path in (tmp_path / "crew").rglob("*.py")} == {"mine.py", "inner.py"}
-    sutler("check", ".", cwd=tmp_path / "crew")
-    (folder / "mine.py").unlink()
-    assert "move mine.py into" in sutler("compose", folder, cwd=tmp_path / "crew", status=2).stderr
+    guest = tmp_path / "crew"
+    assert {str(path.relative_to(guest)) for path in guest.rglob("*.py")} == set(needed)
+    sutler("check", guest, cwd=tmp_path)
+    (folder / "helping/inner.py").unlink()
+    write(folder, {"members/crew.toml": 'strategy = "helping.inner:Bandit"'})
+    assert "move helping/inner.py into" in sutler("compose", folder, cwd=guest, status=2).stderr
+
+
+def test_a_workbook_travels_only_if_it_holds_nothing_but_the_table(base, tmp_path):
+    folder, book = base[0].folder, openpyxl.Workbook()
+    book.active.append(["resource", "quantity"])
+    book.active.append(["pump", 3])
+    spare = book.create_sheet("Rival")
+    book.save(folder / "stock.xlsx")
+    (folder / "members/yard.toml").write_text('stock = "stock.xlsx"')
+    assert "stock.xlsx" in unpacked(base, "yard", tmp_path / "yard.tgz")[1]
+    spare.append(["notes"])
+    for spare.sheet_state in ("visible", "hidden"):
+        book.save(folder / "stock.xlsx")
+        with pytest.raises(BadInput, match="'Rival', and yard would get them all"):
+            invite(*base, "yard", tmp_path / "again.tgz", "base.test")
