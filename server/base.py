@@ -7,7 +7,6 @@ It inherits the state folder's lock, which is therefore held exactly as long as 
 """
 
 import fcntl
-import hashlib
 import shutil
 import socket
 import subprocess
@@ -138,13 +137,15 @@ class Server(ABC):
             self._apply()
 
     def _apply(self) -> None:
-        served, digests = (self.access.server_folder / name for name in ("accounts.txt", "digests.txt"))
+        served = self.access.server_folder / "accounts.txt"
         with explained(self.access.state):
-            before, used = _words(served), set(_words(digests))
+            before = _words(served)
             for account in self.site.accounts:
-                # A removed account's file can outlive it, as in a container's volume that wasn't mounted.
-                if _digest(account, self.access.ensure_password(account)) in used and account not in before:
+                # A password that is older than a list without its account is an earlier holder's.
+                # It can outlive the removal in a container's volume that wasn't mounted.
+                if account not in before and _older(self.access.password_file(account), served):
                     self.access.change_password(account)
+                self.access.ensure_password(account)
             stamps = self._stamps()  # taken before reading, so that a change in between is noticed later
             passwords = {account: self.access.ensure_password(account) for account in self.site.accounts}
             removed = [account for account in before if account not in passwords]
@@ -152,8 +153,6 @@ class Server(ABC):
             for account in removed:
                 shutil.rmtree(self.access.password_file(account).parent, ignore_errors=True)
             write_private(served, "\n".join(passwords).encode())
-            used.update(_digest(*login) for login in passwords.items())
-            write_private(digests, "\n".join(used).encode())
         self._applied = stamps
 
     def needs_certificate(self) -> bool:
@@ -233,5 +232,5 @@ def _words(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").split() if path.exists() else []
 
 
-def _digest(account: str, password: str) -> str:
-    return hashlib.sha256(f"{account} {password}".encode()).hexdigest()
+def _older(path: Path, other: Path) -> bool:
+    return path.exists() and other.exists() and path.stat().st_mtime_ns < other.stat().st_mtime_ns

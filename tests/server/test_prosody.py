@@ -69,16 +69,19 @@ async def test_what_a_lost_phone_missed_does_not_pass_to_the_names_next_holder(p
     assert (await join(prosody, "cleo")).inbox.empty()
 
 
-async def test_a_password_file_that_outlived_its_account_does_not_serve_the_next_holder(prosody, join):
-    path = prosody.access.password_file("ben")
-    old = path.read_text()
+async def test_only_a_password_made_for_a_new_account_serves_it(prosody, join, tmp_path):
+    """An earlier holder's comes back with its volume. An invitation's is made before the server looks."""
+    folder = prosody.access.password_file("ben").parent
+    old = prosody.access.ensure_password("ben")
+    volume = folder.rename(tmp_path / "unmounted")
     prosody.sync(["ana"])
-    path.parent.mkdir()
-    path.write_text(old)
-    prosody.sync(["ana", "ben"])
+    volume.rename(folder)
+    invited = prosody.access.ensure_password("eve")
+    prosody.sync(["ana", "ben", "eve"])
     with pytest.raises(Refused):
-        await join(prosody, "ben", password=old.strip())
+        await join(prosody, "ben", password=old)
     await join(prosody, "ben")
+    await join(prosody, "eve", password=invited)
 
 
 async def test_chat_waits_for_someone_offline_but_protocol_messages_do_not(prosody, join):
