@@ -31,6 +31,8 @@ def find_server(state: Path, domain: str = "") -> tuple[str, int, str | None]:
     """
     access = Access(state.absolute())
     named, named_port = os.environ.get("SUTLER_HOST", ""), os.environ.get("SUTLER_PORT")
+    if named.count(":") == 1:
+        raise BadInput(f"SUTLER_HOST takes a name or an address, not {named!r}; a port goes in SUTLER_PORT")
     # What a server left here when it stopped says nothing about the one that is named now.
     stale = named and access.server_folder.exists() and not access.serving()
     recorded = None if stale else access.local_address()

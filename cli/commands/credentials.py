@@ -26,4 +26,5 @@ def credentials(
         print_json(found)
     else:
         for field in found.__struct_fields__:
-            say(f"{field:9}{getattr(found, field)}")
+            value = (found.ca or "(those that the system trusts)") if field == "ca" else getattr(found, field)
+            say(f"{field:9}{value}")

@@ -9,7 +9,7 @@ import pytest
 
 from sutler.agents.coalition.public import load_coalition
 from sutler.agents.xmpp.login import find_credentials, find_server
-from sutler.protocols.errors import Failure
+from sutler.protocols.errors import BadInput, Failure
 from tests.coalitions import write
 from tests.network import serving
 
@@ -42,6 +42,14 @@ def test_a_named_server_gets_nothing_from_an_earlier_local_run(tmp_path, monkeyp
         monkeypatch.setenv("SUTLER_HOST", "localhost")
         assert find_server(tmp_path / "state") == ("localhost", server.port, str(server.access.ca))
     assert find_server(tmp_path / "state") == ("localhost", 5222, None)
+
+
+def test_a_port_in_the_hosts_name_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("SUTLER_HOST", "::1")
+    assert find_server(tmp_path) == ("::1", 5222, None)
+    monkeypatch.setenv("SUTLER_HOST", "localhost:5333")
+    with pytest.raises(BadInput, match="SUTLER_PORT"):
+        find_server(tmp_path)
 
 
 def test_dns_says_where_a_domain_is_served(tmp_path, monkeypatch, records):
