@@ -73,7 +73,7 @@ class Command(Sensor):
 
     def stop(self) -> None:
         if self._process and self._process.returncode is None:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # macOS says EPERM of a group of zombies
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def _run(self) -> str:
