@@ -9,7 +9,6 @@ Any other change needs a step in `migrations`.
 """
 
 import fcntl
-import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -23,16 +22,18 @@ import msgspec
 
 from sutler.agents.runtime.migrations import FORMAT, migrate, migrated_copy
 from sutler.protocols.errors import Failure
-from sutler.server.files import is_locked
+from sutler.server.files import flush_to_disk, is_locked
 
 APPLICATION_ID = int.from_bytes(b"Sutl")
 
 Record = TypeVar("Record")
 Key = str | int
 _encode = msgspec.json.Encoder().encode
-_WRITING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000"
+_WRITING = (
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON; "
+    "PRAGMA wal_autocheckpoint = 4000"
+)
 """A checkpoint holds a reply up for milliseconds, so there is one in about a thousand commits."""
-_flush_to_disk = getattr(os, "fdatasync", os.fsync)
 _TROUBLE = (sqlite3.Error, msgspec.DecodeError, UnicodeError)
 
 
@@ -162,7 +163,7 @@ class Journal:
         if self._lock and self._synced != self.connection.total_changes:
             try:
                 self._log = self._log or Path(f"{self.name}-wal").open("rb")  # noqa: SIM115 (closed with us)
-                _flush_to_disk(self._log)
+                flush_to_disk(self._log)
             except OSError as error:
                 raise _failure(self.name, error) from error
             self._synced = self.connection.total_changes

@@ -82,7 +82,7 @@ def test_a_damaged_record_is_no_traceback(path):
 def test_nothing_is_handed_over_for_sending_before_it_is_on_the_disk(path, monkeypatch):
     flushed = []
     monkeypatch.setattr(
-        "sutler.agents.runtime.journal._flush_to_disk", lambda file: flushed.append(file.read())
+        "sutler.agents.runtime.journal.flush_to_disk", lambda file: flushed.append(file.read())
     )
     with Journal.open(path) as journal:
         context = Context(Coalition("test", (), {}), "yard", journal, time.time)
