@@ -50,7 +50,8 @@ def own_domain(coalition: Coalition, state: Path, site: str | None = None) -> st
 def publish_authority(coalition: Coalition, state: Path, domain: str) -> None:
     access, path = Access(state), coalition.authority_path(domain)
     ensure_certificates(access, domain)
-    if not path.exists():
+    ours = _authority_key(path) == _authority_key(access.ca)
+    if not path.exists() or (ours and path.read_bytes() != access.ca.read_bytes()):
         with explained(path):
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(access.ca.read_bytes())
