@@ -3,9 +3,11 @@ import math
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Coalition, Limits, MemberEntry
 from sutler.agents.files.attributes import Attribute
+from sutler.agents.launcher.member import open_member
 from sutler.agents.provider.config import ProviderConfig, Supply
 from sutler.agents.provider.policy import Policy
 from sutler.agents.provider.rules import Rule
@@ -17,6 +19,8 @@ from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.codec import Message, encode
 from sutler.protocols.lessons import LESSONS, Lesson, Lessons
 from sutler.protocols.tasks import Task
+from tests.coalitions import write
+from tests.network import eventually, serving
 
 VALUES = {"place": ("vik", "hofn"), "purpose": ("relief", "press")}
 SEEKERS = {"ann": "red", "bob": "red", "cat": "red", "dan": "blue"}
@@ -38,7 +42,7 @@ class Listener(Strategy):
 
 
 class Network(InMemoryNetwork):
-    """Each seeker shares with its own organisation. The depot asks for the place. Tasks' sizes count up."""
+    """Each seeker shares with the reds. The depot asks for the place. Tasks' sizes count up."""
 
     def __init__(self, place_cost=1.0, loss=0.0):
         members = {name: MemberEntry("seeker", ours, f"{name}@localhost") for name, ours in SEEKERS.items()}
@@ -47,19 +51,11 @@ class Network(InMemoryNetwork):
         coalition = Coalition("test", ("jeep",), members, kinds, limits=Limits(rate=1e9))
         costs = {"depot": dict.fromkeys(VALUES, 1.0), "army": {"place": place_cost, "purpose": math.inf}}
         setting = Setting(("depot", "army"), ("jeep",), VALUES, costs, {}, 2.0, abstain=False)
-        self.config = SeekerConfig(setting, f"{__name__}:Listener", attempts=1)
+        self.config = SeekerConfig(setting, f"{__name__}:Listener", attempts=1, share_with=frozenset(["red"]))
         policy = Policy(coalition, [Rule("", "permit", {"place": ((0, 1),)})], {})
         depot = ProviderConfig(policy, {"jeep": Supply("unlimited")}, explain=True)
         self.bodies, self.loss, self.luck, self.tasks = [], loss, Random(0), 0
         super().__init__(coalition, {**dict.fromkeys(SEEKERS, self.config), "depot": depot}, now=0.0)
-
-    def start(self, name, config, journal):
-        super().start(name, config, journal)
-        if name in SEEKERS:
-            core = self.seeker(name)
-            exchange = lessons.LessonExchange(core.context, core.status.created, core.negotiator.learner)
-            exchange.apply_config([SEEKERS[name]], core.negotiator.learner)
-            core.router.add(exchange, map(self.coalition.address, SEEKERS))
 
     def deliver(self, letter):
         if LESSONS.name in letter[2]:
@@ -133,3 +129,70 @@ def test_lessons_from_an_outsider_or_with_unknown_facts_are_dropped(sender, fact
     move = Lessons(5.0, 0, 0, 1, 1, [Lesson("depot", "jeep", 1, "grant", facts)])
     network.deliver((f"{sender}@localhost", "bob@localhost", encode(Message(LESSONS.name, "", 0, move))))
     assert network.heard("bob") == []
+
+
+def test_an_edit_to_share_with_takes_effect_and_a_peer_that_returns_is_heard_once():
+    network = Network()
+
+    def share(name, *organisations):
+        config = replace(network.config, share_with=frozenset(organisations))
+        network.seeker(name).configure(network.coalition, config)
+
+    network.work(2)
+    share("ann", "blue")
+    share("bob")
+    network.work(2)
+    assert (network.heard("cat"), network.heard("dan")) == (from_ann(1, 2), from_ann(1, 4))
+    share("ann", "red")
+    share("bob", "red")
+    network.work(1)
+    assert network.heard("bob") == network.heard("cat") == from_ann(1, 5)
+    assert network.heard("dan") == from_ann(1, 4)
+
+
+def test_a_peer_is_heard_after_its_count_or_its_clock_went_back():
+    network = Network()
+
+    def tell(epoch, start, size):
+        move = Lessons(epoch, start, start, start + 1, start + 1, [Lesson("depot", "jeep", size, "grant")])
+        network.seeker("bob").receive("ann@localhost", encode(Message(LESSONS.name, "", 0, move)))
+
+    tell(9.0, 50, 1)
+    network.seeker("bob").receive(
+        "ann@localhost", encode(Message(LESSONS.name, "", 0, Lessons(9.0, 0, 20, 20, 20, [])))
+    )
+    tell(9.0, 20, 2)
+    tell(3.0, 0, 3)
+    assert network.heard("bob") == from_ann(1, 3)
+
+
+async def test_through_prosody_lessons_inform_a_colleague_until_the_file_keeps_them_back(tmp_path):
+    colleagues = (
+        'rival = { role = "seeker", organisation = "blue"',
+        'rival = { role = "seeker", organisation = "red"',
+    )
+    folder = write(tmp_path, {"coalition.toml": colleagues, "members/crew.toml": "concurrency = 1"})
+    pump = Task("pump", "pump", facts={"purpose": "repair", "place": "farm"})
+
+    def heard():
+        return lessons.stored_lessons(rival.agent.core.context.journal)["crew"]
+
+    with serving(folder):
+        async with open_member(folder, "crew") as crew:
+            async with open_member(folder, "yard"), open_member(folder, "store"):
+                await crew.request([pump])
+                async with open_member(folder, "rival") as rival:
+                    await eventually(lambda: len(heard()) == 2)
+                    (advice,) = (await rival.dry_run([pump])).advice
+                    assert (
+                        "place"
+                        in {lead.provider: lead.volunteer + lead.may_ask for lead in advice.leads}["yard"]
+                    )
+                await crew.request([replace(pump, id="second", facts={"purpose": "repair", "place": "dike"})])
+                await crew.request([Task("third", "boat", facts={"purpose": "survey"})])
+            config = crew.agent.core.config
+            (folder / "members/crew.toml").write_text('[disclosure]\nplace = { store = "never" }')
+            await eventually(lambda: crew.agent.core.config is not config)
+            async with open_member(folder, "rival") as rival:
+                await eventually(lambda: any(lesson.resource == "boat" for lesson in heard()))
+                assert {lesson.facts.get("place") for lesson in heard()} == {"farm", None}
