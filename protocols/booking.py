@@ -4,6 +4,9 @@ Every record says how things stand now, never what has changed, so one that is r
 side has at most one dialogue of its own open with the other, which keeps its news in order.
 """
 
+import zlib
+from collections.abc import Iterable
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -11,7 +14,7 @@ from msgspec import Meta, Struct
 
 from sutler.protocols.moves import Ack, Count, Move
 from sutler.protocols.table import NEW, Protocol
-from sutler.protocols.tasks import MAX_QUANTITY, Name, Priority, Quantity, Stage
+from sutler.protocols.tasks import MAX_QUANTITY, Facts, Name, Priority, Quantity, Stage
 
 MAX_PLACES = 250_000
 """For one seeker at one provider. Further ones are not kept."""
@@ -94,12 +97,38 @@ class Room(Struct, frozen=True):
     steps: list[Step]
 
 
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """A booking in full as one side has it, from which the other could restore it.
+
+    `facts` are those that the provider was told. `replaces` is an earlier dialogue about the same booking.
+    """
+
+    dialogue: Name
+    resource: Name
+    quantity: Units
+    booking: Count = 0
+    revision: Count = 0
+    handed_over: Units = 0
+    received: Units = 0
+    returned: Units = 0
+    cut: Units = 0
+    firm: bool = False
+    lent: bool = False
+    ticket: Name | None = None
+    facts: Annotated[Facts, Meta(extra_json_schema={"default": {}})] = {}
+    until: date | None = None
+    replaces: Name | None = None
+
+
 class Amend(Move, frozen=True, omit_defaults=True):
-    """The seeker's news. With none, it only asks for the provider's."""
+    """The seeker's news. With none, it only asks for the provider's. The last three fields compare books."""
 
     performative = "inform"
     places: list[Place] = []
     bookings: list[Amendment] = []
+    tally: Count | None = None
+    entries: list[Entry] = []
+    compare: list[Literal["listed", "mended"]] = []
 
 
 class Update(Move, frozen=True, omit_defaults=True):
@@ -110,6 +139,8 @@ class Update(Move, frozen=True, omit_defaults=True):
     invitations: list[Invitation] = []
     room: list[Room] = []
     reopened: list[Name] = []
+    entries: list[Entry] = []
+    compare: list[Literal["tally", "agreed", "list", "listed"]] = []
 
 
 class Amended(Update, frozen=True):
@@ -126,6 +157,15 @@ BOOKING = Protocol(
     "sutler.booking/1",
     transitions={NEW: {Amend: {Amended: BookingState.ENDED}, Update: {Ack: BookingState.ENDED}}},
 )
+
+
+def tally(bookings: Iterable[Iterable[object]], places: Iterable[Iterable[object]]) -> int:
+    """A checksum of all that one seeker has with one provider, in any order.
+
+    A booking is its dialogue, revision, quantity and units handed over. A place is its ticket and quantity.
+    """
+    lines = (" ".join(map(str, fields)) for fields in (*bookings, *places))
+    return sum(zlib.crc32(line.encode()) for line in lines) % 2**32
 
 
 def stage(quantity: int, firm: bool, handed_over: int, received: int, returned: int, cut: int) -> Stage:

@@ -6,8 +6,8 @@ from sutler.agents.provider.allocation import Allocator
 from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import TOLD_CLOSED, Booking, QueueEntry
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.notices import Notifier
-from sutler.protocols.booking import Ask, Invitation, Room, Statement, Update
+from sutler.agents.runtime.notices import CompareStep, Notifier
+from sutler.protocols.booking import Ask, Entry, Invitation, Room, Statement, Update
 from sutler.protocols.moves import Move
 
 
@@ -47,6 +47,8 @@ class SeekerNotifier(Notifier):
             [record for record in records if isinstance(record, Invitation)],
             [record for record in records if isinstance(record, Room)],
             [record for record in records if isinstance(record, str)],
+            [record for record in records if isinstance(record, Entry)],
+            [record.name for record in records if isinstance(record, CompareStep)],
         )
 
     def answered(self, peer: str, subjects: Iterable[str], reply: Move | None) -> None:

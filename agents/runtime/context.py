@@ -25,7 +25,7 @@ class Context:
         self.name = name
         self.journal = journal
         self.clock = clock
-        self.timers = Timers()
+        self.timers = Timers(clock)
         self.outbox: list[Outgoing] = []
         self.online = False
         self.log = logging.getLogger(f"sutler.{name}")

@@ -9,6 +9,7 @@ from sutler.agents.coalition.public import Coalition
 from sutler.agents.runtime.chat.contacts import Contacts
 from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.recovery import Recovery
 from sutler.agents.runtime.routing import Endpoint, Router
 from sutler.agents.runtime.status import STATUS, Status
 from sutler.protocols.errors import BadInput
@@ -25,6 +26,8 @@ class Core(ABC, Generic[Config]):
     commands: Commands
     contacts: Contacts | None = None
     """The people whom it chats with."""
+    recovery: Recovery | None = None
+    """For a role that has bookings."""
 
     def __init__(self, context: Context, config: Config) -> None:
         self.context = context

@@ -163,7 +163,7 @@ class Journal:
         if self._lock and self._synced != self.connection.total_changes:
             try:
                 self._log = self._log or Path(f"{self.name}-wal").open("rb")  # noqa: SIM115 (closed with us)
-                flush_to_disk(self._log)
+                flush_to_disk(self._log.fileno())
             except OSError as error:
                 raise _failure(self.name, error) from error
             self._synced = self.connection.total_changes
@@ -191,6 +191,8 @@ class Table(Generic[Record]):
         self.schema = schema
         self.changed: dict[Key, tuple[Record, bool]] = {}
         self.deleted: set[Key] = set()
+        self.version = 0
+        """Rises with each `flush` that writes."""
         self.cursor = journal.connection.cursor()
         self._select = f"SELECT body FROM {schema.name} WHERE {schema.key_column} = ?"
         self._upsert = (
@@ -238,6 +240,7 @@ class Table(Generic[Record]):
         return {key: record for _, key, record in rows}
 
     def flush(self) -> None:
+        self.version += bool(self.changed or self.deleted)
         if self.deleted:
             deletion = f"DELETE FROM {self.schema.name} WHERE {self.schema.key_column} = ?"
             self.cursor.executemany(deletion, [(key,) for key in self.deleted])

@@ -8,10 +8,12 @@ Nothing is sent to a peer that hasn't shown that it speaks the protocol, except 
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
 
 import msgspec
+from msgspec import Struct
 
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue, dialogue_schema
@@ -23,13 +25,25 @@ from sutler.protocols.codec import MAX_BODY, Malformed
 from sutler.protocols.moves import Move, Release
 
 PeerLevel = Literal["core", "full", "unknown"]
-"""Only a peer from a journal of format 1 is unknown. Any other is core until it shows more."""
+"""A peer is core until it shows more. It is unknown if our journal was of format 1, or has been lost."""
 
 PEER_LEVELS: Schema[PeerLevel] = Schema("peers", PeerLevel)  # type: ignore[arg-type]
 UNSENT = Schema("unsent", tuple[str, str])
 """A peer's address, and a subject."""
 NOTICES_SENT = dialogue_schema("notices_sent", BOOKING, list[str])
 NOTICES_HEARD = dialogue_schema("notices_heard", BOOKING, type(None))
+HEARD_KEPT = 256
+"""So many of a peer's latest dialogues are kept, by which to know a repeat."""
+
+COMPARING = "\t"
+"""Starts the subjects of a comparison: see `recovery`."""
+TALLY = f"{COMPARING}tally"
+
+
+class CompareStep(Struct, frozen=True):
+    """The record of a subject that is one word of `compare`."""
+
+    name: Any
 
 
 def peer_levels(journal: Journal) -> dict[str, PeerLevel]:
@@ -45,7 +59,7 @@ class Notifier(Opener[list[str]]):
             context.journal.table(PEER_LEVELS),
             context.journal.table(UNSENT),
         )
-        self._levels = peer_levels(context.journal)
+        self.levels = peer_levels(context.journal)
         self._unsent: dict[str, dict[str, bool]] = {}
         """By peer and subject, whether the dialogue in flight carries the latest change."""
         for peer, subject in self._unsent_table.live().values():
@@ -53,6 +67,10 @@ class Notifier(Opener[list[str]]):
         self._in_flight = {dialogue.peer: dialogue for dialogue in self.open.values()}
         self.overdue: set[str] = set()
         """The peers whose reply is late. No one waits for them."""
+        self.describe_comparison: Callable[[str, str], Sequence[object]] = lambda peer, subject: ()
+        self.on_connected: Callable[[], None] = lambda: None
+        self.insists: Callable[[str], bool] = lambda peer: False
+        """Whether a silent peer is to be asked to compare until it does."""
 
     @abstractmethod
     def describe(self, peer: str, subject: str) -> Sequence[object]:
@@ -65,12 +83,12 @@ class Notifier(Opener[list[str]]):
         """The peer has taken these subjects in; or with no reply, it is no longer waited for."""
 
     def is_full(self, peer: str) -> bool:
-        return self._levels.get(peer) == "full"
+        return self.levels.get(peer) == "full"
 
     def learn_level(self, peer: str, full: bool) -> None:
         level: PeerLevel = "full" if full else "core"
-        if self._levels.get(peer, "core") != level:
-            self._levels[peer] = level
+        if self.levels.get(peer, "core") != level:
+            self.levels[peer] = level
             self._level_table.put(peer, level)
             if not full:
                 self._drop_dialogue(peer)
@@ -82,6 +100,24 @@ class Notifier(Opener[list[str]]):
             self._unsent_table.put(f"{peer} {subject}", (peer, subject), live=True)
         subjects[subject] = False
         self._send_soon(peer)
+
+    def post_last(self, peer: str, subject: str) -> None:
+        """After all that is posted already."""
+        self._unsent.get(peer, {}).pop(subject, None)
+        self.post(peer, subject)
+
+    def withdraw(self, peer: str, subject: str) -> None:
+        if subject in self._unsent.get(peer, ()):
+            self._clear(peer, subject)
+        if peer in self._in_flight and self._in_flight[peer].note == [subject]:
+            self._drop_dialogue(peer)
+
+    def greet(self, peer: str) -> None:
+        """Even a peer that hasn't shown that it speaks the protocol, since we may have forgotten that."""
+        if not self.is_full(peer):
+            self.levels[peer] = "unknown"
+            self._level_table.put(peer, "unknown")
+        self._send_news(peer, greeting=True)
 
     def unconfirmed(self, subject: str) -> bool:
         """Whether a peer that is expected to reply has yet to take the subject in."""
@@ -109,13 +145,16 @@ class Notifier(Opener[list[str]]):
         """The peer has opened a dialogue of this protocol, so it is there and speaks it."""
         self.learn_level(peer, True)
         if peer in self.overdue and peer in self._in_flight:
-            self.overdue.remove(peer)
             self.repeat_now(self._in_flight[peer])
+        self.overdue.discard(peer)
+        if self._unsent.get(peer):
+            self._send_soon(peer)
 
     def connected(self) -> None:
         """Greet each peer, so that it sends what it has for us now and not at its next repeat."""
         super().connected()
-        for peer, level in self._levels.items():
+        self.on_connected()
+        for peer, level in self.levels.items():
             if level != "core":
                 self._send_news(peer, greeting=True)
 
@@ -144,8 +183,11 @@ class Notifier(Opener[list[str]]):
     def _abandon(self, dialogue: Dialogue[list[str]], fault: str | None) -> None:
         """News is repeated for as long as the peer is silent. A greeting alone is not."""
         self.delayed(dialogue, promised=False)
-        if not dialogue.note and not (self.is_full(dialogue.peer) and self._unsent.get(dialogue.peer)):
-            self._drop_dialogue(dialogue.peer)
+        peer = dialogue.peer
+        unsent = self._unsent.get(peer, {})
+        news = len(unsent) > (TALLY in unsent and not fault and not self.insists(peer))
+        if not (news and self.is_full(peer)):
+            self._drop_dialogue(peer)
         elif fault:
             super()._abandon(dialogue, fault)
         else:
@@ -164,7 +206,11 @@ class Notifier(Opener[list[str]]):
     def _send_news(self, peer: str, greeting: bool = False) -> None:
         if peer in self._in_flight or peer not in self.context.coalition.by_address:
             return
-        subjects, records = self._gather(peer, False) if self.is_full(peer) else ([], [])
+        subjects, records = list[str](), list[object]()
+        if self.is_full(peer):
+            subjects, records = self._gather(peer, False)
+        elif greeting and TALLY in self._unsent.get(peer, ()):
+            subjects, records = [TALLY], [*self._describe(peer, TALLY)]
         if subjects or greeting:
             self._unsent.setdefault(peer, {}).update(dict.fromkeys(subjects, True))
             self._in_flight[peer] = self.begin(peer, self.compose(records), subjects)
@@ -174,13 +220,18 @@ class Notifier(Opener[list[str]]):
         subjects, records, size = list[str](), list[object](), 0
         for subject, in_flight in self._unsent.get(peer, {}).items():
             if even_in_flight or not in_flight:
-                described = self.describe(peer, subject)
+                described = self._describe(peer, subject)
                 size += len(msgspec.json.encode(described))
                 if subjects and size > MAX_BODY // 2:
                     break
                 subjects.append(subject)
                 records += described
         return subjects, records
+
+    def _describe(self, peer: str, subject: str) -> Sequence[object]:
+        if not subject.startswith(COMPARING):
+            return self.describe(peer, subject)
+        return self.describe_comparison(peer, subject)
 
     def _clear(self, peer: str, subject: str) -> None:
         del self._unsent[peer][subject]
@@ -199,6 +250,17 @@ class NoticeResponder(Responder[None]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, NOTICES_HEARD, lambda: None)
+        self._heard: dict[str, deque[str]] = defaultdict(deque)
+        for (key,) in context.journal.query(NOTICES_HEARD, "SELECT key FROM notices_heard ORDER BY number"):
+            self._heard[key.partition(" ")[0]].append(key)
+
+    def save(self, dialogue: Dialogue[None]) -> None:
+        super().save(dialogue)
+        if len(dialogue.turns) == 1:
+            keys = self._heard[dialogue.peer]
+            keys.append(self.key(dialogue))
+            if len(keys) > HEARD_KEPT:
+                self.table.delete(keys.popleft())
 
     def malformed(self, sender: str, error: Malformed) -> None:
         """A peer at the core level must hear nothing of this protocol, not even a complaint."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.notices import Notifier
+from sutler.agents.runtime.notices import CompareStep, Notifier
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.records import TaskRecord
 from sutler.agents.seeker.tasks import TaskStore
-from sutler.protocols.booking import Amend, Amendment, Place
+from sutler.protocols.booking import Amend, Amendment, Entry, Place
 from sutler.protocols.moves import Move
+from sutler.protocols.resourcing import Request
 
 
 class ProviderNotifier(Notifier):
@@ -18,6 +21,14 @@ class ProviderNotifier(Notifier):
         super().__init__(context)
         self.config, self._tasks = config, tasks
         self.on_answered: Callable[[str, Iterable[str], Move | None], None] = lambda peer, tasks, reply: None
+        self._run = context.new_id()
+
+    def introduce(self, request: Request, provider: str) -> Request:
+        """Say whether we have dealt before, so that the provider can tell if one of us has forgotten it."""
+        if not self.config.queue:
+            return request
+        met = self.is_full(self.context.coalition.address(provider))
+        return replace(request, met=met, run=None if met else self._run)
 
     def tell(self, record: TaskRecord, provider: str) -> None:
         if member := self.context.coalition.members.get(provider):
@@ -48,6 +59,9 @@ class ProviderNotifier(Notifier):
         return Amend(
             [record for record in records if isinstance(record, Place)],
             [record for record in records if isinstance(record, Amendment)],
+            next((record for record in records if isinstance(record, int)), None),
+            [record for record in records if isinstance(record, Entry)],
+            [record.name for record in records if isinstance(record, CompareStep)],
         )
 
     def answered(self, peer: str, subjects: Iterable[str], reply: Move | None) -> None:

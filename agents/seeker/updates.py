@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from sutler.agents.runtime.consulting import IN_TIME
 from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.agents.runtime.notices import NoticeResponder
+from sutler.agents.runtime.notices import TALLY, NoticeResponder
 from sutler.agents.seeker.records import AttemptSummary, Holding, RoomRequest, TaskRecord
+from sutler.agents.seeker.recovery import SeekerRecovery
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.protocols.booking import Ask, Statement, Update
 from sutler.protocols.consult import Consult, Declined, Reply
@@ -22,6 +23,7 @@ class UpdateResponder(NoticeResponder):
         super().__init__(scheduler.context)
         self._scheduler, self._tasks, self._holdings = scheduler, scheduler.tasks, scheduler.holdings
         self._negotiator, self._notifier = scheduler.negotiator, scheduler.notifier
+        self.recovery = SeekerRecovery(scheduler)
         self._notifier.on_answered = self._answered
         scheduler.on_owner_answered = self._owner_answered
 
@@ -37,7 +39,9 @@ class UpdateResponder(NoticeResponder):
         if isinstance(news, Update):
             provider = self.context.coalition.by_address[peer]
             self._scheduler.heard(provider)
+            self.recovery.take_entries(peer, news)
             touched += self._take(provider, news)
+            self.recovery.take_steps(peer, news)
         for task in dict.fromkeys(touched):
             if record := self._tasks.live.get(task):
                 self._scheduler.follow_up(record)
@@ -73,6 +77,8 @@ class UpdateResponder(NoticeResponder):
         dialogue = self._negotiator.open.get(statement.dialogue) or self._negotiator.table.get(
             statement.dialogue
         )
+        if not dialogue and statement.quantity:
+            self._notifier.post(self.context.coalition.address(provider), TALLY)
         if not dialogue or dialogue.note.provider != provider:
             return
         record = self._tasks.find(dialogue.note.task)

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import stat
 import time
@@ -82,7 +83,7 @@ def test_a_damaged_record_is_no_traceback(path):
 def test_nothing_is_handed_over_for_sending_before_it_is_on_the_disk(path, monkeypatch):
     flushed = []
     monkeypatch.setattr(
-        "sutler.agents.runtime.journal.flush_to_disk", lambda file: flushed.append(file.read())
+        "sutler.agents.runtime.journal.flush_to_disk", lambda file: flushed.append(os.read(file, 2**20))
     )
     with Journal.open(path) as journal:
         context = Context(Coalition("test", (), {}), "yard", journal, time.time)

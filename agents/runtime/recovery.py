@@ -1,0 +1,189 @@
+"""Notices that a journal is missing or behind, and mends it from what the peers remember.
+
+Both sides keep every booking, so either can restore the other's. After each start the two *compare*, over
+`sutler.booking/1`. Usually that is one checksum, the `tally`:
+
+    seeker                           provider
+                      ← tally        after the provider's start
+    a tally           →
+                      ← agreed       or, if the provider's own differs:
+                      ← list
+    entries, listed   →              the provider takes back what it had forgotten
+                      ← entries, listed    the bookings that the seeker left out
+    mended            →              the seeker has taken them back, or given them up
+
+An agent is *in doubt* once it knows that it has forgotten something: from its watermark, from meeting a copy
+of itself, or from a peer. The doubt is journalled, and lasts until every peer has compared or a person says
+`resume`. An agent that has just started can't know yet, so a provider gives its peers a moment to tell it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from sutler.agents.coalition.public import Role
+from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.journal import Journal, Schema
+from sutler.agents.runtime.notices import TALLY, Notifier
+
+NOTES_KEPT = 50
+RECHECK_SECONDS = 1.0
+
+
+class RecoveryRecord(Struct, omit_defaults=True):
+    cause: str = ""
+    """Why the agent is in doubt. Empty if it isn't."""
+    waiting: list[str] | None = None
+    """The addresses that have yet to compare. None is all."""
+    recount: bool = False
+    """Whether a change of stock was forgotten, which no peer can restore."""
+    excused: list[str] = []
+    """The addresses that a person chose to go on without."""
+    advice: str = ""
+    """While in doubt: what happened, and what a person can do."""
+    notes: list[tuple[float, str]] = []
+    """The latest things that were mended, or could not be."""
+
+
+RECOVERY = Schema("recovery", RecoveryRecord)
+
+
+def read_recovery(journal: Journal) -> RecoveryRecord:
+    return journal.find(RECOVERY, "") or RecoveryRecord()
+
+
+def record_doubt(journal: Journal, cause: str, recount: bool = False) -> None:
+    """For the core that next starts on this journal."""
+    before = read_recovery(journal)
+    record = RecoveryRecord(cause, recount=recount or before.recount, notes=before.notes)
+    journal.table(RECOVERY).put("", record)
+    journal.commit()
+
+
+class Recovery(ABC):
+    """What both sides of a comparison have in common."""
+
+    peer_role: Role
+    grace: float
+    """For how many seconds work waits for peers that have yet to compare."""
+
+    def __init__(self, context: Context, notifier: Notifier, open_dialogues: Collection[str]) -> None:
+        self.context, self.notifier = context, notifier
+        self._table = context.journal.table(RECOVERY)
+        self.record = read_recovery(context.journal)
+        self._compared: set[str] = set()
+        self._open, self._inherited = open_dialogues, set(open_dialogues)
+        self._started = False
+        notifier.describe_comparison, notifier.on_connected = self.describe, self._connected
+        notifier.insists = lambda peer: peer in (self.record.waiting or ())
+
+    @abstractmethod
+    def describe(self, peer: str, subject: str) -> Sequence[object]:
+        """As `Notifier.describe`, for the subjects of a comparison."""
+
+    @abstractmethod
+    def wait_for(self, peers: Collection[str]) -> None:
+        """These peers have been asked to compare."""
+
+    @abstractmethod
+    def advise(self, absent: str) -> str:
+        """What the doubt means, and what to do about it. `absent` names the peers that are awaited."""
+
+    @abstractmethod
+    def settled(self) -> None:
+        """The doubt is over."""
+
+    def newly_counted(self) -> bool:
+        """Whether the journal has gained anything that no peer could restore, since this was last asked."""
+        return False
+
+    def apply_config(self) -> None:
+        if self.record.cause:
+            waiting = self.record.waiting
+            self._await([peer for peer in self._peers() if waiting is None or peer in waiting])
+
+    def doubt(self, peer: str, recount: bool = False) -> None:
+        """The peer knows of something that we have forgotten."""
+        record = self.record
+        self._compared.discard(peer)
+        if record.cause and peer in (record.waiting or ()) and (record.recount or not recount):
+            return
+        spared = {*self._compared, *record.excused} - {peer}
+        waiting = [each for each in self._peers() if each not in spared]
+        if record.cause:
+            waiting = list(dict.fromkeys([*(record.waiting or ()), peer]))
+        else:
+            record.cause = f"{self.name(peer)} remembers dealings that its journal lacks"
+            self._ask([each for each in waiting if each != peer])
+        record.recount |= recount
+        self._await(waiting)
+
+    def compared(self, peer: str) -> None:
+        self._compared.add(peer)
+        if peer in (waiting := self.record.waiting or []):
+            self._await([each for each in waiting if each != peer])
+
+    def resume(self) -> None:
+        """A person's word that the journal is to count as it stands."""
+        record = self.record
+        if record.cause:
+            if record.waiting:
+                self.note(f"went on without comparing with {self._names(record.waiting)}")
+            record.excused, record.recount = record.waiting or [], False
+            self._await([])
+
+    def note(self, text: str) -> None:
+        self.context.log.warning("%s", text)
+        self.record.notes = [*self.record.notes[1 - NOTES_KEPT :], (self.context.clock(), text)]
+        self._table.put("", self.record)
+
+    def name(self, peer: str) -> str:
+        return self.context.coalition.by_address[peer]
+
+    def ask(self, peer: str) -> None:
+        self._ask([peer])
+
+    def _ask(self, peers: Sequence[str]) -> None:
+        for peer in peers:
+            self.notifier.post_last(peer, TALLY)
+            self.notifier.greet(peer)
+        self.wait_for(peers)
+
+    def _peers(self) -> list[str]:
+        coalition = self.context.coalition
+        return list(map(coalition.address, coalition.named(self.peer_role)))
+
+    def _names(self, peers: Sequence[str]) -> str:
+        return ", ".join(map(self.name, peers))
+
+    def _connected(self) -> None:
+        """Only a start can lose memory, so a later connection needs no comparison."""
+        if not self._started:
+            self._started = True
+            waiting = self.record.waiting or ()
+            self._ask([peer for peer in self._peers() if peer in waiting or self.notifier.is_full(peer)])
+            if self._inherited:
+                self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)
+
+    def _recheck(self) -> None:
+        """A dialogue from an old journal may end otherwise than it did before, so compare again after it."""
+        ended = {key for key in self._inherited if key not in self._open}
+        self._inherited -= ended
+        for peer in filter(self.notifier.is_full, self._peers() if ended else ()):
+            self.notifier.post_last(peer, TALLY)
+        if self._inherited:
+            self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)
+
+    def _await(self, waiting: list[str]) -> None:
+        record, first = self.record, not self.record.advice
+        record.waiting = waiting
+        if waiting or record.recount:
+            record.advice = f"{self.context.name}: {record.cause}. {self.advise(self._names(waiting))}"
+            if first:
+                self.context.log.warning("%s", record.advice)
+        else:
+            self.note(f"{record.cause}, and that is now settled")
+            record.cause = record.advice = ""
+            self.settled()
+        self._table.put("", record)
