@@ -210,7 +210,7 @@ def _zone(document: Document, text: str) -> ZoneInfo:
     if text not in ("localtime", "posixrules"):
         with suppress(KeyError, ValueError, OSError):
             return ZoneInfo(text)
-    known = sorted(available_timezones() - {"localtime"})
+    known = sorted(name for name in available_timezones() if not name.endswith("localtime"))
     if name := Names(known).find(text.strip().replace(" ", "_")):
         return ZoneInfo(name)
     cities = {name.rpartition("/")[2]: name for name in known if not name.startswith(("Etc/", "GMT"))}
