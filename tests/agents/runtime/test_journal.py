@@ -83,7 +83,8 @@ def test_a_damaged_record_is_no_traceback(path):
 def test_nothing_is_handed_over_for_sending_before_it_is_on_the_disk(path, monkeypatch):
     flushed = []
     monkeypatch.setattr(
-        "sutler.agents.runtime.journal.flush_to_disk", lambda file: flushed.append(os.read(file, 2**20))
+        "sutler.agents.runtime.journal.flush_to_disk",
+        lambda descriptor: flushed.append(os.read(descriptor, 2**24)),
     )
     with Journal.open(path) as journal:
         context = Context(Coalition("test", (), {}), "yard", journal, time.time)
