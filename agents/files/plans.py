@@ -49,6 +49,8 @@ class Plan(Struct):
     """False if the file as a whole can't be read, so that nothing is known of any row."""
     notice: str = ""
     """Names the columns that were dropped, if any were."""
+    open_ended: bool = False
+    """Whether the last task's line has no end."""
 
 
 def column_names(attributes: Iterable[str]) -> list[str]:
@@ -113,7 +115,8 @@ def _plan(
     unusable, left_out = _left_out(sheet, keys, fields.get("together"))
     tasks = [task for index, task in enumerate(_tasks(fields)) if index not in left_out]
     notice = f"{sheet.source}: dropped the column{'s' * (len(sheet.unread) > 1)} {', '.join(sheet.unread)}"
-    return Plan(tasks, sheet.problems(), unusable, notice=notice if sheet.unread else "")
+    open_ended = sheet.open_ended and bool(ids) and len(ids) - 1 not in left_out
+    return Plan(tasks, sheet.problems(), unusable, True, notice if sheet.unread else "", open_ended)
 
 
 def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[dict[str, Value]]:

@@ -47,6 +47,8 @@ class Sheet:
         content = read_bytes(path, MAX_BYTES)
         self._problems: list[tuple[int, str, object]] = []
         self.source, self._delimiter = str(path), ""
+        self.open_ended = False
+        """Whether it is text whose last line has no end, as in a file that was cut short."""
         is_workbook = content.startswith(_WORKBOOK_STARTS) or path.suffix.lower() == ".xlsx"
         header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
         if not header.places:
@@ -195,6 +197,7 @@ class Sheet:
     def _open_text(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The delimiter is the one under which a header appears."""
         text = decode(content, Path(self.source), "row", "save it as 'CSV UTF-8' or xlsx")
+        self.open_ended = not text.endswith("\n")
         headers = {delimiter: Header() for delimiter in ",;\t|"}
         for delimiter in headers:
             with suppress(csv.Error):

@@ -70,6 +70,9 @@ class Intake:
         problems, attributes = list(plan.problems), tellable(self._scheduler.config.setting)
         if not plan.readable:
             return problems
+        if plan.open_ended and self._cut_short(plan.tasks, attributes):
+            cause = "the file seems cut short in this row, so it isn't followed; end it with a line break"
+            return [*problems, f"{self._scheduler.config.plan}: task {quoted(plan.tasks[-1].id)}: {cause}"]
         before, self._listed = self._listed, {}
         for task in plan.tasks:
             if before.pop(task.id, None) == task:
@@ -90,6 +93,22 @@ class Intake:
                 self._context.log.info("task %s has left the plan, and keeps what it holds", id)
                 self._scheduler.stop(record, "")
         return problems
+
+    def _cut_short(self, tasks: list[Task], attributes: Collection[str]) -> bool:
+        """A file that stops within a row may read 300 as 30, and must not give the difference back.
+
+        The signs are that the last row has changed, and has lost a cell or the rows that followed it.
+        """
+        last, ids = PlanRow.of(tasks[-1]), list(self._listed)
+        if last.id not in self._listed:
+            return False
+        record = self._tasks.find(last.id)
+        before = record.plan_row or record.task
+        changed = differences(before, last, attributes)
+        if last.quantity > 1 and not str(before.quantity).startswith(str(last.quantity)):
+            return False
+        lost_rows = changed and set(ids[ids.index(last.id) :]) - {task.id for task in tasks}
+        return bool(lost_rows) or any(new is None for _, new in changed.values())
 
     def _follow_row(self, record: TaskRecord | None, row: PlanRow, attributes: Collection[str]) -> None:
         action = action_for(record, row, attributes, from_plan=True)

@@ -236,3 +236,18 @@ def test_releasing_a_task_whose_provider_has_left_ends_and_says_so(office):
     before = office.activity()
     office.run(seconds=86400)
     assert (office.activity(), office.at_rest()) == (before, True)
+
+
+def test_a_file_that_is_cut_short_anywhere_gives_nothing_back(office):
+    text = (
+        "id,resource,place,day,quantity\nt1,sandbags,dike,2027-02-15,300\nt12,sandbags,town,2027-02-16,250\n"
+    )
+    text += "last,pump,,,1\n"
+    office.plan(text)
+    for length in range(len(text)):
+        office.plan(text[:length])
+        office.restart("crew")
+        office.plan(text)
+    assert [line.movement for line in office.ledger()] == ["reserve"] * 3
+    office.plan(text[: text.index("00")])
+    assert "cut short" in office.seeker("crew").status.plan_problems[0]
