@@ -33,6 +33,7 @@ class Seeker(Core[SeekerConfig]):
         config = self.config
         self.status.method = config.strategy
         self.status.may_move = config.movable or config.give_way != "never"
+        self.status.tells_priority = not config.hide_priority
         self.scheduler.apply_config(config)
         self.lessons.apply_config(config, self.negotiator.learner)
 
