@@ -102,6 +102,12 @@ class Receive(Move, frozen=True):
     expires: Expiry = None
 
 
+class Resume(Move, frozen=True):
+    """Has an agent whose journal was lost or old go on with it as it stands."""
+
+    performative = "request"
+
+
 class Observe(Move, frozen=True):
     """Gives a coordinator an observation of its own owner."""
 
@@ -151,6 +157,7 @@ CONTROL = Protocol(
             Return: _DONE,
             Cancel: _DONE,
             Undo: _DONE,
+            Resume: _DONE,
             Observe: _DONE,
         }
     },

@@ -38,6 +38,8 @@ class Allocator:
         self.config = config
         self.stock = stock
         self.claims = Claims()
+        self.suspended = False
+        """Whether nothing may be promised, since the journal is known to be behind."""
         self.offers_shares = True
         """The study turns this off, to measure what it gains."""
 
@@ -61,7 +63,7 @@ class Allocator:
     def available(
         self, request: RequestRecord, resource: str, slots: Sequence[str | None], extra: int = 0
     ) -> int:
-        least = request.quantity
+        least = 0 if self.suspended else request.quantity
         for slot in slots:
             free = self.stock.free(resource, slot) + extra
             if self.claims.by_task:

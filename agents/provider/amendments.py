@@ -6,11 +6,12 @@ from sutler.agents.provider.allocation import Allocator
 from sutler.agents.provider.notifier import SeekerNotifier
 from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import QueueEntry, RequestRecord
+from sutler.agents.provider.recovery import ProviderRecovery
 from sutler.agents.provider.responder import RequestResponder
 from sutler.agents.provider.room import RoomMaker
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
-from sutler.agents.runtime.notices import NoticeResponder
+from sutler.agents.runtime.notices import TALLY, NoticeResponder
 from sutler.protocols.booking import MAX_PLACES, STEPS, Amend, Amended, Amendment, Place, Room
 from sutler.protocols.errors import NotUnderstandable
 from sutler.protocols.moves import Move
@@ -30,22 +31,28 @@ class AmendmentResponder(NoticeResponder):
         super().__init__(context)
         self._allocator, self._stock = allocator, allocator.stock
         self._queue, self._room, self._notifier, self._requests = queue, room, notifier, requests
+        self.recovery = ProviderRecovery(context, allocator, queue, notifier, requests)
 
     def respond(self, dialogue: Dialogue[None], move: Move) -> Move:
         if not isinstance(move, Amend):
             raise NotUnderstandable("only a provider sends update")
         seeker = dialogue.peer
+        if move.tally is not None:
+            self._notifier.withdraw(seeker, TALLY)
         self._notifier.heard(seeker)
+        agreed = move.tally is not None and self.recovery.agrees(seeker, move.tally)
+        self.recovery.take_entries(seeker, move)
         self._queue.absent.discard(seeker)
         raised = [place for place in move.places if self._place(seeker, place)]
         waiters = [waiter for amendment in move.bookings if (waiter := self._amend(seeker, amendment))]
+        self.recovery.take_steps(seeker, move, agreed)
         self._queue.serve()
         for waiter in waiters:
             self._requests.room_answered(waiter)
         self._queue.serve()
         room = filter(None, (self._room_for(seeker, place) for place in raised))
-        greeting = not (move.places or move.bookings)
-        return self._notifier.compose([*self._notifier.take(seeker, greeting), *room], Amended)
+        everything = bool(move.compare) or not (move.places or move.bookings)
+        return self._notifier.compose([*self._notifier.take(seeker, everything), *room], Amended)
 
     def _place(self, seeker: str, place: Place) -> bool:
         """The result is whether the task is new to the queue, or now wants more or is more urgent."""
@@ -95,6 +102,7 @@ class AmendmentResponder(NoticeResponder):
         asked = self._requests.find(key)
         booking = self._stock.bookings[asked.note.booking] if asked and asked.note.booking else None
         if not booking or booking.state == "offered":
+            self.recovery.unheard_of(seeker)
             return None
         self._notifier.tell_booking(booking)
         if booking.request != key:  # it has been decided again since

@@ -17,7 +17,7 @@ from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.routing import Endpoint
-from sutler.protocols.control import Cancel, Issue, Restock, Return, Undo
+from sutler.protocols.control import Cancel, Issue, Restock, Resume, Return, Undo
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
 
@@ -33,6 +33,7 @@ class Provider(Core[ProviderConfig]):
         room = RoomMaker(context, self.stock, notifier)
         self.responder = RequestResponder(context, allocator, queue, room, notifier)
         self.amendments = AmendmentResponder(context, allocator, queue, room, notifier, self.responder)
+        self.recovery = self.amendments.recovery
         self.consulter = self.responder.consulter
         self.commands = _ProviderCommands(self)
 
@@ -41,6 +42,7 @@ class Provider(Core[ProviderConfig]):
         self.queue.apply_config()
         self.stock.apply_config(self.config.stock)
         self.notifier.apply_config()
+        self.amendments.recovery.apply_config()
         for dialogue in list(self.responder.open.values()):
             if dialogue.peer not in self.context.coalition.by_address:
                 self.responder.close(dialogue)
@@ -48,7 +50,9 @@ class Provider(Core[ProviderConfig]):
     def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition
         return {
-            **dict.fromkeys((self.responder, self.amendments, self.notifier), coalition.named("seeker")),
+            **dict.fromkeys(
+                (self.amendments.recovery, self.amendments, self.notifier), coalition.named("seeker")
+            ),
             self.consulter: coalition.named("coordinator"),
             self.commands: [self.context.name],
         }
@@ -84,5 +88,7 @@ class _ProviderCommands(Commands):
                 self._provider.pause(storekeeping.cancel(stock, command.booking, command.quantity))
             case Undo():
                 storekeeping.undo(stock, command.entry)
+            case Resume():
+                self._provider.amendments.recovery.resume()
             case _:
                 raise self.not_for_this_role()

@@ -13,7 +13,7 @@ from sutler.agents.seeker.lessons import LessonExchange
 from sutler.agents.seeker.results import task_result
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.agents.seeker.updates import UpdateResponder
-from sutler.protocols.control import Done, Firm, GiveBack, Outcomes, Receive, Report, Submit
+from sutler.protocols.control import Done, Firm, GiveBack, Outcomes, Receive, Report, Resume, Submit
 from sutler.protocols.moves import Move
 from sutler.protocols.tasks import TaskResult
 
@@ -24,6 +24,7 @@ class Seeker(Core[SeekerConfig]):
         self.scheduler = Scheduler(context, config)
         self.intake = Intake(self.scheduler)
         self.updates = UpdateResponder(self.scheduler)
+        self.recovery = self.updates.recovery
         self.negotiator = self.scheduler.negotiator
         self.consulter = self.negotiator.consulter
         self.lessons = LessonExchange(context, self.status.created, self.negotiator.learner)
@@ -35,6 +36,7 @@ class Seeker(Core[SeekerConfig]):
         self.status.may_move = config.movable or config.give_way != "never"
         self.status.tells_priority = not config.hide_priority
         self.scheduler.apply_config(config)
+        self.updates.recovery.apply_config()
         self.lessons.apply_config(config, self.negotiator.learner)
 
     def follow_plan(self, plan: Plan) -> None:
@@ -98,6 +100,8 @@ class _SeekerCommands(Commands):
             case Report():
                 for task in command.tasks:
                     scheduler.tasks.find(task)
+            case Resume():
+                self._seeker.updates.recovery.resume()
             case _:
                 raise self.not_for_this_role()
 
@@ -108,7 +112,7 @@ class _SeekerCommands(Commands):
         return self._scheduler.pending.keys().isdisjoint(tasks) and all(map(self._scheduler.settled, tasks))
 
     def answer(self, command: Move) -> Move:
-        if isinstance(command, Submit):
+        if isinstance(command, Submit | Resume):
             return Done()
         return Outcomes(list(map(self._seeker.result, _reported(command))))
 

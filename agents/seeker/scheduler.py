@@ -61,6 +61,8 @@ class Scheduler:
         self.holdings = Holdings(context, self.negotiator, self.notifier)
         self.linked = LinkedSets(self)
         self._dispatch = DispatchQueue()
+        self.paused = False
+        """Whether no attempt may begin, since providers may have bookings that we have forgotten."""
         self.pending: dict[str, TaskRecord] = {}
         """The tasks that are in motion."""
         for record in self.tasks.live.values():
@@ -336,7 +338,9 @@ class Scheduler:
     def _watch_deadline(self, record: TaskRecord) -> None:
         key, deadline = (self, record.task.id), record.task.deadline
         if deadline and (record.places or record.wanted(self.context.clock())):
-            self.context.timers.set(key, deadline.timestamp(), partial(self._expire, record.task.id))
+            self.context.timers.set(
+                key, deadline.timestamp(), partial(self._expire, record.task.id), by_calendar=True
+            )
         else:
             self.context.timers.cancel(key)
 
@@ -362,7 +366,7 @@ class Scheduler:
 
     def _work(self) -> None:
         for _ in range(STEPS_PER_TURN):
-            task = self._dispatch.next() if self.context.online else None
+            task = self._dispatch.next() if self.context.online and not self.paused else None
             if task is None:
                 return
             self._advance(self.pending[task])
@@ -590,7 +594,7 @@ class Scheduler:
         )
         if provider in record.invited:
             record.invited.remove(provider)
-        record.dialogue = self.negotiator.attempt(record, attempt, purpose)
+        record.dialogue = self.negotiator.attempt(record, attempt, self.notifier.introduce(purpose, provider))
         self._dispatch.began(record.task, provider)
         self.tasks.save(record, summarised=False)
 
