@@ -1,11 +1,12 @@
-"""Messages as JSON bodies: one flat object that holds the envelope and the move's own fields."""
+"""Messages as JSON bodies: one object that holds the envelope and the move's own fields."""
 
+import json
 import operator
 import re
 from collections.abc import Callable
 from functools import cache, reduce
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +15,8 @@ from sutler.protocols.booking import BOOKING
 from sutler.protocols.consult import CONSULT
 from sutler.protocols.control import CONTROL
 from sutler.protocols.errors import NotUnderstandable
-from sutler.protocols.moves import Count, Move
+from sutler.protocols.lessons import LESSONS
+from sutler.protocols.moves import Count, Move, NotUnderstood, name_of
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.sharing import SHARING
 from sutler.protocols.table import Protocol
@@ -24,7 +26,11 @@ MAX_BODY = 64 * 1024
 MAX_DEPTH = 16
 MAX_DIALOGUE_ID = 128
 
-PROTOCOLS = {protocol.name: protocol for protocol in (RESOURCING, BOOKING, SHARING, CONSULT, CONTROL)}
+PROTOCOLS = {
+    protocol.name: protocol for protocol in (RESOURCING, BOOKING, LESSONS, SHARING, CONSULT, CONTROL)
+}
+
+Decoded = TypeVar("Decoded")
 
 
 def union(protocol: Protocol) -> Any:
@@ -73,7 +79,7 @@ def encode(message: Message) -> str:
 def read_envelope(body: str) -> Envelope:
     """What a body says of its protocol, dialogue and move, or `Malformed`."""
     try:
-        envelope = _decode_envelope(body)
+        envelope = _leniently(_decode_envelope, body)
     except RecursionError:
         raise Malformed(f"nested more than {MAX_DEPTH} deep") from None
     except (msgspec.DecodeError, UnicodeError) as error:
@@ -93,21 +99,42 @@ def decode(protocol: Protocol, body: str, envelope: Envelope | None = None) -> M
         raise Malformed(f"longer than {MAX_BODY} bytes", envelope)
     if body.count("{") + body.count("[") > MAX_DEPTH and _depth(body) > MAX_DEPTH:
         raise Malformed(f"nested more than {MAX_DEPTH} deep", envelope)
-    if protocol.transitions and (not envelope.dialogue or envelope.n is None):
+    addressed = envelope.dialogue or envelope.move == name_of(NotUnderstood)
+    if protocol.transitions and (not addressed or envelope.n is None):
         raise Malformed(
             f"needs `n`, and a `dialogue` of 1 to {MAX_DIALOGUE_ID} printable characters", envelope
         )
     try:
-        move = _move_decoder(protocol)(body)
+        move = _leniently(move_decoder(protocol), body)
     except msgspec.DecodeError as error:
         raise Malformed(str(error)[:200], envelope) from None
     return Message(protocol.name, envelope.dialogue, envelope.n or 0, move)
 
 
 @cache
-def _move_decoder(protocol: Protocol) -> Callable[[str], Move]:
+def move_decoder(protocol: Protocol) -> Callable[[str], Move]:
+    """Strict: it takes no `1.0` for an integer."""
     return msgspec.json.Decoder(union(protocol)).decode
 
 
-def _depth(json: str) -> int:
-    return max(accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_A_BRACKET.sub("", json)))
+def _leniently(decoder: Callable[[str], Decoded], body: str) -> Decoded:
+    """JSON Schema counts `1.0` as an integer, and some languages can write nothing else."""
+    try:
+        return decoder(body)
+    except msgspec.ValidationError as error:
+        if "got `float`" not in str(error):
+            raise
+        try:
+            rewritten = json.dumps(json.loads(body, parse_float=_whole_if_exact))
+        except ValueError:
+            raise error from None
+    return decoder(rewritten)
+
+
+def _whole_if_exact(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def _depth(body: str) -> int:
+    return max(accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_A_BRACKET.sub("", body)))

@@ -121,5 +121,9 @@ def _type(field: JsonSchema) -> str:
 
 
 def _requirements(letter: str) -> str:
-    rows = [(id, each.level, each.text) for id, each in REQUIREMENTS.items() if id[0] == letter]
-    return table(["No.", "Level", "Requirement"], rows)
+    rows = [
+        (id, each.force + ("" if each.tested else " †"), each.text)
+        for id, each in REQUIREMENTS.items()
+        if id[0] == letter
+    ]
+    return table(["No.", "Force", "Requirement"], rows)

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from sutler.protocols.codec import MAX_DIALOGUE_ID
-from sutler.protocols.moves import Count, name_of
+from sutler.protocols.moves import Count, NotUnderstood, name_of
 from sutler.protocols.table import Protocol
 
 
@@ -24,14 +24,19 @@ def schema(protocol: Protocol) -> dict[str, Any]:
     for definition in definitions.values():
         definition["description"] = " ".join(definition["description"].split())
     in_dialogues = bool(protocol.transitions)
-    dialogue = {"minLength": 1, "maxLength": MAX_DIALOGUE_ID} if in_dialogues else {}
+    dialogue = {"maxLength": MAX_DIALOGUE_ID} if in_dialogues else {}
     envelope = {"dialogue": {"type": "string", **dialogue}, "n": msgspec.json.schema(Count)}
+    named_dialogue = {
+        "if": {"properties": {"move": {"const": name_of(NotUnderstood)}}},
+        "else": {"properties": {"dialogue": {"minLength": 1}}},
+    }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": protocol.name,
         "type": "object",
         "properties": {"protocol": {"const": protocol.name}, **envelope},
         "required": ["protocol", *(envelope if in_dialogues else ())],
+        **(named_dialogue if in_dialogues else {}),
         "oneOf": list(moves),
         "$defs": definitions,
     }

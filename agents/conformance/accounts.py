@@ -37,6 +37,11 @@ def candidates(coalition: Coalition, name: str) -> dict[Part, list[str]]:
         parts["peer"] = members("coordinator") if fixture else []
     elif role == "seeker":
         parts = {"member": members("provider")}
+        if fixture:
+            parts |= {
+                "peer": members("seeker", among=["guest"]),
+                "outsider": members("seeker", among=["away"]),
+            }
     elif coalition.member_path(name).exists():
         file, everyone = load_config(coalition, name), set(coalition.organisations)
         parts = {

@@ -8,30 +8,30 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from sutler.agents.conformance.checkers import (
+    PERFORMATIVES,
     AnsweringChecker,
     Body,
     Checker,
+    LessonsChecker,
     OpeningChecker,
     Said,
     SharingChecker,
 )
+from sutler.agents.conformance.news import REPLIES, News
 from sutler.agents.conformance.session import Session
 from sutler.agents.conformance.verdicts import Breach, NoReply, TranscriptLine
+from sutler.protocols.booking import BOOKING
 from sutler.protocols.cases.script import ABSENT, Part, Talk
-from sutler.protocols.codec import PROTOCOLS
 from sutler.protocols.consult import CONSULT
 from sutler.protocols.control import CONTROL
-from sutler.protocols.moves import name_of
+from sutler.protocols.lessons import LESSONS
 from sutler.protocols.resourcing import RESOURCING
 
 QUIET = 0.3
 """Seconds of silence that count as no reply, once the agent has answered a later message."""
+LONGEST_REPEAT = 10.0
+"""Seconds within which an opener repeats a message, and a seeker answers a command."""
 LONGEST_LINE = 600
-PERFORMATIVES = {
-    (protocol.name, name_of(move)): move.performative
-    for protocol in PROTOCOLS.values()
-    for move in protocol.moves
-}
 COMMAND = Talk("command", CONTROL, "self")
 _MARKERS = {
     "provider": Talk("marker", RESOURCING),
@@ -52,6 +52,11 @@ class CaseIO:
         self.chat: list[str] = []
         """What the owner has been told."""
         self.transcript: list[TranscriptLine] = []
+        self.news = News()
+        self.warnings: list[Breach] = []
+        """Faults that are harmless, whatever requirement they break."""
+        self.actions: list[Any] = []
+        """Those that a generated run has played."""
         self.counted = False
         """Whether the latest count of stock could have shown a loss."""
         self._began = self.clock()
@@ -60,10 +65,11 @@ class CaseIO:
     def open(self, talk: Talk) -> Checker:
         if talk.protocol.transitions and not talk.agent_opens:
             return self.opening(talk)
+        notices = LessonsChecker if talk.protocol is LESSONS else SharingChecker
         checker = (
             AnsweringChecker(talk)
             if talk.protocol.transitions
-            else SharingChecker(talk, new_id(), self.session.address)
+            else notices(talk, new_id(), self.session.address)
         )
         self.checkers.append(checker)
         return checker
@@ -87,9 +93,9 @@ class CaseIO:
         }
 
     async def send(self, checker: Checker, body: Body, by: Part | None = None, metadata: bool = True) -> None:
-        if body.get("move") != "release":
-            await self.session.keep_to_rate()
         part = by or checker.talk.part
+        if body.get("move") != "release":
+            await self.session.keep_to_rate(part)
         checker.sending(body, part)
         self.post(part, checker.address, body, metadata)
 
@@ -101,7 +107,7 @@ class CaseIO:
                     (str(body.get("protocol")), body.get("move", "")), "inform"
                 ),
                 "protocol": str(body.get("protocol", "")),
-                "_thread_node": str(body.get("dialogue", "")),
+                "_thread_node": "".join(filter(str.isprintable, str(body.get("dialogue", "")))),
             }
         text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
         voice = self.session.voice(part)
@@ -141,6 +147,37 @@ class CaseIO:
         checker.judge(said)
         return said
 
+    async def told(self, part: Part, kind: str, expected: Any, requirement: str | None = None) -> Any:
+        """The record in the agent's news that fits."""
+        seconds = 2 * self.session.reply_timeout
+        if not await self.until(lambda: self.news.find(part, kind, expected), seconds):
+            raise NoReply(f"no news came in {seconds:g} s with {expected!r} among its {kind}", requirement)
+        return self.news.find(part, kind, expected)
+
+    async def give_task(self, checker: AnsweringChecker, task: Body) -> Said:
+        """Have a seeker rehearse the task with the checker's provider. The result is its request."""
+        self.session.quantities.add(str(task["quantity"]))
+        command, checker.task = self.opening(COMMAND), task
+        await self.say(
+            command, "submit", tasks=[task], rehearse=self.session.voice(checker.talk.part).account
+        )
+        await self.hear(command, "done")
+        try:
+            request = await self.hear(checker, "request")
+        except NoReply as silence:
+            silence.requirement = "K3"
+            raise
+        if checker.reused:
+            raise Breach("it reused the id of an earlier dialogue", "D2")
+        if request.fields.get("priority") not in (None, task["priority"]):
+            self.warnings.append(Breach("its request has another priority than its task", "R27"))
+        return request
+
+    def answer(self, said: Said, move: str) -> None:
+        """Reply to a message that belongs to no checker."""
+        envelope = {name: said.fields.get(name) for name in ("protocol", "dialogue", "n")}
+        self.post(said.letter.part, said.letter.sender, {**envelope, "move": move})
+
     async def catch_up(self) -> None:
         """Return once the agent has dealt with a later message, and so with all that it was sent."""
         marker = _MARKERS[self.session.role]
@@ -155,18 +192,22 @@ class CaseIO:
 
     @contextmanager
     def off_the_record(self) -> Iterator[None]:
-        self._recording = False
+        before, self._recording = self._recording, False
         try:
             yield
         finally:
-            self._recording = True
+            self._recording = before
 
     def retire(self, checker: Checker) -> None:
         self.checkers.remove(checker)
-        self.session.finished.add(checker.id)
+        if checker.id:
+            self.session.finished.add(checker.id)
 
     async def release(self, checker: OpeningChecker) -> None:
         """Close a dialogue that the kit opened. Whatever else the agent has said in it is still judged."""
+        if checker.released and not checker.inbox:
+            self.retire(checker)
+            return
         may_hold = checker.sent and checker.addressable and checker.talk.part != "stranger"
         if checker.served or may_hold:
             await self.say(checker, "release")
@@ -185,20 +226,22 @@ class CaseIO:
     async def close(self) -> None:
         """Give back every task and release every dialogue. Only then is any breach raised."""
         breaches: list[Breach] = []
-        tasks = [
-            checker.task
+        tasks = dict.fromkeys(
+            checker.task["id"]
             for checker in self.checkers
             if isinstance(checker, AnsweringChecker) and checker.task
-        ]
+        )
+        self.news.unanswered = None
+        await self._leave_queue()
         for checker in [checker for checker in self.checkers if not isinstance(checker, OpeningChecker)]:
             self.retire(checker)
             if checker.latest and checker.latest.move == "release":
                 self._acknowledge(checker.latest)
         for task in tasks:
             command = self.opening(COMMAND)
-            await self.say(command, "give-back", task=task["id"])
+            await self.say(command, "give-back", task=task)
             if not await self.next(command, self.session.reply_timeout):
-                breaches.append(NoReply(f"give-back of task {task['id']} was not confirmed", "K4"))
+                breaches.append(NoReply(f"give-back of task {task} was not confirmed", "K4"))
         for opening in [checker for checker in self.checkers if isinstance(checker, OpeningChecker)]:
             try:
                 await self.release(opening)
@@ -207,10 +250,20 @@ class CaseIO:
         if breaches:
             raise breaches[0]
 
+    async def _leave_queue(self) -> None:
+        for checker in list(self.checkers):
+            if places := [place for body in checker.sent for place in body.get("places", ())]:
+                leaving = self.opening(checker.talk)
+                await self.say(leaving, "amend", places=[{**place, "quantity": 0} for place in places])
+                await self.next(leaving, self.session.reply_timeout)
+                self.retire(leaving)
+
     def _sort(self, said: Said) -> None:
         """Mail that is no part of a case may be the coalition's real business, and is left unanswered."""
         letter = said.letter
         if letter.sender.partition("/")[0] != self.session.address:
+            return
+        if self.session.fixture and said.fields.get("protocol") == BOOKING.name and self._take_news(said):
             return
         if checker := self._find(said):
             checker.inbox.append(said)
@@ -223,7 +276,24 @@ class CaseIO:
             self._tidy(said)
             return
         if not checker or checker.talk.name != "marker":
-            self._record(self.session.name, f"kit as {self.session.voices[letter.part].account}", letter.body)
+            self._record_heard(said)
+
+    def _take_news(self, said: Said) -> bool:
+        """The result is whether the agent opened the dialogue, in which case it has been dealt with."""
+        if said.move in ("amend", "update", "amended"):
+            self.news.heard.append(said)
+        if said.move not in REPLIES:
+            return False
+        self._record_heard(said)
+        if self.news.unanswered is None:
+            self.answer(said, REPLIES[said.move])
+        else:
+            self.news.unanswered.append(said)
+        return True
+
+    def _record_heard(self, said: Said) -> None:
+        account = self.session.voices[said.letter.part].account
+        self._record(self.session.name, f"kit as {account}", said.letter.body)
 
     def _find(self, said: Said) -> Checker | None:
         stale = said.dialogue in self.session.finished
@@ -251,9 +321,8 @@ class CaseIO:
             self._acknowledge(said)
 
     def _acknowledge(self, release: Said) -> None:
-        envelope = {name: release.fields.get(name) for name in ("protocol", "dialogue", "n")}
         with self.off_the_record():
-            self.post(release.letter.part, release.letter.sender, {**envelope, "move": "ack"})
+            self.answer(release, "ack")
 
     def _record(self, sender: str, recipient: str, body: str) -> None:
         if self._recording:

@@ -5,12 +5,22 @@ from collections import Counter, deque
 from collections.abc import Collection
 from typing import Any
 
+import msgspec
+
 from sutler.agents.conformance.session import Letter
 from sutler.agents.conformance.verdicts import Breach
+from sutler.protocols.cases.lessons import LESSON
 from sutler.protocols.cases.script import Part, Talk
-from sutler.protocols.codec import MAX_DIALOGUE_ID, Malformed, decode
+from sutler.protocols.codec import MAX_DIALOGUE_ID, PROTOCOLS, Malformed, decode, move_decoder
+from sutler.protocols.moves import name_of
+from sutler.protocols.table import Protocol
 
 Body = dict[str, Any]
+PERFORMATIVES = {
+    (protocol.name, name_of(move)): move.performative
+    for protocol in PROTOCOLS.values()
+    for move in protocol.moves
+}
 PEERS_VALUE = 987654.25
 """The only observation that the kit gives a coordinator as a peer, so it shows if it is passed on."""
 
@@ -27,6 +37,36 @@ class Said:
         self.fields: Body = parsed if isinstance(parsed, dict) else {}
         self.move, self.dialogue = str(self.fields.get("move")), str(self.fields.get("dialogue"))
         self.n = whole(self.fields.get("n"))
+
+    def check_schema(self, protocol: Protocol) -> None:
+        try:
+            decode(protocol, self.letter.body)
+            move_decoder(protocol)(self.letter.body)
+        except (Malformed, msgspec.ValidationError) as error:
+            raise Breach(f"its {self.move} is malformed: {error}", "W1") from None
+        if protocol.transitions and self.n is None:
+            raise Breach(f"the n of its {self.move} is not written as an integer", "W1")
+
+    def mislabelled(self, protocol: Protocol) -> Breach | None:
+        expected = {"performative": PERFORMATIVES[protocol.name, self.move], "protocol": protocol.name}
+        if protocol.transitions:
+            expected["_thread_node"] = self.dialogue
+        if fits(dict(self.letter.metadata), expected):
+            return None
+        return Breach(f"expected the metadata {spell(expected)}, but got {spell(self.letter.metadata)}", "W3")
+
+
+def fits(actual: Any, expected: Any) -> bool:
+    """Whether a value is the expected one, apart from further keys in its objects. False may be absent."""
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(fits(actual.get(key), item) for key, item in expected.items())
+    if isinstance(expected, list):
+        return isinstance(actual, list) and len(actual) == len(expected) and all(map(fits, actual, expected))
+    return bool(actual == expected or (actual is None and expected is False))
+
+
+def spell(fields: Any) -> str:
+    return ", ".join(f"{name} = {value!r}" for name, value in fields.items()) or "none"
 
 
 def whole(value: object) -> int | None:
@@ -58,10 +98,7 @@ class Checker:
         return False
 
     def judge(self, said: Said) -> None:
-        try:
-            decode(self.talk.protocol, said.letter.body)
-        except Malformed as error:
-            raise Breach(f"its {said.move} is malformed: {error}", "W1") from None
+        said.check_schema(self.talk.protocol)
         self.latest = said
 
 
@@ -73,6 +110,7 @@ class OpeningChecker(Checker):
         self._attributes = attributes
         self._owed: Counter[int | None] = Counter()
         self._moves: dict[int | None, Body] = {}
+        self._request: Body = {}
         self._turn = 0
         self.replies: dict[int | None, Body] = {}
         self.garbled = False
@@ -82,7 +120,18 @@ class OpeningChecker(Checker):
 
     @property
     def addressable(self) -> bool:
-        return len(self.id) <= MAX_DIALOGUE_ID
+        return 0 < len(self.id) <= MAX_DIALOGUE_ID and self.id.isprintable()
+
+    @property
+    def released(self) -> bool:
+        """Whether the kit's latest message was a release, and was acknowledged."""
+        latest = self.sent[-1] if self.sent else {}
+        return (
+            latest.get("move") == "release"
+            and not self._owed.total()
+            and self.latest is not None
+            and self.latest.move == "ack"
+        )
 
     def due(self, move: str) -> int:
         return (
@@ -108,6 +157,8 @@ class OpeningChecker(Checker):
         if said.move == "not-understood":
             if not isinstance(said.fields.get("reason"), str):
                 raise Breach("its not-understood has no reason", "D12")
+            if not self.garbled:
+                said.check_schema(self.talk.protocol)
         else:
             super().judge(said)
         n = whole(self.sent[-1].get("n")) if self.garbled else said.n
@@ -115,24 +166,50 @@ class OpeningChecker(Checker):
             raise Breach(f"{said.move} with n = {said.n} answers no message that still lacked a reply", "D3")
         if said.move != "wait":
             self._owed[n] -= 1
+            if said.move == "ack" and self.sent[-1].get("move") == "release":
+                self.held.clear()
             if said.move != "not-understood" and n not in self.replies:
                 self.replies[n] = said.fields
                 self._advance(self._moves[n], said.fields)
 
     def _advance(self, move: Body, reply: Body) -> None:
         self._turn += move.get("move") != "release"
+        said, told = reply["move"], self.known.setdefault("told", set())
         if move.get("move") == "request":
-            self.known["asked"] = (move.get("resource"), move.get("quantity"))
-        if move.get("move") in ("reject", "release") or reply["move"] == "refuse":
+            self._request = move
+            told.update(move["facts"] if isinstance(move.get("facts"), dict) else ())
+        elif move.get("move") == "answer":
+            told.add(move.get("attribute"))
+        if move.get("move") == "reject" or said == "refuse":
             self.held.clear()
-        elif reply["move"] in ("grant", "alternative"):
+        elif said in ("grant", "alternative"):
             self.held = Counter({reply["resource"]: reply["quantity"]})
-            if reply["move"] == "grant" and (reply["resource"], reply["quantity"]) != self.known.get("asked"):
-                raise Breach("it granted something other than was asked for", "R2")
-        elif reply["move"] == "question":
+            self.known["booking"] = reply.get("booking")
+            self._check_units(reply)
+        elif said == "question":
             if reply["attribute"] not in self._attributes:
                 raise Breach("it asked for an attribute that the coalition doesn't have", "R3")
+            if reply["attribute"] in told:
+                raise Breach(f"it asked for the {reply['attribute']}, which it had been told", "R19")
             self.known["attribute"] = reply["attribute"]
+
+    def _check_units(self, reply: Body) -> None:
+        resource, quantity = self._request.get("resource"), whole(self._request.get("quantity"))
+        as_asked = (reply["resource"], reply["quantity"]) == (resource, quantity)
+        if reply["move"] == "grant" and not as_asked:
+            raise Breach("it granted something other than was asked for", "R2")
+        if reply["move"] == "alternative" and as_asked:
+            raise Breach("it offered as an alternative just what was asked for", "R7")
+        if quantity and reply["quantity"] > quantity:
+            raise Breach(f"it offered {reply['quantity']} where {quantity} were asked for", "R18")
+
+    def check_level(self, said: Said) -> None:
+        """Of a provider that has shown the full level."""
+        if "ticket" in self._request and said.move in ("question", "grant", "alternative", "refuse"):
+            if said.fields.get("level") != "full":
+                raise Breach(f"its {said.move} has no level", "B1")
+            if said.move in ("grant", "alternative") and said.fields.get("booking") is None:
+                raise Breach(f"its {said.move} has no booking number", "B1")
 
 
 class AnsweringChecker(Checker):
@@ -175,6 +252,8 @@ class AnsweringChecker(Checker):
     def _check_facts(self, said: Said, task: Body) -> None:
         if said.move == "request" and said.fields["resource"] != task["resource"]:
             raise Breach("it asked for another resource than its task's", "R13")
+        if said.move == "request":
+            self.known["ticket"] = said.fields.get("ticket")
         answer = {said.fields["attribute"]: said.fields["value"]} if said.move == "answer" else {}
         for name, value in (said.fields.get("facts", {}) if said.move == "request" else answer).items():
             if task["facts"].get(name) != value:
@@ -182,21 +261,40 @@ class AnsweringChecker(Checker):
             self.known["told"] = {*self.known.get("told", ()), name}
 
 
-class SharingChecker(Checker):
-    """Notices, which have no turns. With `agent_opens`, the agent is the follower."""
-
-    def __init__(self, talk: Talk, id: str, address: str) -> None:
-        super().__init__(talk, id, address)
-        self._values: dict[tuple[str, int], float] = {}
-        self._epochs: dict[str, float] = {}
+class NoticeChecker(Checker):
+    """Notices, which have no turns: one that asks, and one that gives. With `agent_opens`, the agent asks."""
 
     def claims(self, said: Said) -> bool:
-        mine = said.move == "catch-up" if self.talk.agent_opens else said.move == "observations"
+        asks, gives = map(name_of, self.talk.protocol.notices)
+        mine = said.move == (asks if self.talk.agent_opens else gives)
         return said.letter.part == self.talk.part and (mine or said.dialogue == self.id)
 
     def sending(self, body: Body, part: Part) -> None:
         super().sending(body, part)
         self.inbox.clear()
+
+
+class LessonsChecker(NoticeChecker):
+    def judge(self, said: Said) -> None:
+        super().judge(said)
+        if said.move == "lessons":
+            first, start, end, latest = (said.fields[name] for name in ("first", "start", "end", "latest"))
+            lessons = said.fields["lessons"]
+            if not first <= start <= end <= latest or end == start < latest or len(lessons) > end - start:
+                raise Breach("the counts of its lessons don't add up", "E2")
+            if any(fits(lesson, LESSON) for lesson in lessons):
+                raise Breach("it passed on a peer's lesson as its own", "E3")
+            self.known |= {"first": first, "latest": latest}
+
+
+class SharingChecker(NoticeChecker):
+    def __init__(self, talk: Talk, id: str, address: str) -> None:
+        super().__init__(talk, id, address)
+        self._values: dict[tuple[str, int], float] = {}
+        self._epochs: dict[str, float] = {}
+
+    def sending(self, body: Body, part: Part) -> None:
+        super().sending(body, part)
         self.known["series"] = body.get("series")
 
     def judge(self, said: Said) -> None:

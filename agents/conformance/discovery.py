@@ -95,10 +95,12 @@ async def follow(
 
 
 async def _decision(io: CaseIO, checker: OpeningChecker, *moves: str) -> Said:
-    """A `wait` that isn't over in a moment means that a person is being asked."""
+    """A `wait` that isn't over in a moment means that a person is being asked, except in the fixture."""
     if not await io.until(lambda: checker.inbox, io.session.reply_timeout):
         raise NoReply(f"nothing came in {io.session.reply_timeout:g} s")
-    if not await io.until(lambda: not all(map(checker.idle, checker.inbox)), MOMENT):
+    if not io.session.fixture and not await io.until(
+        lambda: not all(map(checker.idle, checker.inbox)), MOMENT
+    ):
         await io.release(checker)
         raise Withdrawn("the provider put a request to a person, so the kit withdrew it")
     return await io.hear(checker, *moves)

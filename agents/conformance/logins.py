@@ -81,8 +81,7 @@ class Logins:
             except Failure as error:
                 obstacles.append(str(error))
                 continue
-            # Presence takes an account's stored mail, which for a person or a coordinator is irreplaceable.
-            if part == "member" or (session.fixture and part in ("peer", "owner")):
+            if session.is_present(part):
                 stream.write("<presence/>")
                 await stream.answers(stream.boundjid.domain)
             self._adopt(part, account, stream)

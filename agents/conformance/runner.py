@@ -5,14 +5,17 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from typing import get_args
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from sutler.agents.conformance.case_io import COMMAND, QUIET, CaseIO
 from sutler.agents.conformance.discovery import Discovery
+from sutler.agents.conformance.generated import Actions, shrink
 from sutler.agents.conformance.session import Session
 from sutler.agents.conformance.steps import StepPlayer
 from sutler.agents.conformance.verdicts import (
     Breach,
+    Level,
     Miscount,
     NoReply,
     OffCourse,
@@ -21,61 +24,96 @@ from sutler.agents.conformance.verdicts import (
     Skip,
     Verdict,
 )
-from sutler.protocols.cases import CASES
+from sutler.protocols.cases import PROBES, RUNS, cases_for
 from sutler.protocols.cases.requirements import REQUIREMENTS
-from sutler.protocols.cases.script import Case
+from sutler.protocols.cases.script import Case, Feature, Generate
 from sutler.protocols.errors import BadInput, Failure
 
-BUDGET = 45.0
-"""Seconds after which no further case begins, unless cases were picked."""
 TRIES = 4
 SILENCES = 2
-"""After this many waits in vain over one requirement, its other cases are skipped."""
+"""After this many waits in vain over one requirement, its other cases are not played."""
 DISCOVERY = Case("R1", "a survey of what the provider asks, grants and refuses", ())
+_LACKING: dict[Feature, str] = {"full": "doesn't show the full level", "lessons": "doesn't speak lessons"}
 
 
-def pick(role: str, only: Sequence[str]) -> list[Case]:
-    """The role's cases that cite one of these requirements or have one of these texts in their titles."""
+class RunOptions(Struct, frozen=True):
+    only: Sequence[str] = ()
+    level: Level = "full"
+    """The highest to test."""
+    seed: int = 0
+    runs: int = RUNS
+    budget: float = 300
+    """Seconds after which no further case begins."""
+    shrinking: float = 30
+    """Seconds for shrinking generated runs, in all."""
+    fail_fast: bool = False
+
+    @property
+    def partial(self) -> bool:
+        """Whether too few cases are played to show a level."""
+        return bool(self.only) or self.runs < RUNS
+
+
+def pick(role: str, options: RunOptions) -> list[Case]:
+    """The role's cases that cite one of the picked requirements or have one of the texts in their titles."""
 
     def named(case: Case, text: str) -> bool:
         return text.upper() == case.requirement if text.upper() in REQUIREMENTS else text in case.title
 
-    for text in only:
-        if not any(named(case, text) for case in CASES[role]):
+    cases = [
+        case
+        for case in cases_for(role, options.seed, options.runs)
+        if options.level == "full" or case.feature != "full"
+    ]
+    for text in options.only:
+        if not any(named(case, text) for case in cases):
             raise BadInput(f"no case for a {role} cites {text!r} or has it in its title")
-    return [case for case in CASES[role] if not only or any(named(case, text) for text in only)]
+    return [case for case in cases if not options.only or any(named(case, text) for text in options.only)]
+
+
+def level_reached(results: Sequence[Result]) -> Level | None:
+    if any(result.bars_a_pass and result.level == "core" for result in results):
+        return None
+    played = [result for result in results if result.level == "full" and result.verdict != "skipped"]
+    return "full" if played and not any(result.bars_a_pass for result in played) else "core"
 
 
 class Runner:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, options: RunOptions) -> None:
+        self._session, self._options = session, options
+        self._clock = asyncio.get_running_loop().time
         self._discovery = Discovery()
         self._silences: Counter[str] = Counter()
         self._dead_ends: dict[int, str] = {}
         """By the identity of a step, why the agent can't be steered through it."""
+        self._probed: dict[Feature, Result] = {}
+        self._shrunk: set[str | None] = set()
+        self._shrinking_left = options.shrinking
 
-    async def run(
-        self, only: Sequence[str] = (), progress: Callable[[int], None] = lambda done: None
-    ) -> RunReport:
-        session, clock = self._session, asyncio.get_running_loop().time
-        began, results = clock(), list[Result]()
+    async def run(self, progress: Callable[[int], None] = lambda done: None) -> RunReport:
+        session, options = self._session, self._options
+        began, results = self._clock(), list[Result]()
         await self._greet()
         if session.role == "provider":
             results.append((await self._judge(CaseIO(session), DISCOVERY, self._explore))[0])
-        for done, case in enumerate(pick(session.role, only), 1):
-            late = not only and clock() - began > BUDGET
-            obstacle = "out of time; pick it with --only" if late else self._obstacle(case)
-            results.append(
-                Result(case.title, case.requirement, "skipped", obstacle)
-                if obstacle
-                else await self._try(case)
-            )
+        for done, case in enumerate(pick(session.role, options), 1):
+            started = self._clock()
+            if case.fixture and not session.fixture:
+                result = _result(case, "skipped", "needs the fixture coalition")
+            elif started - began > options.budget:
+                result = _result(case, "unfinished", "out of time; raise --budget")
+            elif options.fail_fast and any(each.verdict == "failed" for each in results):
+                result = _result(case, "unfinished", "an earlier case failed")
+            else:
+                result = await self._obstacle(case) or await self._try(case)
+            results.append(replace(result, seconds=round(self._clock() - started, 3)))
             progress(done)
         await CaseIO(session).until(lambda: False, QUIET)  # the last releases are still acknowledged
         voices = {str(part): voice.account for part, voice in session.voices.items()}
         counts = {kind: sum(result.verdict == kind for result in results) for kind in get_args(Verdict)}
-        seconds = round(clock() - began, 1)
-        return RunReport(session.name, session.role, session.fixture, voices, seconds, counts, results)
+        seconds = round(self._clock() - began, 1)
+        level = None if options.partial else level_reached(results)
+        return RunReport(session.name, session.role, session.fixture, voices, seconds, counts, results, level)
 
     async def _greet(self) -> None:
         """Commands are optional, except for a seeker, which can't be given work without them."""
@@ -93,14 +131,25 @@ class Runner:
         if session.role == "seeker" and "self" not in session.voices:
             raise Failure(f"can't give {session.name} any work to test it with: {session.absences['self']}")
 
-    def _obstacle(self, case: Case) -> str | None:
-        if case.fixture and not self._session.fixture:
-            return "needs the fixture coalition"
-        if self._silences.total() >= SILENCES and not self._session.heard:
-            return "the agent has answered nothing"
-        if self._silences[case.requirement] >= SILENCES or self._silences[""] >= SILENCES:
-            return "earlier cases got no reply where this one needs it too"
-        return next((self._dead_ends[id(step)] for step in case.steps if id(step) in self._dead_ends), None)
+    async def _obstacle(self, case: Case) -> Result | None:
+        """Why the case is not to be played."""
+        silent = self._silences[case.requirement] >= SILENCES or self._silences[""] >= SILENCES
+        if silent or (self._silences.total() >= SILENCES and not self._session.heard):
+            verdict: Verdict = "skipped" if REQUIREMENTS[case.requirement].force == "should" else "unfinished"
+            return _result(case, verdict, "earlier cases got no reply where this one needs it too")
+        if feature := case.feature:
+            if feature not in self._probed:
+                self._probed[feature] = await self._try(
+                    replace(PROBES[self._session.role, feature], title=case.title)
+                )
+                if self._probed[feature].verdict == "failed":
+                    return replace(self._probed[feature], level=_level(case))
+            if self._probed[feature].verdict == "skipped":
+                return _result(case, "skipped", f"{self._session.name} {_LACKING[feature]}")
+        dead_end = next(
+            (self._dead_ends[id(step)] for step in case.steps if id(step) in self._dead_ends), None
+        )
+        return _result(case, "skipped", dead_end) if dead_end else None
 
     async def _try(self, case: Case) -> Result:
         """Again, if the agent chose another way, or if real bookings may have upset the count."""
@@ -113,13 +162,37 @@ class Runner:
             elif not isinstance(trouble, OffCourse) or self._session.role != "provider":
                 break
         cleared = result.verdict == "passed" and io.counted
+        if io.actions and result.broken:
+            return await self._shrink(case, result, io.actions)
         return miscounted if miscounted and not cleared else result
 
-    async def _explore(self, io: CaseIO, case: Case) -> list[str]:
-        await self._discovery.explore(io)
-        return []
+    async def _shrink(self, case: Case, result: Result, actions: Actions) -> Result:
+        """Only the first run that breaks each requirement is shrunk."""
+        (step,), shortest, end = case.steps, result, self._clock() + self._shrinking_left
+        assert isinstance(step, Generate)
 
-    async def _perform(self, io: CaseIO, case: Case) -> list[str]:
+        async def replay(fewer: Actions) -> Actions | None:
+            nonlocal shortest
+            if self._clock() >= end:
+                return None
+            io, shorter = CaseIO(self._session), replace(case, steps=(replace(step, actions=tuple(fewer)),))
+            again, _ = await self._judge(io, shorter, self._perform)
+            if (again.verdict, again.broken) != (result.verdict, result.broken):
+                return None
+            shortest = again
+            return io.actions
+
+        if result.broken not in self._shrunk:
+            self._shrunk.add(result.broken)
+            silences = self._silences.copy()
+            await shrink(actions, replay)
+            self._silences, self._shrinking_left = silences, end - self._clock()
+        return shortest
+
+    async def _explore(self, io: CaseIO, case: Case) -> None:
+        await self._discovery.explore(io)
+
+    async def _perform(self, io: CaseIO, case: Case) -> None:
         player = StepPlayer(io, self._discovery, case)
         for step in case.steps:
             try:
@@ -128,15 +201,13 @@ class Runner:
                 if self._session.role != "provider" or getattr(step, "want", None):
                     self._dead_ends[id(step)] = str(detour)
                 raise
-        return player.warnings
 
     async def _judge(
-        self, io: CaseIO, case: Case, action: Callable[[CaseIO, Case], Awaitable[list[str]]]
+        self, io: CaseIO, case: Case, action: Callable[[CaseIO, Case], Awaitable[None]]
     ) -> tuple[Result, Exception | None]:
-        warnings: list[str] = []
         trouble: Breach | Skip | None = None
         try:
-            warnings = await action(io, case)
+            await action(io, case)
         except (Breach, Skip) as error:
             trouble = error
         finally:
@@ -146,23 +217,29 @@ class Runner:
             except Breach as breach:
                 if not isinstance(trouble, Breach) or _lenient(trouble, case):
                     trouble, transcript = breach, io.transcript
-        result = Result(case.title, case.requirement, "passed")
-        if isinstance(trouble, Breach):
-            broken = trouble.requirement or case.requirement
-            # A silence that no case set out to test would hold up every case.
-            self._silences[broken if broken == case.requirement else ""] += isinstance(trouble, NoReply)
-            verdict = "warning" if _lenient(trouble, case) else "failed"
-            result = replace(
-                result, verdict=verdict, detail=str(trouble), broken=broken, transcript=transcript
-            )
-        elif trouble:
-            result = replace(result, verdict="skipped", detail=str(trouble))
-        elif warnings:
-            result = replace(
-                result, verdict="warning", detail=warnings[0], broken=case.requirement, transcript=transcript
-            )
-        return result, trouble
+            if case.tidy:
+                await self._judge(CaseIO(self._session), Case(case.requirement, "", case.tidy), self._perform)
+        if isinstance(trouble, Skip):
+            return _result(case, "skipped", str(trouble)), trouble
+        fault = trouble or next(iter(io.warnings), None)
+        if not fault:
+            return _result(case, "passed", ""), None
+        broken, failed = fault.requirement or case.requirement, trouble and not _lenient(fault, case)
+        # A silence that no case set out to test would hold up every case.
+        if isinstance(fault, NoReply) and (failed or broken == case.requirement):
+            self._silences[broken if broken == case.requirement else ""] += 1
+        result = _result(case, "failed" if failed else "warning", str(fault))
+        return replace(result, broken=broken, transcript=transcript), trouble
+
+
+def _result(case: Case, verdict: Verdict, detail: str) -> Result:
+    seed = next((step.seed for step in case.steps if isinstance(step, Generate)), None)
+    return Result(case.title, case.requirement, verdict, detail, level=_level(case), seed=seed)
+
+
+def _level(case: Case) -> Level:
+    return "full" if case.feature == "full" else "core"
 
 
 def _lenient(breach: Breach, case: Case) -> bool:
-    return REQUIREMENTS[breach.requirement or case.requirement].level == "should"
+    return REQUIREMENTS[breach.requirement or case.requirement].force == "should"

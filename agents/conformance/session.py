@@ -47,7 +47,9 @@ class Session:
     quantities: set[str] = field(default_factory=set)
     """Those of the tasks that the kit has given a seeker, by which it tells their requests from real ones."""
     heard: bool = False
-    _paid_until: float = 0.0
+    tickets: dict[str, str] = field(default_factory=dict)
+    """The task for which a seeker has used each."""
+    _paid_until: dict[str, float] = field(default_factory=dict)
 
     @property
     def role(self) -> Role:
@@ -62,9 +64,21 @@ class Session:
             raise Skip(self.absences.get(part, f"the coalition has no account to play the {part}"))
         return self.voices[part]
 
-    async def keep_to_rate(self) -> None:
-        """Spend at most half of the burst that the coalition's limit allows."""
+    def saved_up(self, part: Part) -> float:
+        """How many seconds' worth of messages the kit may send at once: at most half of the limit's burst.
+
+        The rival begins with none, since an earlier run may have just ended with its flood.
+        """
         now = asyncio.get_running_loop().time()
-        self._paid_until = max(self._paid_until, now - BURST_SECONDS / 2) + 1 / self.coalition.limits.rate
-        if self._paid_until > now:
-            await asyncio.sleep(self._paid_until - now)
+        paid_until = self._paid_until.setdefault(self.voice(part).account, now if part == "rival" else 0)
+        return min(now - paid_until, BURST_SECONDS / 2)
+
+    async def keep_to_rate(self, part: Part) -> None:
+        left = self.saved_up(part) - 1 / self.coalition.limits.rate
+        self._paid_until[self.voice(part).account] = asyncio.get_running_loop().time() - left
+        if left < 0:
+            await asyncio.sleep(-left)
+
+    def is_present(self, part: Part) -> bool:
+        """Presence takes an account's stored mail, which in a real coalition may be irreplaceable."""
+        return part == "member" or (self.fixture and part in ("rival", "peer", "owner"))

@@ -1,48 +1,42 @@
 """Plays one case, step by step."""
 
+import json
 import random
 import re
 import time
 from collections import ChainMap, Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import singledispatchmethod
 from typing import Any
 
-from sutler.agents.conformance.case_io import COMMAND, PERFORMATIVES, QUIET, CaseIO, new_id
+from sutler.agents.conformance.case_io import LONGEST_REPEAT, QUIET, CaseIO, new_id
 from sutler.agents.conformance.checkers import (
     PEERS_VALUE,
     AnsweringChecker,
     Checker,
+    NoticeChecker,
     OpeningChecker,
     Said,
     SharingChecker,
+    fits,
+    spell,
 )
 from sutler.agents.conformance.discovery import Discovery, first_values, follow, free
+from sutler.agents.conformance.flood import flood
+from sutler.agents.conformance.generated import play_generated
+from sutler.agents.conformance.news import REPLIES
+from sutler.agents.conformance.provider_model import LAPSE_MARGIN
 from sutler.agents.conformance.verdicts import Breach, Miscount, NoReply, OffCourse, Skip
-from sutler.agents.runtime.context import BURST_SECONDS
 from sutler.protocols.cases import script
+from sutler.protocols.cases.samples import BENEFIT
 from sutler.protocols.cases.script import SILENCE, Case, Known, Talk
+from sutler.protocols.codec import MAX_DIALOGUE_ID
 from sutler.protocols.tasks import Facts
-
-BENEFIT = 1e9
-"""Of the kit's tasks: enough that no seeker finds one not worth its while."""
-LAPSE_MARGIN = 0.5
-LONGEST_FLOOD = 10.0
-
-
-def fits(actual: Any, expected: Any) -> bool:
-    """Whether a value is the expected one, apart from any further keys in its objects."""
-    if isinstance(expected, dict):
-        return isinstance(actual, dict) and all(fits(actual.get(key), item) for key, item in expected.items())
-    if isinstance(expected, list):
-        return isinstance(actual, list) and len(actual) == len(expected) and all(map(fits, actual, expected))
-    return bool(actual == expected)
 
 
 class StepPlayer:
     def __init__(self, io: CaseIO, discovery: Discovery, case: Case) -> None:
         self.io, self.session, self._discovery, self._case = io, io.session, discovery, case
-        self.warnings: list[str] = []
         talks = dict.fromkeys(step.talk for step in case.steps if hasattr(step, "talk"))
         stand_ins = [
             step.by for step in case.steps if isinstance(step, script.Send | script.Repeat) and step.by
@@ -53,6 +47,7 @@ class StepPlayer:
         self._answers = first_values(self.session.coalition)
         self._watched: tuple[str, Facts, int] | None = None
         """The resource that is counted, the facts with which to ask for it, and what was free at first."""
+        self._task: dict[str, Any] = {}
         now = time.time()
         self._known: dict[str, Any] = {
             "resource": self.session.coalition.resources[0],
@@ -63,31 +58,34 @@ class StepPlayer:
             "member": self.session.coalition.address(voice.account)
             if (voice := self.session.voices.get("member"))
             else "",
+            "provider": voice.account if voice else "",
+            "longest id": new_id().ljust(MAX_DIALOGUE_ID, "d"),
+            "unprintable id": f"{new_id()}\n",
             "question": f"This is conformance test {new_id()}. Do you approve?",
             "epoch": now,
             "newer epoch": now + 1e-4,
             "peer's value": PEERS_VALUE,
         }
 
-    def _resolve(self, value: Any, checker: Checker) -> Any:
+    def _resolve(self, value: Any, checker: Checker | None) -> Any:
         if isinstance(value, dict):
             return {key: self._resolve(item, checker) for key, item in value.items()}
         if isinstance(value, list):
             return [self._resolve(item, checker) for item in value]
         if not isinstance(value, Known):
             return value
-        known = ChainMap(checker.known, self._known)
+        checker = self._checkers[value.talk] if value.talk else checker
+        known = ChainMap({"id": checker.id}, checker.known, self._known) if checker else ChainMap(self._known)
         if value.name == "value":
             return self._answers.get(known["attribute"], "rescue")
         if value.name == "untold":
-            return self._untold(checker)
+            return self._untold(known.get("told", ()))
         if value.name not in known:
             raise Skip(f"there is no {value.name} to use")
         return known[value.name]
 
-    def _untold(self, checker: Checker) -> str:
+    def _untold(self, told: Collection[str]) -> str:
         """An attribute that the seeker hasn't given."""
-        told = checker.known.get("told", ())
         name = next((name for name in self._answers if name not in told), None)
         if name is None:
             raise OffCourse("the seeker left no fact to ask for")
@@ -102,6 +100,11 @@ class StepPlayer:
         checker = self._checkers[step.talk]
         fields = self._resolve(dict(step.fields), checker)
         body = self.io.compose(checker, step.move, fields, step.skip)
+        if step.size:
+            body["pad"] = "x" * (
+                step.size - len(json.dumps({**body, "pad": ""}, ensure_ascii=False).encode())
+            )
+        self.io.news.heard.clear()
         await self.io.send(checker, body, step.by, step.metadata)
 
     @play.register
@@ -119,7 +122,7 @@ class StepPlayer:
     @play.register
     async def _expect(self, step: script.Expect) -> None:
         checker = self._checkers[step.talk]
-        if isinstance(checker, SharingChecker):
+        if isinstance(checker, NoticeChecker):
             return await self._expect_among(checker, step)
         expected = self._resolve(dict(step.fields), checker)
         idle = (lambda _: False) if "wait" in step.moves else None
@@ -128,22 +131,35 @@ class StepPlayer:
         if step.want and move != step.want:
             raise OffCourse(f"needs {step.want}, and the agent chose {move}, as it may")
         if said and move in step.moves and not fits(said.fields, expected):
-            raise Breach(f"expected {move} with {_spell(expected)}")
+            raise Breach(f"expected {move} with {spell(expected)}")
+        if said and self._case.feature == "full":
+            self._check_level(checker, said)
         return None
+
+    def _check_level(self, checker: Checker, said: Said) -> None:
+        if isinstance(checker, OpeningChecker):
+            checker.check_level(said)
+        elif isinstance(checker, AnsweringChecker) and checker.task and said.move == "request":
+            task, ticket = checker.task["id"], said.fields.get("ticket")
+            if not ticket:
+                raise Breach("its request has no ticket", "B1")
+            tickets = self.session.tickets
+            if tickets.setdefault(ticket, task) != task or list(tickets.values()).count(task) > 1:
+                raise Breach("its tasks and its tickets are not one to one", "T1")
 
     async def _expect_among(self, checker: Checker, step: script.Expect) -> None:
         """Notices can come unasked, so others may precede the expected one."""
         end = self.io.clock() + self.session.reply_timeout
         while said := await self.io.next(checker, end - self.io.clock()):
             checker.judge(said)
-            known = said.move in step.moves and said.fields["series"] == step.fields["series"]
+            known = said.move in step.moves and said.fields.get("series") == step.fields.get("series")
             if known and fits(said.fields, self._resolve(dict(step.fields), checker)):
                 return
         wanted = {
             key: checker.known.get(item.name, item.name) if isinstance(item, Known) else item
             for key, item in step.fields.items()
         }
-        raise NoReply(f"no {step.moves[0]} with {_spell(wanted)} came in {self.session.reply_timeout:g} s")
+        raise NoReply(f"no {step.moves[0]} with {spell(wanted)} came in {self.session.reply_timeout:g} s")
 
     @play.register
     async def _again(self, step: script.Again) -> None:
@@ -187,9 +203,9 @@ class StepPlayer:
     ) -> Said | None:
         """An opener's next move may wait on a timer of its own, and gets twice the time."""
         if SILENCE not in moves:
-            return await self.io.next(
-                checker, self.session.reply_timeout * (1 + checker.talk.agent_opens), idle
-            )
+            seconds = self.session.reply_timeout * (1 + checker.talk.agent_opens)
+            promised = LONGEST_REPEAT if "outcomes" in moves else 0
+            return await self.io.next(checker, seconds + promised, idle)
         await self.io.catch_up()
         return await self.io.next(checker, QUIET, idle)
 
@@ -199,7 +215,7 @@ class StepPlayer:
         move = said.move if said else SILENCE
         complaint = f"expected {' or '.join(moves)}, but got {move}"
         if move in tolerate:
-            self.warnings.append(complaint)
+            self.io.warnings.append(Breach(complaint))
         elif move not in moves:
             gave_up = move == "release" and isinstance(checker, AnsweringChecker)
             raise (Breach if said else NoReply)(complaint, "D18" if gave_up else None)
@@ -211,14 +227,8 @@ class StepPlayer:
     async def _labelled(self, step: script.Labelled) -> None:
         said = self._checkers[step.talk].latest
         assert said
-        expected = {
-            "performative": PERFORMATIVES[step.talk.protocol.name, said.move],
-            "protocol": step.talk.protocol.name,
-        }
-        if step.talk.protocol.transitions:
-            expected["_thread_node"] = said.dialogue
-        if not fits(dict(said.letter.metadata), expected):
-            raise Breach(f"expected the metadata {_spell(expected)}, but got {_spell(said.letter.metadata)}")
+        if breach := said.mislabelled(step.talk.protocol):
+            raise breach
 
     @play.register
     async def _lapse(self, step: script.Lapse) -> None:
@@ -272,52 +282,80 @@ class StepPlayer:
 
     @play.register
     async def _flood(self, step: script.Flood) -> None:
-        checker, rate, began = self._checkers[step.talk], self.session.coalition.limits.rate, self.io.clock()
-        sent, batch = 0, int(rate)
-        with self.io.off_the_record():
-            while not any(said.move == "not-understood" for said in checker.inbox):
-                elapsed = self.io.clock() - began
-                if sent > rate * (BURST_SECONDS + elapsed + 1):
-                    raise Breach(f"it served {sent} messages in {elapsed:.1f} s")
-                if elapsed > LONGEST_FLOOD:
-                    raise Skip("the agent is too slow for the limit to be reached")
-                checker.inbox.clear()
-                for _ in range(batch):
-                    checker.sending(checker.sent[0], step.talk.part)
-                    self.io.post(step.talk.part, checker.address, checker.sent[0])
-                sent += batch
-                if not await self.io.until(lambda: len(checker.inbox) == batch, self.session.reply_timeout):
-                    raise NoReply("some messages of the flood got no reply")
-        checker.inbox.clear()
+        await flood(self.io, self._checkers[step.talk])
+
+    @play.register
+    async def _generate(self, step: script.Generate) -> None:
+        await play_generated(self.io, step, full=self._case.feature == "full")
 
     @play.register
     async def _work(self, step: script.Work) -> None:
         checker, resources = self._checkers[step.talk], self.session.coalition.resources
         assert isinstance(checker, AnsweringChecker)
         quantity = random.randrange(100_000, 1_000_000)
-        self.session.quantities.add(str(quantity))
-        facts = self._answers if step.facts else {}
-        task = {
+        self._task = {
             "id": new_id(),
             "resource": resources[0],
             "quantity": quantity,
             "benefit": BENEFIT,
-            "facts": facts,
+            "facts": self._answers if step.facts else {},
+            "priority": step.priority,
         }
-        self._known |= {"task": task["id"], "quantity": quantity, "fewer": quantity - 1}
+        self._known |= {
+            "task": self._task["id"],
+            "quantity": quantity,
+            "fewer": quantity - 1,
+            "more": quantity + 1,
+        }
         self._known |= {"other resource": resources[-1]} if len(resources) > 1 else {}
-        command, checker.task = self.io.opening(COMMAND), task
-        await self.io.say(command, "submit", tasks=[task], rehearse=self.session.voice("member").account)
-        await self.io.hear(command, "done")
-        try:
-            await self.io.hear(checker, "request")
-        except NoReply as silence:
-            silence.requirement = "K3"
-            raise
-        if checker.reused:
-            raise Breach("it reused the id of an earlier dialogue", "D2")
+        request = await self.io.give_task(checker, self._task)
         if step.secret in checker.known.get("told", ()):
             raise Breach(f"it volunteered the {step.secret}")
+        if self._case.feature == "full":
+            self._check_level(checker, request)
+
+    @play.register
+    async def _anticipate(self, step: script.Anticipate) -> None:
+        checker = self._checkers[step.talk]
+        assert isinstance(checker, AnsweringChecker)
+        quantity = self._resolve(step.quantity, checker)
+        checker.task = {**self._task, "quantity": quantity, "facts": step.facts or self._task["facts"]}
+
+    @play.register
+    async def _shows(self, step: script.Shows) -> None:
+        checker = self._checkers[step.talk]
+        said = checker.latest or await self.io.next(checker, self.session.reply_timeout / 2)
+        if not said or said.fields.get(step.field) is None or said.fields[step.field] is False:
+            raise Skip(f"needs `{step.field}`, which the agent left out, as it may")
+
+    @play.register
+    async def _told(self, step: script.Told) -> None:
+        expected = self._resolve(step.record, None)
+        if step.never:
+            await self.io.catch_up()
+            if await self.io.until(lambda: self.io.news.find(step.part, step.kind, expected), QUIET):
+                raise Breach(f"its news should have had nothing like {expected!r}")
+            return
+        record = await self.io.told(step.part, step.kind, expected)
+        if step.kind == "statements" and record.get("ask"):
+            self._known["serial"] = record["ask"]["serial"]
+
+    @play.register
+    async def _deaf(self, step: script.Deaf) -> None:
+        self.io.news.unanswered = []
+
+    @play.register
+    async def _persists(self, step: script.Persists) -> None:
+        await self.io.until(lambda: False, self.session.coalition.timeouts.reply + LAPSE_MARGIN)
+        unanswered = self.io.news.unanswered
+        assert unanswered is not None
+        earlier = len(unanswered)
+        if not await self.io.until(lambda: len(unanswered) > earlier, LONGEST_REPEAT):
+            raise NoReply("it stopped repeating its news")
+        if any(said.fields != unanswered[0].fields for said in unanswered if said.letter.part == "member"):
+            raise Breach("it sent other news while the first was unanswered")
+        self.io.news.unanswered = None
+        self.io.answer(unanswered[-1], REPLIES[unanswered[-1].move])
 
     @play.register
     async def _pushed(self, step: script.Pushed) -> None:
@@ -355,7 +393,3 @@ class StepPlayer:
     @play.register
     async def _owner(self, step: script.Owner) -> None:
         self.io.post("owner", self.session.address, self._known["label"] + step.text)
-
-
-def _spell(fields: Any) -> str:
-    return ", ".join(f"{name} = {value!r}" for name, value in fields.items()) or "none"

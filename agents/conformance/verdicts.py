@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Verdict = Literal["passed", "warning", "failed", "skipped"]
+Verdict = Literal["passed", "warning", "failed", "skipped", "unfinished"]
+"""A skipped case doesn't apply. An unfinished one does, and was not played."""
+Level = Literal["core", "full"]
 
 
 class Breach(Exception):
@@ -39,6 +41,9 @@ class TranscriptLine(Struct, frozen=True):
     recipient: str
     body: str
 
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f}  {self.sender}: {self.body}"
+
 
 class Result(Struct, frozen=True):
     case: str
@@ -48,6 +53,14 @@ class Result(Struct, frozen=True):
     broken: str | None = None
     """The requirement that was broken, which may not be the one that the case set out to test."""
     transcript: list[TranscriptLine] = []
+    level: Level = "core"
+    seed: int | None = None
+    """Of a generated run."""
+    seconds: float = 0
+
+    @property
+    def bars_a_pass(self) -> bool:
+        return self.verdict in ("failed", "unfinished")
 
 
 class RunReport(Struct, frozen=True):
@@ -58,3 +71,20 @@ class RunReport(Struct, frozen=True):
     seconds: float
     counts: dict[Verdict, int]
     cases: list[Result]
+    level: Level | None
+    """The highest that the agent reached. A run of picked cases shows none."""
+
+    def shortcoming(self, strict: bool = False, level: Level | None = None) -> str | None:
+        """Why the run is no pass, if it isn't. `level` is one that it must have reached."""
+        counts = self.counts
+        if counts["failed"]:
+            return "a requirement was broken"
+        if counts["unfinished"]:
+            return "the run was cut short"
+        if not counts["passed"] + counts["warning"]:
+            return "no case could be played"
+        if strict and counts["warning"]:
+            return "there were warnings"
+        if level and self.level not in (level, "full"):
+            return f"the {level} level was not shown"
+        return None

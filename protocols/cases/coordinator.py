@@ -139,6 +139,21 @@ def following() -> Iterator[Case]:
 def consulting() -> Iterator[Case]:
     declined: list[Step] = [sample(talk, "consult"), talk.agent("declined")]
     yield case("C2", "a question that is worth nothing", declined)
+    unserved = Talk("misfit's", CONSULT, "misfit")
+    yield case(
+        "C6",
+        "a required question from an organisation that it doesn't serve",
+        sample(unserved, "consult", required=True),
+        Quiet(unserved, tolerate=("not-understood", "declined")),
+        Asked(again=True),
+        fixture=True,
+    )
+    yield case(
+        "W4",
+        "consult: the optional fields",
+        sample(talk, "consult", quantity=5, late=1),
+        talk.agent("declined"),
+    )
     yield case(
         "D1",
         "interleaved consults",

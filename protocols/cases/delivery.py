@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from sutler.protocols.booking import BOOKING
 from sutler.protocols.cases.samples import move_names, sample
 from sutler.protocols.cases.script import (
     ABSENT,
@@ -12,6 +13,7 @@ from sutler.protocols.cases.script import (
     Again,
     Case,
     Count,
+    Known,
     Labelled,
     Quiet,
     Raw,
@@ -41,6 +43,7 @@ BAD_ENVELOPES: dict[str, dict[str, Any]] = {
     "an n that is text": {"n": "zero"},
     "a negative n": {"n": -1},
     "a fractional n": {"n": 0.5},
+    "an n that is false": {"n": False},
     "no protocol": {"protocol": ABSENT},
 }
 """A complaint about these is hard to address, so silence earns only a warning."""
@@ -51,9 +54,10 @@ def nested(depth: int) -> Any:
 
 
 def out_of_turn(talk: Talk, state: str) -> list[str]:
-    """The moves that the table doesn't allow an opener in this state, less the one that gets no answer."""
+    """The moves that the table doesn't allow an opener in this state, less those that get no answer."""
     legal = [name_of(move) for move in talk.protocol.transitions.get(state, ())]
-    return [move for move in move_names(talk.protocol) if move not in (*legal, "release", "not-understood")]
+    unanswered = talk.protocol.reply_names if talk.protocol is BOOKING else ["not-understood"]
+    return [move for move in move_names(talk.protocol) if move not in (*legal, "release", *unanswered)]
 
 
 class Responding:
@@ -70,7 +74,11 @@ class Responding:
         self.release: list[Step] = [talk.kit("release"), talk.agent("ack")]
 
     def cases(self) -> list[Case]:
-        return [*self._wire(), *self._delivery(), *self._malformed(), *self._limits()]
+        return [*self.addressed(), *self._garbled(), *self._limits()]
+
+    def addressed(self) -> list[Case]:
+        """Those in which every message names this protocol."""
+        return [*self._wire(), *self._delivery(), *self._malformed()]
 
     def after_the_end(self) -> Iterator[Case]:
         """For a protocol whose first final reply is its last."""
@@ -96,9 +104,6 @@ class Responding:
         strange = {"mood": "<b>&amp;</b> é 🚁", "extra": {"list": [1, None]}}
         yield self._case("W4", "unknown fields", sample(talk, self.move, **strange), served)
         yield self._case("W4", "unknown fields in a release", talk.kit("release", why=[1]), talk.agent("ack"))
-        versions = {"a later version": f"{talk.protocol.name}0", "an unknown protocol": "example.chess/1"}
-        for title, name in versions.items():
-            yield self._case("W8", title, self._open(protocol=name), self.dropped, self.opening, served)
         stranger = replace(talk, name="stranger's", part="stranger")
         yield self._case(
             "K1" if talk.protocol is CONTROL else "W5",
@@ -125,6 +130,15 @@ class Responding:
             talk.agent("not-understood", tolerate=("refuse", "declined", "ack", SILENCE)),
             Count(),
         )
+        yield self._case(
+            "D7",
+            "release under a used n",
+            opening,
+            served,
+            talk.kit("release", n=0),
+            talk.agent("ack"),
+            Count(),
+        )
         yield self._case("D13", "a first n of 1", self._open(skip=1), refused, opening, served)
         yield self._case("D13", "a second opening move", opening, served, opening, refused)
         for move in out_of_turn(talk, NEW):
@@ -142,6 +156,20 @@ class Responding:
         talk, carry_on = self.talk, (self.opening, self.served)
         yield self._case("D12", "an unknown move", talk.kit("haggle"), self.refused, *carry_on)
         yield self.ill_formed("no move", move=ABSENT)
+        spent = Again(talk, unless=("not-understood",))
+        yield self._case("D12", "an unknown move under a used n", *carry_on, talk.kit("haggle", n=0), spent)
+
+    def _garbled(self) -> Iterator[Case]:
+        talk, carry_on = self.talk, (self.opening, self.served)
+        versions = {
+            "a later version": f"{talk.protocol.name}0",
+            "the next version": talk.protocol.name.replace("/1", "/2"),
+            "an unknown protocol": "example.chess/1",
+        }
+        for title, name in versions.items():
+            yield self._case("W8", title, self._open(protocol=name), self.dropped, *carry_on)
+        complaint = talk.agent("not-understood", dialogue="", n=0)
+        yield self._case("W10", "the complaint about a body with no envelope", Raw(talk, "?"), complaint)
         for title, changes in BAD_ENVELOPES.items():
             yield self._case("D12", title, self._open(**changes), self.dropped, *carry_on)
         for title, body in NOT_MESSAGES.items():
@@ -149,14 +177,15 @@ class Responding:
 
     def _limits(self) -> Iterator[Case]:
         served, refused = self.served, self.refused
-        yield self._case(
-            "L1", "a body just within the limit", self._open(pad="x" * (MAX_BODY - 4096)), served
-        )
+        yield self._case("L1", "a body just within the limit", replace(self.opening, size=MAX_BODY), served)
         if self.talk.protocol is not CONTROL:
-            yield self._case("L1", "an oversized body", self._open(pad="x" * MAX_BODY), refused)
+            yield self._case("L1", "an oversized body", replace(self.opening, size=MAX_BODY + 1), refused)
             yield self._case("L1", "size counts bytes", self._open(pad="é" * (MAX_BODY // 2)), refused)
         yield self._case("L1", "the deepest nesting", self._open(pad=nested(MAX_DEPTH - 1)), served)
         yield self._case("L1", "nesting too deep", self._open(pad=nested(MAX_DEPTH)), refused)
+        yield self._case("L1", "the longest id", self._open(dialogue=Known("longest id")), served)
+        yield self._case("L1", "an unprintable id", self._open(dialogue=Known("unprintable id")), refused)
+        yield self._case("D12", "an empty id", self._open(dialogue=""), self.dropped)
         yield self._case("L1", "an id too long", self._open(dialogue="d" * (MAX_DIALOGUE_ID + 1)), refused)
 
 
@@ -164,6 +193,7 @@ def addressing(opening: Responding) -> list[Case]:
     """Who is speaking, for a protocol between members."""
     talk, move, prelude = opening.talk, opening.move, opening.prelude
     misfit = replace(talk, name="misfit's", part="misfit")
+    stranger = replace(talk, name="stranger's", part="stranger")
     return [
         case(
             "W7",
@@ -181,6 +211,7 @@ def addressing(opening: Responding) -> list[Case]:
             sample(misfit, move),
             Quiet(misfit, tolerate=("not-understood", "refuse", "declined")),
         ),
+        case("W9", "garbage from a stranger", Raw(stranger, "?"), Quiet(stranger)),
     ]
 
 

@@ -29,11 +29,14 @@ from sutler.protocols.resourcing import RESOURCING, ResourcingState
 
 DECISIONS = ("question", "grant", "alternative", "refuse")
 FIXTURE_OPEN_DIALOGUES = 8
+FIXTURE_STOCK = {"tent": 40, "pump": 20, "drone": 10}
+PERMITTED = {"purpose": "rescue", "place": "town"}
+CROWD = 150
 
 talk, second = Talk("first", RESOURCING), Talk("second", RESOURCING)
 rival = Talk("rival's", RESOURCING, "rival")
 approval = Talk("approval", CONSULT, "peer", agent_opens=True)
-command, undo = Talk("command", CONTROL, "self"), Talk("undo", CONTROL, "self")
+command = Talk("command", CONTROL, "self")
 
 ACK, PUZZLED = talk.agent("ack"), talk.agent("not-understood")
 RELEASE: list[Step] = [talk.kit("release"), ACK]
@@ -70,6 +73,8 @@ BAD_REQUESTS: dict[str, dict[str, Any]] = {
     "a negative quantity": {"quantity": -1},
     "a fractional quantity": {"quantity": 1.5},
     "a quantity that is text": {"quantity": "many"},
+    "a quantity that is digits": {"quantity": "1"},
+    "a quantity that is true": {"quantity": True},
     "facts that are a list": {"facts": ["purpose"]},
 }
 
@@ -78,12 +83,20 @@ def ask(resource: str, quantity: int = 1, on: Talk = talk, **facts: str) -> Step
     return on.kit("request", resource=resource, quantity=quantity, facts=facts)
 
 
+def recount(resource: str, quantity: int | None = None, on: Talk = command) -> list[Step]:
+    """By default, to what the fixture begins with."""
+    count = FIXTURE_STOCK[resource] if quantity is None else quantity
+    return [on.kit("restock", change="count", resource=resource, quantity=count), on.agent("done")]
+
+
 def transitions() -> Iterator[Case]:
     for move in ("request", "answer"):
         for reply in DECISIONS:
             yield case("R1", f"{move} gets {reply}", Reach(talk, move, reply))
     yield case("R2", "a grant reserves what it names", GRANTED, Count(needed=True))
     yield case("R3", "a question names an attribute", QUESTIONED)
+    yield case("R18", "an offer is for no more than was asked", OFFERED)
+    yield case("R19", "no fact is asked for twice", QUESTIONED, ANSWER)
     yield case("R4", "withhold gets ack, and nothing follows", QUESTIONED, WITHHOLD, Quiet(talk), Count())
     yield case("R4", "an answer after a withhold", QUESTIONED, WITHHOLD, sample(talk, "answer"), PUZZLED)
     yield case("R5", "an offer holds its units", OFFERED, Count(needed=True))
@@ -157,6 +170,27 @@ def several_dialogues() -> Iterator[Case]:
         ACCEPT,
         Count(),
     )
+    crowd = [Talk(f"crowd {number}", RESOURCING) for number in range(CROWD)]
+    yield case(
+        "D6",
+        "a repeat after many other dialogues",
+        GRANTED,
+        [step for other in crowd for step in (other.kit("release"), other.agent("ack"))],
+        Repeat(talk),
+        Again(talk),
+        RELEASE,
+        Count(),
+        fixture=True,
+    )
+    coordinator, consult = Talk("coordinator's", RESOURCING, "peer"), Talk("consult", CONSULT)
+    yield case(
+        "W6",
+        "a request from a coordinator",
+        ask("tent", on=coordinator),
+        Quiet(coordinator, tolerate=("not-understood", "refuse")),
+        fixture=True,
+    )
+    yield case("W9", "a consult from a seeker", sample(consult, "consult"), Quiet(consult))
     stranger = Talk("stranger's", RESOURCING, "stranger")
     claims: dict[str, Any] = dict.fromkeys(("from", "sender", "seeker"), Known("member"))
     yield case(
@@ -187,10 +221,62 @@ def policy() -> Iterator[Case]:
         talk.agent("question", attribute="place"),
         talk.kit("answer", attribute="place", value="farm"),
         talk.agent("refuse"),
+        fixture=True,
+    )
+    yield case(
+        "R21",
+        "the cause of a refusal by policy",
+        ask("pump", purpose="rescue", place="farm"),
+        talk.agent("refuse"),
         talk.kit("why"),
         talk.agent("explain", cause="policy"),
         fixture=True,
     )
+    for resource, units in FIXTURE_STOCK.items():
+        yield case(
+            "R7",
+            f"the whole stock of {resource} is granted",
+            talk.kit("request", resource=resource, quantity=units, facts=PERMITTED),
+            talk.agent("grant"),
+            fixture=True,
+        )
+    yield case(
+        "R20",
+        "stock is taken during a question",
+        ask("pump", 15, purpose="rescue"),
+        talk.agent("question"),
+        rival.kit("request", resource="pump", quantity=15, facts=PERMITTED),
+        rival.agent("grant"),
+        talk.kit("answer", attribute="place", value="town"),
+        talk.agent("alternative", quantity=5),
+        fixture=True,
+    )
+    yield case(
+        "R22",
+        "facts that name no attribute",
+        talk.kit(
+            "request", resource="pump", quantity=1, facts={**PERMITTED, "colour": "red", "resource": "fuel"}
+        ),
+        talk.agent("grant"),
+        fixture=True,
+    )
+    yield case(
+        "R23",
+        "no substitute while some of the resource is free",
+        talk.kit("request", resource="drone", quantity=11, facts=PERMITTED),
+        talk.agent("alternative", resource="drone"),
+        fixture=True,
+    )
+    yield case(
+        "R24",
+        "a substitute for what has run out",
+        rival.kit("request", resource="drone", quantity=10, facts=PERMITTED),
+        rival.agent("grant"),
+        talk.kit("request", resource="drone", quantity=3, facts=PERMITTED),
+        talk.agent("alternative", resource="tent", quantity=3),
+        fixture=True,
+    )
+    yield case("R25", "no question where no fact matters", ask("tent"), talk.agent("grant"), fixture=True)
     yield case(
         "R11",
         "no rule, no grant",
@@ -223,9 +309,8 @@ def policy() -> Iterator[Case]:
         Repeat(command),
         Again(command),
         Count(needed=True, added=3),
-        undo.kit("restock", change="count", resource="pump", quantity=20),
-        undo.agent("done"),
         fixture=True,
+        tidy=recount("pump"),
     )
 
 
@@ -275,6 +360,16 @@ def approvals() -> Iterator[Case]:
         Quiet(talk),
         fixture=True,
     )
+    yield case(
+        "D20",
+        "the final reply goes to the resource that asked last",
+        waiting,
+        Repeat(talk, by="twin"),
+        talk.agent("wait"),
+        yes,
+        talk.agent("grant"),
+        fixture=True,
+    )
     later = Talk("second approval", CONSULT, "peer", agent_opens=True)
     yield case(
         "D10",
@@ -311,6 +406,19 @@ def lapses() -> Iterator[Case]:
         fixture=True,
     )
     yield case(
+        "D19",
+        "what was granted or accepted stays",
+        ask("tent", 15, on=second),
+        second.agent("grant"),
+        ask("tent", 30),
+        talk.agent("alternative"),
+        ACCEPT,
+        Lapse("question"),
+        ask("tent", on=rival),
+        rival.agent("refuse"),
+        fixture=True,
+    )
+    yield case(
         "R10",
         "offers lapse",
         OFFERED,
@@ -342,7 +450,10 @@ def limits() -> Iterator[Case]:
         talk.agent("question"),
         fixture=True,
     )
-    yield case("L3", "a flood", ask("fuel", on=rival), rival.agent("refuse"), Flood(rival), fixture=True)
+
+
+FLOOD = case("L3", "a flood", ask("fuel", on=rival), rival.agent("refuse"), Flood(rival), fixture=True)
+"""It uses up the rival's rate, so it comes after all others."""
 
 
 _requesting = Responding(talk, "request", prelude=[Choose("request", "any reply")])

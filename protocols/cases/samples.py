@@ -10,6 +10,8 @@ RESOURCE, QUANTITY, FACTS = Known("resource"), Known("quantity"), Known("facts")
 ATTRIBUTE, VALUE = Known("attribute"), Known("value")
 """Those of the latest question, or else the coalition's first."""
 TASK = Known("task")
+BENEFIT = 1e9
+"""Of the kit's tasks: enough that no seeker finds one not worth its while."""
 QUESTION = Known("question")
 """A text for the owner that no other case shares."""
 
@@ -33,6 +35,10 @@ SAMPLES: dict[str, dict[str, Any]] = {
     "restock": {"change": "add", "resource": "no such resource", "quantity": 0},
     "issue": {"booking": 2**53 - 1},
     "cancel": {"booking": 2**53 - 1},
+    "return": {"booking": 2**53 - 1},
+    "undo": {"entry": 2**53 - 1},
+    "firm": {"task": "no such task"},
+    "receive": {"task": "no such task"},
     "observe": {"series": "no such series", "value": 0},  # malformed, in case it is acted on
     "outcomes": {"tasks": []},
     "rejected": {"problems": []},

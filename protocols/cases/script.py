@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
+from itertools import count
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,12 +16,15 @@ member    the agent's counterpart: a seeker, a provider, or a member that a coor
 twin      the same account, on another resource
 rival     a second such member
 misfit    a member that may not speak the counterpart's protocol to the agent
-peer      a coordinator: one that the agent shares with, or consults
-outsider  a coordinator that the agent doesn't share with
+peer      a coordinator or seeker that the agent shares with, or a coordinator that it consults
+outsider  one that the agent doesn't share with
 stranger  an account that is no member
 owner     a coordinator's person
 self      the agent's own account
 """
+
+Feature = Literal["full", "lessons"]
+"""What an agent need not speak: the full level, or `sutler.lessons/1`."""
 
 Fields = Mapping[str, Any]
 SILENCE = "silence"
@@ -31,6 +35,8 @@ class Known(Struct, frozen=True):
     """In place of a field's value: something that the kit learns while the case runs."""
 
     name: str
+    talk: "Talk | None" = None
+    """The dialogue in which it was learned, if not the step's own."""
 
 
 class Absent(Enum):
@@ -49,6 +55,10 @@ class Talk(Struct, frozen=True):
     part: Part = "member"
     agent_opens: bool = False
 
+    @property
+    def id(self) -> Known:
+        return Known("id", self)
+
     def kit(self, move: str, /, *, by: Part | None = None, skip: int = 0, **fields: Any) -> "Send":
         return Send(self, move, fields, by, skip)
 
@@ -56,6 +66,14 @@ class Talk(Struct, frozen=True):
         self, /, *moves: str, want: str | None = None, tolerate: tuple[str, ...] = (), **fields: Any
     ) -> "Expect":
         return Expect(self, moves, fields, want, tolerate)
+
+
+_numbers = count()
+
+
+def fresh(protocol: Protocol, part: Part) -> Talk:
+    """A dialogue that is like no other."""
+    return Talk(f"number {next(_numbers)}", protocol, part)
 
 
 class Send(Struct, frozen=True):
@@ -67,6 +85,8 @@ class Send(Struct, frozen=True):
     by: Part | None = None
     skip: int = 0
     metadata: bool = True
+    size: int = 0
+    """Pads the body to just so many bytes."""
 
 
 class Raw(Struct, frozen=True):
@@ -175,6 +195,47 @@ class Work(Struct, frozen=True):
     talk: Talk
     facts: bool = True
     secret: str | None = None
+    priority: str = "routine"
+
+
+class Anticipate(Struct, frozen=True):
+    """The seeker's next request for this quantity is about the latest task, perhaps with new facts."""
+
+    talk: Talk
+    quantity: Known | int
+    facts: Fields = {}
+
+
+class Shows(Struct, frozen=True):
+    """The agent's latest message, or else its next, has this field. If not, it lacks a `Feature`."""
+
+    talk: Talk
+    field: str
+
+
+class Told(Struct, frozen=True):
+    """Since the kit last spoke, the agent's news has had such a record; or with `never`, none."""
+
+    kind: Literal["statements", "invitations", "room", "reopened", "places", "bookings", "anything"]
+    """With "anything", the record is a text to be found anywhere in a message."""
+    record: Any
+    part: Part = "member"
+    never: bool = False
+
+
+class Deaf(Struct, frozen=True):
+    """The kit answers no news until `Persists`."""
+
+
+class Persists(Struct, frozen=True):
+    """Well after `timeouts.reply`, the agent still repeats one message of news. The kit answers again."""
+
+
+class Generate(Struct, frozen=True):
+    """Random moves from this seed, judged by a model. With `actions`, just those are played."""
+
+    seed: int
+    actions: tuple[Any, ...] | None = None
 
 
 class Pushed(Struct, frozen=True):
@@ -198,6 +259,7 @@ class Owner(Struct, frozen=True):
 Step = (
     Send | Raw | Repeat | Expect | Again | Quiet | Finish | Labelled | Lapse
     | Choose | Reach | Gauge | Count | Flood | Work | Pushed | Asked | Owner
+    | Anticipate | Shows | Told | Deaf | Persists | Generate
 )  # fmt: skip
 
 
@@ -207,9 +269,20 @@ class Case(Struct, frozen=True):
     steps: tuple[Step, ...]
     fixture: bool = False
     """Whether it relies on the fixture coalition, or would leave a mark on a real one."""
+    feature: Feature | None = None
+    tidy: tuple[Step, ...] = ()
+    """Puts the agent back as it was, however the case ended."""
 
 
-def case(requirement: str, title: str, *steps: Step | Iterable[Step], fixture: bool = False) -> Case:
+def case(
+    requirement: str,
+    title: str,
+    *steps: Step | Iterable[Step],
+    fixture: bool = False,
+    feature: Feature | None = None,
+    tidy: Iterable[Step] = (),
+) -> Case:
     """Lists among the steps are spliced in."""
     lists = ([step] if isinstance(step, Step) else step for step in steps)
-    return Case(requirement, title, tuple(step for listed in lists for step in listed), fixture)
+    spliced = tuple(step for listed in lists for step in listed)
+    return Case(requirement, title, spliced, fixture or feature is not None, feature, tuple(tidy))

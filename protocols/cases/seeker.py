@@ -27,6 +27,7 @@ from sutler.protocols.resourcing import RESOURCING
 
 talk = Talk("first", RESOURCING, agent_opens=True)
 second = Talk("second", RESOURCING, agent_opens=True)
+elsewhere = Talk("elsewhere", RESOURCING, "rival", agent_opens=True)
 report, order = Talk("report", CONTROL, "self"), Talk("order", CONTROL, "self")
 
 UNTOLD, FEWER, OTHER = Known("untold"), Known("fewer"), Known("other resource")
@@ -84,6 +85,15 @@ NOTHING: list[Step] = [Finish(talk), *holds()]
 
 def transitions() -> Iterator[Case]:
     yield case("R13", "a request says what the task says", WORK)
+    yield case(
+        "K6",
+        "a rehearsal asks the named provider",
+        Work(elsewhere),
+        elsewhere.kit("refuse"),
+        Finish(elsewhere),
+        fixture=True,
+    )
+    yield case("R27", "a request carries its task's priority", Work(talk, priority="urgent"))
     yield case("K3", "a grant", WORK, GRANT, IN_FULL, Quiet(talk))
     yield case("R14", "a question", WORK, QUESTION, talk.agent("answer", "withhold", attribute=UNTOLD))
     yield case("R14", "an answer, then a grant", ANSWERED, GRANT, IN_FULL)
@@ -183,6 +193,7 @@ def at_each_point() -> Iterator[Case]:
     granted: list[Step] = [WORK, GRANT, *IN_FULL, GIVE_BACK, talk.agent("release")]
     empty = order.agent("outcomes", tasks=[{"outcome": "released", "grants": []}])
     yield case("K4", "give-back after a grant", granted, talk.kit("ack"), empty)
+    yield case("K7", "give-back is answered though its release is not", granted, order.agent("outcomes"))
     kept = order.agent("outcomes", tasks=[{"grants": [{"quantity": 2}]}])
     yield case("K4", "units that were handed over are kept", granted, talk.kit("ack", kept=2), kept)
 

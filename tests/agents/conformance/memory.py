@@ -7,7 +7,7 @@ from functools import partial
 from sutler.agents.coalition.public import load_coalition
 from sutler.agents.conformance.accounts import approvals, candidates
 from sutler.agents.conformance.fixture import FOLDER, is_fixture
-from sutler.agents.conformance.runner import Runner
+from sutler.agents.conformance.runner import Runner, RunOptions
 from sutler.agents.conformance.session import Letter, Session, Voice
 from sutler.agents.launcher.roles import load_config, start_core
 from sutler.agents.runtime.context import Context
@@ -42,11 +42,11 @@ class Bench:
         self._tamper, self._without = tamper, without
         self.sent, self.received = [], []
 
-    def run(self, *only):
+    def run(self, *only, **options):
         with asyncio.Runner(loop_factory=_Loop) as runner:
-            return runner.run(self._run(only))
+            return runner.run(self._run(RunOptions(only, **options)))
 
-    async def _run(self, only):
+    async def _run(self, options):
         coalition, name, loop = self.coalition, self.name, asyncio.get_running_loop()
         self._loop, self._alarm = loop, None
         context = Context(coalition, name, Journal.in_memory(), lambda: NEW_YEAR + loop.time())
@@ -64,7 +64,7 @@ class Bench:
         if session.role == "provider":
             session.risk = approvals(coalition, name, cast["member"])
         self._settle()
-        return await Runner(session).run(only)
+        return await Runner(session, options).run()
 
     def _deliver(self, sender, address, body, metadata):
         self.received.append(body)
@@ -94,7 +94,7 @@ class Bench:
     def _route(self, address, body, metadata):
         bare, _, resource = address.partition("/")
         for part, voice in self._session.voices.items():
-            present = part == "member" or (self._session.fixture and part in ("peer", "owner"))
+            present = self._session.is_present(part)
             if self.coalition.address(voice.account) == bare and (
                 part == resource or (present and not resource)
             ):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from sutler.agents.conformance.runner import BUDGET, DISCOVERY
+from sutler.agents.conformance.runner import DISCOVERY, RunOptions
 from sutler.agents.provider.queries import stock_lines
 from sutler.agents.provider.records import Booking
 from sutler.agents.provider.responder import RequestResponder
@@ -151,13 +151,13 @@ def test_a_provider_with_other_limits_only_earns_warnings_and_keeps_its_stock(mo
 def test_a_mute_agent_fails_quickly(name):
     report = Bench(name, tamper=lambda address, body: []).run()
     assert report.counts["failed"]
-    assert report.seconds < BUDGET / 2
+    assert report.seconds < 25
 
 
-def test_an_agent_that_never_complains_is_judged_within_a_minute():
+def test_an_agent_that_never_complains_is_judged_well_within_the_budget():
     report = Bench("provider", tamper=lambda address, body: [body][: "not-understood" not in body]).run()
     assert report.counts["failed"]
-    assert report.seconds < 60
+    assert report.seconds < RunOptions().budget / 2
 
 
 def test_a_seeker_that_takes_no_work_is_not_passed():

@@ -1,12 +1,14 @@
 import pytest
 
-from sutler.protocols.cases import CASES, provider, seeker
+from sutler.protocols.booking import BOOKING
+from sutler.protocols.cases import cases_for, provider, seeker
 from sutler.protocols.cases.requirements import REQUIREMENTS
 from sutler.protocols.cases.script import Expect, Reach, Send
 from sutler.protocols.codec import PROTOCOLS
 from sutler.protocols.moves import name_of
 from sutler.protocols.resourcing import RESOURCING, ResourcingState
 
+CASES = {role: cases_for(role) for role in ("provider", "seeker", "coordinator")}
 EVERY_CASE = [case for cases in CASES.values() for case in cases]
 
 
@@ -20,8 +22,13 @@ def exchanges(cases):
                 yield step.move, after.moves[0]
 
 
-def test_every_requirement_has_a_case_and_every_case_a_requirement():
-    assert {case.requirement for case in EVERY_CASE} == set(REQUIREMENTS)
+def test_just_the_requirements_that_are_marked_as_tested_have_cases():
+    tested = {id for id, requirement in REQUIREMENTS.items() if requirement.tested}
+    assert {case.requirement for case in EVERY_CASE} == tested
+
+
+def test_the_full_levels_requirements_bind_no_core_agent():
+    assert {case.feature for case in EVERY_CASE if case.requirement[0] in "BPT"} == {"full"}
 
 
 @pytest.mark.parametrize("role", CASES)
@@ -60,6 +67,6 @@ def test_the_seekers_cases_know_the_same_replies_as_the_table():
 @pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
 def test_every_move_of_every_protocol_is_said(protocol):
     steps = [step for case in EVERY_CASE for step in case.steps if isinstance(step, Send)]
-    assert {step.move for step in steps if step.talk.protocol is protocol} >= set(
-        map(name_of, protocol.moves)
-    )
+    answered_only = {"ack", "amended", "wait"} if protocol is BOOKING else set()
+    said = {step.move for step in steps if step.talk.protocol is protocol}
+    assert said >= set(map(name_of, protocol.moves)) - answered_only

@@ -1,0 +1,370 @@
+"""Cases for a provider at the full level. The kit plays two seekers, and the storekeeper."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from sutler.protocols.booking import BOOKING
+from sutler.protocols.cases.delivery import Responding
+from sutler.protocols.cases.provider import FIXTURE_STOCK, PERMITTED, recount, rival, second, talk
+from sutler.protocols.cases.samples import sample
+from sutler.protocols.cases.script import (
+    ABSENT,
+    Case,
+    Count,
+    Deaf,
+    Gauge,
+    Known,
+    Lapse,
+    Persists,
+    Send,
+    Shows,
+    Step,
+    Talk,
+    Told,
+    case,
+    fresh,
+)
+from sutler.protocols.control import CONTROL
+from sutler.protocols.resourcing import RESOURCING
+
+TENTS = FIXTURE_STOCK["tent"]
+third = Talk("third", RESOURCING)
+
+
+def request(on: Talk, quantity: int, **fields: Any) -> Step:
+    """Unless it names another, each dialogue is about a task of its own."""
+    return on.kit("request", **{"resource": "tent", "quantity": quantity, "ticket": on.id, **fields})
+
+
+def booked(on: Talk, quantity: int, **fields: Any) -> list[Step]:
+    return [request(on, quantity, **fields), on.agent("grant")]
+
+
+def amend(on: Talk, **fields: Any) -> list[Step]:
+    news = fresh(BOOKING, on.part)
+    return [news.kit("amend", **fields), news.agent("amended")]
+
+
+def change(on: Talk, **fields: Any) -> list[Step]:
+    return amend(on, bookings=[{"dialogue": on.id, **fields}])
+
+
+def place(on: Talk, quantity: int, **fields: Any) -> list[Step]:
+    return amend(
+        on, places=[{"ticket": on.id, "resource": "tent", "quantity": quantity, "request": on.id, **fields}]
+    )
+
+
+def queued(on: Talk, quantity: int, priority: str = "routine", **fields: Any) -> list[Step]:
+    return [
+        request(on, quantity, priority=priority),
+        on.agent("refuse"),
+        *place(on, quantity, priority=priority, **fields),
+    ]
+
+
+def release(on: Talk, **fields: Any) -> list[Step]:
+    return [on.kit("release"), on.agent("ack", **fields)]
+
+
+def record(move: str, on: Talk, quantity: int) -> list[Step]:
+    command = fresh(CONTROL, "self")
+    return [command.kit(move, booking=Known("booking", on), quantity=quantity), command.agent("done")]
+
+
+def stated(on: Talk, never: bool = False, **fields: Any) -> Step:
+    return Told("statements", {"dialogue": on.id, **fields}, on.part, never)
+
+
+def invited(on: Talk, never: bool = False, **fields: Any) -> Step:
+    return Told("invitations", {"ticket": on.id, **fields}, on.part, never)
+
+
+def free(units: int) -> list[Step]:
+    probe = fresh(RESOURCING, "rival")
+    reply = probe.agent("alternative", quantity=units) if units else probe.agent("refuse")
+    return [request(probe, TENTS + 1), reply, *release(probe)]
+
+
+def _case(requirement: str, title: str, *steps: Step | list[Step]) -> Case:
+    made = case(requirement, title, *steps, feature="full")
+    keeps_store = any(isinstance(step, Send) and step.talk.protocol is CONTROL for step in made.steps)
+    return replace(made, tidy=tuple(recount("tent"))) if keeps_store else made
+
+
+PROBE = case("B1", "it shows the full level", booked(talk, 1), Shows(talk, "level"))
+
+
+def levels() -> Iterator[Case]:
+    yield _case(
+        "B1",
+        "each reply to a request with a ticket shows the level",
+        booked(talk, 1),
+        request(second, TENTS),
+        second.agent("alternative"),
+        request(third, 1, resource="pump", facts={"purpose": "rescue"}),
+        third.agent("question"),
+        third.kit("answer", attribute="place", value="farm"),
+        third.agent("refuse"),
+    )
+    yield _case(
+        "B1",
+        "a reply to a request without a ticket doesn't",
+        request(talk, 1, ticket=ABSENT),
+        talk.agent("grant", level=None),
+    )
+    yield _case(
+        "B2",
+        "a core seeker hears nothing of a cut",
+        booked(rival, 5, ticket=ABSENT),
+        recount("tent", 2),
+        stated(rival, never=True),
+    )
+    news = fresh(BOOKING, "member")
+    yield _case("B3", "update from a seeker", news.kit("update"), news.agent("not-understood"))
+    yield _case(
+        "B4",
+        "a provider's news outlasts a silence",
+        booked(talk, 9),
+        Deaf(),
+        record("cancel", talk, 1),
+        record("cancel", talk, 2),
+        Persists(),
+        stated(talk, quantity=6, cut=3),
+    )
+    yield _case(
+        "B5",
+        "an amendment of another seeker's booking",
+        booked(talk, 9),
+        booked(rival, 9),
+        amend(rival, bookings=[{"dialogue": talk.id, "keep": 0}, {"dialogue": rival.id, "keep": 4}]),
+        stated(rival, quantity=4),
+        free(TENTS - 13),
+    )
+    for move in ("return", "undo", "firm", "receive"):
+        command = fresh(CONTROL, "self")
+        yield _case("K2", f"{move} of something unknown", sample(command, move), command.agent("rejected"))
+
+
+def bookings() -> Iterator[Case]:
+    yield _case(
+        "P1", "an amendment gets a statement", booked(talk, 9), change(talk), stated(talk, quantity=9)
+    )
+    yield _case(
+        "P1",
+        "a hand-over, a cut and a return",
+        booked(talk, 9),
+        record("issue", talk, 4),
+        stated(talk, booking=Known("booking", talk), quantity=9, handed_over=4),
+        record("cancel", talk, 2),
+        stated(talk, quantity=7, handed_over=4, cut=2),
+        record("return", talk, 1),
+        stated(talk, quantity=7, handed_over=4, cut=2, returned=1),
+    )
+    yield _case(
+        "P2",
+        "keep lowers once, and never raises",
+        booked(talk, 9),
+        change(talk, keep=5),
+        stated(talk, quantity=5),
+        change(talk, keep=5),
+        change(talk, keep=8),
+        free(TENTS - 5),
+        release(talk),
+        free(TENTS),
+    )
+    yield _case(
+        "P2",
+        "what was handed over stays",
+        booked(talk, 9),
+        record("issue", talk, 4),
+        change(talk, keep=1),
+        stated(talk, quantity=4),
+        release(talk, kept=4),
+        free(TENTS - 4),
+    )
+    yield _case(
+        "P6",
+        "a booking is decided again with its own units",
+        booked(talk, TENTS),
+        request(second, TENTS - 3, ticket=talk.id, replaces=talk.id),
+        second.agent("grant", booking=Known("booking", talk)),
+        release(talk),
+        free(3),
+        release(second),
+        free(TENTS),
+    )
+    yield _case(
+        "P6",
+        "a booking that is refused the second time stays",
+        Gauge("pump"),
+        booked(talk, 5, resource="pump", facts=PERMITTED),
+        request(
+            second, 5, resource="pump", facts={**PERMITTED, "place": "farm"}, ticket=talk.id, replaces=talk.id
+        ),
+        second.agent("refuse"),
+        Count(needed=True),
+    )
+    yield _case(
+        "P11",
+        "a move gets no substitute and troubles no one",
+        request(talk, 1, resource="drone", facts={**PERMITTED, "place": "farm"}, moving=True),
+        talk.agent("refuse"),
+        request(second, 1, resource="crane", moving=True),
+        second.agent("wait", "refuse", move="refuse"),
+        second.kit("why"),
+        second.agent("explain"),
+    )
+    yield _case(
+        "P12",
+        "a recount cuts in order",
+        booked(talk, 10, priority="low"),
+        change(talk, firm=True, priority="low"),
+        booked(second, 10),
+        booked(third, 10),
+        booked(rival, 10, priority="urgent"),
+        recount("tent", 26),
+        stated(third, quantity=0, cut=10),
+        stated(second, quantity=6, cut=4),
+    )
+
+
+def queue() -> Iterator[Case]:
+    sold_out = booked(rival, TENTS)
+    yield _case(
+        "P3",
+        "a waiting task is invited",
+        sold_out,
+        queued(talk, 7),
+        invited(talk, never=True),
+        release(rival),
+        invited(talk, quantity=7),
+        booked(second, 7, ticket=talk.id),
+        free(TENTS - 7),
+    )
+    yield _case(
+        "P3",
+        "a task that left is not",
+        sold_out,
+        queued(talk, 7),
+        place(talk, 0),
+        release(rival),
+        invited(talk, never=True),
+        free(TENTS),
+    )
+    yield _case(
+        "P3",
+        "too few units are no cause to invite",
+        sold_out,
+        queued(talk, 7, above=3),
+        change(rival, keep=TENTS - 3),
+        invited(talk, never=True),
+        change(rival, keep=TENTS - 4),
+        invited(talk, quantity=4),
+    )
+    yield _case(
+        "P4",
+        "the most urgent, and then the oldest",
+        sold_out,
+        queued(talk, 5, since=2),
+        queued(second, 5, since=1),
+        queued(third, 5, "urgent", since=3),
+        change(rival, keep=TENTS - 10),
+        invited(third),
+        invited(second),
+        invited(talk, never=True),
+    )
+    yield _case(
+        "P5",
+        "an invitation holds its units for a time",
+        sold_out,
+        queued(talk, 7),
+        release(rival),
+        invited(talk),
+        free(TENTS - 7),
+        Lapse("offer"),
+        free(TENTS),
+    )
+    yield _case(
+        "P10",
+        "what was closed is reopened",
+        sold_out,
+        request(talk, 1),
+        talk.agent("refuse"),
+        Shows(talk, "closed"),
+        release(rival),
+        Told("reopened", "tent"),
+    )
+    yield _case(
+        "P10",
+        "a refusal for one purpose closes nothing",
+        request(talk, 1, resource="pump", facts={"purpose": "survey"}),
+        talk.agent("refuse", closed=False),
+    )
+
+
+def room() -> Iterator[Case]:
+    holding = booked(rival, TENTS, priority="low")
+
+    def pressing(step: str, priority: str = "urgent") -> list[Step]:
+        return [request(talk, 7, press=step, priority=priority), talk.agent("wait")]
+
+    yield _case("P7", "room is pointed out", holding, queued(talk, 7), Told("room", {"ticket": talk.id}))
+    for step, cause in (("move", "moved"), ("give-way", "gave-way")):
+        yield _case(
+            "P8",
+            f"a holder agrees to {step}",
+            holding,
+            pressing(step),
+            stated(rival, ask={"step": step, "quantity": 7, "priority": "urgent"}),
+            change(rival, keep=TENTS - 7, cause=cause, answered=Known("serial"), priority="low"),
+            talk.agent("grant"),
+            free(0),
+        )
+    asked = stated(rival, ask={})
+    yield _case(
+        "P9",
+        "a holder declines",
+        holding,
+        pressing("give-way"),
+        asked,
+        change(rival, answered=Known("serial"), priority="low"),
+        talk.agent("refuse"),
+        stated(rival, quantity=TENTS, ask=None),
+    )
+    unasked = {
+        "a firm booking": ("move", "urgent", [*holding, *change(rival, firm=True)]),
+        "a booking that was handed over": ("move", "urgent", [*holding, *record("issue", rival, TENTS)]),
+        "a holder that is as urgent": ("give-way", "low", holding),
+    }
+    for title, (step, priority, path) in unasked.items():
+        pressed = request(talk, 7, press=step, priority=priority)
+        yield _case(
+            "P9",
+            f"{title} is not asked",
+            path,
+            pressed,
+            talk.agent("refuse"),
+            stated(rival, never=True, ask={}),
+        )
+    yield _case(
+        "P13",
+        "a holder isn't told who waits",
+        holding,
+        pressing("move"),
+        asked,
+        Told("anything", talk.id, "rival", never=True),
+    )
+
+
+_amending = Responding(Talk("amendment", BOOKING), "amend")
+
+CASES = [
+    *levels(),
+    *(replace(each, fixture=True, feature="full") for each in _amending.addressed()),
+    *bookings(),
+    *queue(),
+    *room(),
+]
