@@ -53,7 +53,7 @@ def peers_of(coalition: Coalition, seeker: str, config: SeekerConfig) -> list[st
     names = [
         name
         for name in coalition.named("seeker")
-        if name == seeker or coalition.members[name].organisation in getattr(config, "share_with", ())
+        if name == seeker or coalition.members[name].organisation in config.share_with
     ]
     ring = names[names.index(seeker) + 1 :] + names[: names.index(seeker)]
     return list(dict.fromkeys(ring[: MAX_PEERS // 2] + ring[-MAX_PEERS // 2 :]))

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.agents.launcher.check import Files, load_configs
 from sutler.agents.provider.config import ProviderConfig
+from sutler.agents.seeker.lessons import PUSH_PAUSE
 from sutler.agents.seeker.strategy import Choice, Encounter, Need, Option, Setting, Strategy
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.errors import BadInput
@@ -34,7 +35,11 @@ def run_folder(trial: Trial) -> Run:
     limits = replace(coalition.limits, rate=1e9)
     coalition = dataclasses.replace(coalition, seed=trial.seed, limits=limits)
     providers = {name: files.members[name] for name in coalition.named("provider")}
-    seekers = {name: seeker_config(trial, files.members[name].setting) for name in files.plans}
+    seekers = {
+        name: replace(seeker_config(trial, config.setting), share_with=config.share_with)
+        for name in files.plans
+        for config in [files.members[name]]
+    }
     network = InMemoryNetwork(coalition, {**seekers, **providers}, now=0.0)
     timers = []
     for name, config in seekers.items():
@@ -49,6 +54,7 @@ def run_folder(trial: Trial) -> Run:
     rows = rows[: trial.tasks]
     for name, task in rows:
         network.resource(name, [replace(task, deadline=None, together=None)])
+        network.run(seconds=PUSH_PAUSE)  # its lessons reach its peers before the next task
     order = [(name, task.id) for name, task in rows]
     return measure(trial, network, sum(timed.seconds for timed in timers), order)
 

@@ -17,9 +17,11 @@ from sutler.agents.seeker.config import build
 from sutler.cli.commands.study_resourcing import resourcing
 from sutler.protocols.errors import BadInput
 from sutler.studies.resourcing.figures import calibration_error
+from sutler.studies.resourcing.folder import run_folder
 from sutler.studies.resourcing.study import Study
 from sutler.studies.resourcing.trial import Run, Trial, run_trial
-from sutler.studies.resourcing.worlds import RECIPES, SEEKER, World, find_recipe
+from sutler.studies.resourcing.worlds import RECIPES, SEEKER, Recipe, World, find_recipe
+from tests.coalitions import write
 
 BANDIT = "sutler.examples.strategy:Bandit"
 
@@ -152,3 +154,15 @@ def test_lessons_cut_a_newcomers_regret(tmp_path):
     rows = [row for row in read(tmp_path / "lessons.csv") if row["case"] == "newcomer"]
     alone, sharing = (sum(float(row[key]) for row in rows) for key in ("regret_alone", "regret_sharing"))
     assert sharing < alone / 1.5
+
+
+def test_the_seekers_of_a_folder_share_lessons_as_their_files_say(tmp_path):
+    plan = "id,resource,purpose\n" + "".join(f"t{number},sandbags,repair\n" for number in range(4))
+
+    def first_chances(share_with):
+        files = {f"members/{name}.toml": f'plan = "plan.csv"\n{share_with}' for name in ("crew", "rival")}
+        folder = write(tmp_path, {"plan.csv": plan, **files})
+        run = run_folder(Trial(str(folder), Recipe(), "bayes", 0, 8, attempts=1, abstain=False))
+        return max(run.chances[0], run.chances[4])
+
+    assert first_chances('share_with = "coalition"') > first_chances("") + 0.15
