@@ -14,10 +14,11 @@ from zoneinfo import ZoneInfo, available_timezones
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from sutler.agents.coalition.renamed import Renamed, renaming_faults
 from sutler.agents.coalition.words import Words
 from sutler.agents.files.attributes import Attribute
 from sutler.agents.files.plans import OPTIONAL, REQUIRED
-from sutler.agents.files.spelling import Names, fold, match, nearest
+from sutler.agents.files.spelling import Names, UnknownName, fold, match, nearest
 from sutler.agents.files.text import quoted
 from sutler.agents.files.toml import Document
 from sutler.protocols.consult import MAX_DEADLINE
@@ -89,6 +90,9 @@ class Coalition:
     zone: tzinfo | None = None
     """What a bare date or time means. None is this machine's zone."""
     words: Words = field(default_factory=Words)
+    renamed: Renamed = field(default_factory=Renamed)
+    retired: tuple[str, ...] = ()
+    """Names that are gone on purpose, whatever journals still hold of them."""
 
     @property
     def path(self) -> Path:
@@ -158,6 +162,8 @@ class _CoalitionToml(Struct, forbid_unknown_fields=True):
     limits: Limits = Limits()
     sites: dict[str, SiteEntry] = {}
     words: Words = Words()
+    renamed: Renamed = Renamed()
+    retired: tuple[Name, ...] = ()
 
 
 def load_coalition(folder: Path) -> Coalition:
@@ -196,9 +202,11 @@ def load_coalition(folder: Path) -> Coalition:
         folder=folder,
         sites=file.sites,
         words=file.words,
+        renamed=file.renamed,
+        retired=file.retired,
         zone=None if file.timezone is None else _zone(document, file.timezone),
     )
-    checks = (_naming_faults, _offer_faults, _address_faults, _site_faults)
+    checks = (_naming_faults, _renaming_faults, _offer_faults, _address_faults, _site_faults)
     faults = [fault for check in checks for fault in check(coalition)]
     if faults:
         raise BadInput(*(document.problem(keys, cause) for keys, cause in faults))
@@ -248,6 +256,17 @@ def _naming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
     for name in coalition.attributes:
         if fold(name) in _RESERVED:
             yield ["attributes", name], "plans or rules already use this word; name the attribute otherwise"
+
+
+def _renaming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+    renamed = coalition.renamed
+    for key in ("members", "organisations", "resources"):
+        yield from renaming_faults(["renamed", key], getattr(renamed, key), getattr(coalition, key))
+    for name, renames in renamed.values.items():
+        if attribute := coalition.attributes.get(name):
+            yield from renaming_faults(["renamed", "values", name], renames, attribute.values)
+        else:
+            yield ["renamed", "values", name], f"the attribute {UnknownName(name, coalition.attributes)}"
 
 
 def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:

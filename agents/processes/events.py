@@ -7,5 +7,5 @@ from msgspec import Struct
 
 class WorkerEvent(Struct, frozen=True):
     member: str
-    kind: Literal["ready", "finished", "busy", "failed", "bad-input"]
+    kind: Literal["ready", "finished", "busy", "failed", "bad-input", "displaced"]
     problem: str = ""

@@ -153,8 +153,19 @@ class Supervisor:
             self._last_finished = time.monotonic()
         elif event.kind == "busy":
             self.finished.discard(event.member)
+        elif event.kind == "displaced":
+            self._give_up(worker, event)
         else:
             worker.problem = worker.problem or event
+
+    def _give_up(self, worker: _Worker, event: WorkerEvent) -> None:
+        """Of two copies, one stops for good."""
+        if not self._started:
+            raise Failure(event.problem)
+        log.error("%s; it will not be started again", event.problem)
+        worker.names = [name for name in worker.names if name != event.member]
+        self.ready.discard(event.member)
+        self.seekers.discard(event.member)
 
     def _on_exit(self, worker: _Worker) -> None:
         assert worker.process
@@ -164,6 +175,8 @@ class Supervisor:
         self.ready.difference_update(worker.names)
         if problem and not self._started:
             raise (BadInput if problem.kind == "bad-input" else Failure)(problem.problem)
+        if not worker.names:
+            return
         worker.names = self._still_members(worker.names)
         if not worker.names:
             log.info("%s left the coalition, and has stopped", who)

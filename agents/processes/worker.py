@@ -1,6 +1,7 @@
 """A process that hosts one member or several, each on its own connection."""
 
 import asyncio
+import logging
 import multiprocessing
 import signal
 import sys
@@ -11,8 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from sutler.agents.launcher.member import open_member
+from sutler.agents.launcher.memory import Renamed
 from sutler.agents.processes.events import WorkerEvent
 from sutler.agents.processes.logs import log_to_terminal
+from sutler.agents.xmpp.stream import Displaced
 from sutler.protocols.errors import BadInput, Failure
 
 
@@ -26,17 +29,22 @@ async def run_member(
     follow_work: bool = False,
 ) -> None:
     """Run until cancelled or, with `once`, until it has no task left."""
-    async with open_member(folder, name, state=state, patience=patience) as member:
-        tell(WorkerEvent(name, "ready"))
-        while member.agent.core.status.role == "seeker":
-            await member.finished()
-            tell(WorkerEvent(name, "finished"))
-            if once or not follow_work:
-                break
-            await member.busy()
-            tell(WorkerEvent(name, "busy"))
-        if not once:
-            await member.run_forever()
+    while True:
+        try:
+            async with open_member(folder, name, state=state, patience=patience) as member:
+                tell(WorkerEvent(name, "ready"))
+                while member.agent.core.status.role == "seeker":
+                    await member.finished()
+                    tell(WorkerEvent(name, "finished"))
+                    if once or not follow_work:
+                        break
+                    await member.busy()
+                    tell(WorkerEvent(name, "busy"))
+                if not once:
+                    await member.run_forever()
+            return
+        except Renamed:
+            logging.getLogger(f"sutler.{name}").info("starting again, to take up new names")
 
 
 async def until_signalled(work: Coroutine[Any, Any, None], signals: Sequence[signal.Signals]) -> None:
@@ -57,7 +65,7 @@ async def until_signalled(work: Coroutine[Any, Any, None], signals: Sequence[sig
 
 
 def host(folder: Path, state: Path, names: Sequence[str], log_level: int, supervisor: Connection) -> None:
-    """A supervised process's whole life. If one member fails, they all stop and are started again."""
+    """A supervised process's whole life. If one member fails, the rest stop too, and all start again."""
     log_to_terminal(log_level)
 
     def tell(event: WorkerEvent) -> None:
@@ -67,6 +75,8 @@ def host(folder: Path, state: Path, names: Sequence[str], log_level: int, superv
     async def run(name: str) -> None:
         try:
             await run_member(folder, state, name, False, float("inf"), tell, follow_work=True)
+        except Displaced as error:
+            tell(WorkerEvent(name, "displaced", str(error)))
         except (BadInput, Failure) as error:
             tell(WorkerEvent(name, "bad-input" if isinstance(error, BadInput) else "failed", str(error)))
             raise

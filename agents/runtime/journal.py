@@ -155,6 +155,19 @@ class Journal:
         except _TROUBLE as error:
             raise _failure(self.name, error) from error
 
+    def discard(self) -> None:
+        """Drop whatever wasn't committed."""
+        with _explained(self.name):
+            self.connection.rollback()
+        for table in self._tables.values():
+            table.cursor.close()
+        self._tables.clear()
+
+    @property
+    def inode(self) -> int:
+        """Tells the file from a copy of it."""
+        return Path(self.name).stat().st_ino if self._lock else 0
+
     def sync(self) -> None:
         """Flush the write-ahead log, which is all that `synchronous = FULL` would add to each commit.
 

@@ -40,8 +40,9 @@ class SutlerAgent(Agent):
         asyncio.set_event_loop(self.loop)
         self.core = core
         self._patience = patience
-        # The resource names the journal: a restart displaces its own stale session, and no other.
-        self.shell = Shell(core, f"{AGENT_RESOURCE}{int(core.status.created * 1e6):x}", credentials)
+        # The resource names the journal's very file: a restart displaces its own stale session, and no other.
+        resource = f"{AGENT_RESOURCE}{int(core.status.created * 1e6):x}-{context.journal.inode:x}"
+        self.shell = Shell(core, resource, credentials)
         self.client = self.shell.stream  # type: ignore[assignment]
         self.presence = PresenceManager(agent=self, approve_all=False)
         self.shell.stream.add_event_handler("message", self._message_received)

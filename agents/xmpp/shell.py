@@ -162,8 +162,7 @@ class Shell:
         await self.stream.log_in(self._credentials())
         self._address = self.stream.boundjid.full
         if self._is_agent:
-            if await self.stream.other_resources(AGENT_RESOURCE):
-                raise Displaced(f"{self._context.name} is already running elsewhere, with another journal")
+            await self.stream.claim_account(AGENT_RESOURCE)
             await self.stream.become_available()
         self.commit_and_send(partial(self._core.set_online, True))
         if self._is_agent:

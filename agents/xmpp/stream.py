@@ -71,6 +71,10 @@ class Stream(ClientXMPP):
         self._quiet_seconds = 0
         self._too_deep = False
         self._costly: Counter[str] = Counter()
+        self._prefix, self._claimed = "", False
+        self._twins: dict[str, bool] = {}
+        """By full JID, whether each other copy of the agent takes mail."""
+        self.add_event_handler("presence_available", self._see_twin)
         self.add_filter("in", self._quicken_scram)
         self.add_event_handler("session_start", lambda _: self._logged_in.set())
         self.add_event_handler("failed_all_auth", self._password_refused)
@@ -81,6 +85,7 @@ class Stream(ClientXMPP):
         self._where = f"{credentials.host}:{credentials.port}"
         self.password, self.ssl_context = credentials.password, _trusting(credentials.ca)
         self._trouble, self._too_deep, self._quiet_seconds = None, False, 0
+        self._claimed = False
         self._logged_in.clear()
         self.connect()
         try:
@@ -103,24 +108,36 @@ class Stream(ClientXMPP):
         for node in (None, people.CAPABILITIES_NODE):
             await disco.add_identity(*people.IDENTITY, node=node)
             await disco.set_features(node=node, features=people.FEATURES)
-        self.write(people.AVAILABLE)
+        self.write(f'<presence type="unavailable"/>{people.AVAILABLE}')  # only a first presence fetches mail
 
-    async def other_resources(self, prefix: str) -> list[str]:
-        """The living, available sessions of our account whose resource starts with `prefix`."""
-        seen: list[JID] = []
+    async def claim_account(self, prefix: str) -> None:
+        """Make sure that no other session whose resource starts with `prefix` takes the account's mail.
 
-        def note(presence: Any) -> None:
-            seen.append(presence["from"])
+        A negative priority takes no mail, yet sees the account's other sessions and is seen by them. So of two
+        copies that log in at once at least one sees the other, and tries again later. A copy that doesn't
+        answer is passed over: should it wake, it hears of us before any later mail, and stops.
+        """
+        self._prefix, self._twins = prefix, {}
+        self.write("<presence><priority>-1</priority></presence>")
+        await self.answers(self.boundjid.domain)
+        living = [jid for jid in list(self._twins) if await self.answers(jid)]
+        if any(self._twins[jid] for jid in living):
+            raise Displaced(f"{self.boundjid.user} is already running elsewhere, with another journal")
+        if living or self._closed.is_set():
+            await self.hang_up()
+            raise Unreachable(f"{self.boundjid.user} could not make sure that it is the only copy")
+        self._claimed = True
 
-        with self.event_handler("presence_available", note):
-            # A negative priority takes no mail, yet is shown the account's other sessions.
-            self.write('<presence><priority>-1</priority></presence><presence type="unavailable"/>')
-            await self.answers(self.boundjid.domain)
-        mine = self.boundjid
-        twins = [
-            jid for jid in seen if jid.bare == mine.bare and jid != mine and jid.resource.startswith(prefix)
-        ]
-        return [jid.resource for jid in twins if await self.answers(jid.full)]
+    def _see_twin(self, presence: Any) -> None:
+        jid, mine = presence["from"], self.boundjid
+        if self._prefix and jid.bare == mine.bare and jid != mine and jid.resource.startswith(self._prefix):
+            takes_mail = presence["priority"] >= 0
+            if self._claimed and takes_mail and not self._twins.get(jid.full):
+                self._refuse(self._displaced())
+            self._twins[jid.full] = takes_mail
+
+    def _displaced(self) -> Displaced:
+        return Displaced(f"another copy of {self.boundjid.bare} has logged in, so this one stops")
 
     async def answers(self, address: str) -> bool:
         try:
@@ -249,7 +266,7 @@ class Stream(ClientXMPP):
     def _handle_stream_error(self, error: Any) -> None:
         """slixmpp would follow a redirection, even one from before TLS, to a host that we didn't name."""
         if error["condition"] == "conflict":
-            self._refuse(Displaced(f"another copy of {self.boundjid.bare} has logged in, so this one stops"))
+            self._refuse(self._displaced())
         elif error["condition"] == "host-unknown":
             self._refuse(Failure(f"the server at {self._where} does not serve {self.boundjid.domain}"))
 

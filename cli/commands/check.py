@@ -2,6 +2,7 @@
 
 from sutler.agents.launcher.check import check as check_coalition
 from sutler.agents.launcher.check import pending_changes
+from sutler.agents.launcher.memory import doubts, edit_problems
 from sutler.cli.options import Folder, State, locate
 from sutler.cli.outcomes import show_changes
 from sutler.cli.terminal import heading, say
@@ -11,8 +12,10 @@ from sutler.protocols.errors import BadInput, Failure
 def check(folder: Folder, state: State = None) -> None:
     coalition, state = locate(folder, state)
     findings = check_coalition(coalition)
+    if problems := edit_problems(coalition, state):
+        raise BadInput(*problems)
     plans = findings.files.plans.values()
-    for warning in findings.warnings:
+    for warning in (*findings.warnings, *doubts(coalition, state)):
         say(f"warning: {warning}", "yellow")
     if findings.absent:
         absent = ", ".join(f"{name}.toml" for name in findings.absent)

@@ -1,0 +1,112 @@
+"""Opens a member's journal for its agent, having made sure that it is the right one and reads as it should."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sutler.agents.coalition.public import Coalition
+from sutler.agents.coalition.renamed import successors
+from sutler.agents.files.spelling import fold
+from sutler.agents.launcher.edits import Edit
+from sutler.agents.provider.records import BOOKINGS
+from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.recovery import read_recovery, record_doubt
+from sutler.agents.runtime.watermark import Watermark, watermark_path
+from sutler.agents.xmpp.stream import Displaced
+from sutler.protocols.errors import BadInput, Failure
+from sutler.server.files import explained
+
+
+class Renamed(Failure):
+    """A running agent must start again to take up new names."""
+
+
+@contextmanager
+def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple[Journal, Watermark]]:
+    path, books = journal_path(state, name), coalition.members[name].role != "coordinator"
+    if not path.exists():
+        _inherit(coalition, state, name)
+    if problems := _unclaimed(coalition, state, name):
+        raise BadInput(*problems)
+    with Journal.open(path) as journal:
+        Edit(coalition, name, journal).apply()
+        watermark = Watermark(watermark_path(state, name), journal)
+        if books:
+            watermark.check()
+        try:
+            yield journal, watermark
+        except Displaced:
+            journal.discard()
+            if books:
+                record_doubt(journal, "another copy of it has been running")
+            raise
+        finally:
+            with suppress(Failure):
+                journal.discard()
+                watermark.update()
+
+
+def take_up_names(coalition: Coalition, name: str, journal: Journal) -> None:
+    """For a running agent. Raises `BadInput` if the edit is refused."""
+    edit = Edit(coalition, name, journal)
+    if edit.renaming and not edit.problems():
+        raise Renamed(f"{coalition.path} has new names, which {name} takes up when it starts again")
+    edit.apply()
+
+
+def edit_problems(coalition: Coalition, state: Path) -> list[str]:
+    """What the journals on this machine have against the coalition as it now reads."""
+    problems = []
+    for name in coalition.members:
+        if path := _find(coalition, state, name):
+            with Journal.read(path) as journal:
+                problems += Edit(coalition, name, journal).problems(removals=True)
+        else:
+            problems += _unclaimed(coalition, state, name)
+    return list(dict.fromkeys(problems))
+
+
+def doubts(coalition: Coalition, state: Path) -> list[str]:
+    """What each member on this machine that has lost memory needs of a person."""
+    advice = []
+    for name in coalition.members:
+        if path := _find(coalition, state, name):
+            with Journal.read(path) as journal:
+                record = read_recovery(journal)
+                advice += [record.advice or f"{name}: {record.cause}"] if record.cause else []
+    return advice
+
+
+def _find(coalition: Coalition, state: Path, name: str) -> Path | None:
+    """The member's journal, under its name or an earlier one."""
+    followed = successors(coalition.renamed.members, coalition.members)
+    paths = (journal_path(state, each) for each in (name, *(old for old in followed if followed[old] == name)))
+    return next((path for path in paths if path.parent.parent == state / "journals" and path.exists()), None)
+
+
+def _inherit(coalition: Coalition, state: Path, name: str) -> None:
+    if old := _find(coalition, state, name):
+        if in_use(old):
+            raise Failure(f"{name} is still running as {old.parent.name}; stop that first")
+        with explained(state):
+            old.parent.rename(journal_path(state, name).parent)
+            with suppress(FileNotFoundError):
+                watermark_path(state, old.parent.name).replace(watermark_path(state, name))
+
+
+def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
+    """A new provider may be a former one by another name, and would then promise its stock again."""
+    if coalition.members[name].role != "provider" or journal_path(state, name).exists():
+        return []
+    known = {*coalition.members, *map(fold, (*coalition.retired, *coalition.renamed.members))}
+    problems = []
+    for path in sorted(state.glob(str(journal_path(Path(), "*")))):
+        if (former := path.parent.name) not in known:
+            with Journal.read(path) as journal:
+                if journal.last_number(BOOKINGS):
+                    problems.append(
+                        f"{coalition.path}: {name} is new, and {former}, which has bookings, is gone. If they "
+                        f'are one, add `members = {{ "{former}" = "{name}" }}` under [renamed]; if not, add '
+                        f'`retired = ["{former}"]` at the top'
+                    )
+    return problems

@@ -1,0 +1,78 @@
+"""A small file, apart from the journal, that says how far the journal had got.
+
+A journal that is behind its watermark has been deleted or restored. The watermark trails by a second and is
+never flushed, and a container may have nowhere to keep one. Those gaps are for peers to close: see `recovery`.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sutler.agents.runtime.journal import Journal, Schema
+from sutler.agents.runtime.recovery import Recovery, record_doubt
+
+UPDATE_SECONDS = 1.0
+
+
+class Progress(Struct):
+    journal: str
+    """Made up when the journal was first opened."""
+    serial: int = 0
+    counted: int = 0
+    """The serial at which stock was last changed in a way that no peer could restore."""
+
+
+PROGRESS = Schema("progress", Progress)
+
+
+def watermark_path(state: Path, member: str) -> Path:
+    return state / "watermarks" / f"{member}.json"
+
+
+class Watermark:
+    def __init__(self, path: Path, journal: Journal) -> None:
+        self._path, self._journal = path, journal
+        self._progress = journal.find(PROGRESS, "") or Progress(secrets.token_hex(8))
+        self._changes = -1
+        self.recovery: Recovery | None = None
+
+    def check(self) -> None:
+        """Record a doubt in a journal that is behind."""
+        try:
+            mark = msgspec.json.decode(self._path.read_bytes(), type=Progress)
+        except (OSError, msgspec.DecodeError):
+            return
+        ours = self._progress
+        if mark.journal != ours.journal:
+            record_doubt(self._journal, "its journal was lost or replaced", mark.counted > 0)
+        elif mark.serial > ours.serial:
+            record_doubt(self._journal, "its journal is an old copy", mark.counted > ours.serial)
+        ours.serial = max(ours.serial, mark.serial)
+
+    def update(self) -> None:
+        """An agent at rest writes nothing."""
+        journal, progress = self._journal, self._progress
+        if self._changes == journal.connection.total_changes:
+            return
+        progress.serial += 1
+        if self.recovery and self.recovery.newly_counted():
+            progress.counted = progress.serial
+        journal.table(PROGRESS).put("", progress)
+        journal.commit()
+        journal.sync()
+        self._changes = journal.connection.total_changes
+        with suppress(OSError):
+            self._path.parent.mkdir(mode=0o700, exist_ok=True)
+            draft = self._path.with_suffix(".new")
+            draft.write_bytes(msgspec.json.encode(progress))
+            draft.replace(self._path)
+
+    async def keep_updating(self) -> None:
+        while True:
+            self.update()
+            await asyncio.sleep(UPDATE_SECONDS)
