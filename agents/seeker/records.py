@@ -12,7 +12,7 @@ from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
 from sutler.agents.seeker.steps import HOLDING_STEPS, TaskStep, Total, steps_to
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
-from sutler.protocols.booking import Lowering, Step
+from sutler.protocols.booking import Lowering, Room, Step
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.tasks import Facts, Outcome, Priority, Task
 
@@ -272,6 +272,11 @@ class TaskRecord(Struct, omit_defaults=True):
         self.abstained = False
         if new_terms:
             self.terms, self.consulted, self.invited, self.presses = self.round, [], [], []
+
+    def take_room(self, provider: str, room: Room) -> None:
+        self.presses += [(step, provider) for step in set(room.steps) if (step, provider) not in self.presses]
+        if answer := self.answers().get(provider):
+            answer.could_give_way = room.could_give_way
 
     def note(self, now: float, text: str) -> None:
         self.events = [*self.events[1 - EVENTS_KEPT :], (now, text)]
