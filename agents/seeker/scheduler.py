@@ -615,7 +615,7 @@ class Scheduler:
 
     def _renew_places(self, record: TaskRecord) -> None:
         task, places = record.task, {}
-        if self._seeking(record) and not record.rehearsal and not misfit(task, self.context.coalition):
+        if self._seeking(record) and not misfit(task, self.context.coalition):
             carriers = self.chooser.carriers(record)
             places = {
                 provider: PlaceRecord(
