@@ -110,15 +110,16 @@ class Allocator:
             return _UNAVAILABLE
         # What is judged is what would be given, so a short offer is no way round a rule on quantity.
         first = verdict = self._judge(request, resource, per, slots, units)
-        barred = ("forbid", "ask") if request.denied or request.moving else ("forbid",)
-        if verdict.effect in barred:
+        if _barred(request, resource, verdict, units):
             for units in self._smaller_shares(request, resource, slots, units):  # noqa: B020
-                if (verdict := self._judge(request, resource, per, slots, units)).effect not in barred:
+                verdict = self._judge(request, resource, per, slots, units)
+                if not _barred(request, resource, verdict, units):
                     break
             else:
                 return Assessment("forbid", verdict=first)
-        if verdict.question or slots[0] is None:
-            wanted = (verdict.question, per if slots[0] is None else None)
+        unshown = [name for rule in verdict.rules for name in rule.show if name not in request.facts]
+        if verdict.question or slots[0] is None or unshown:
+            wanted = (verdict.question, per if slots[0] is None else None, *unshown)
             question = next(name for name in self._context.coalition.attributes if name in wanted)
             return Assessment("question", units, slots, verdict, question)
         return Assessment("ask" if verdict.effect == "ask" else "permit", units, slots, verdict)
@@ -158,7 +159,14 @@ class Allocator:
     def _smaller_shares(
         self, request: RequestRecord, resource: str, slots: Sequence[str | None], units: int
     ) -> list[int]:
-        """The quantities just below each step of a rule on quantity, largest first."""
+        """The quantities just below each step of a rule on quantity, and an approved part, largest first."""
         takens = {self.stock.taken(request.organisation, resource, slot) for slot in slots}
         shares = {step - 1 - taken for step in self.config.policy.quantity_steps for taken in takens}
-        return sorted((share for share in shares if 0 < share < units and self.offers_shares), reverse=True)
+        shares = {request.allowed, *(shares if self.offers_shares else ())}
+        return sorted((share for share in shares if 0 < share < units), reverse=True)
+
+
+def _barred(request: RequestRecord, resource: str, verdict: Verdict, units: int) -> bool:
+    if verdict.effect != "ask":
+        return verdict.effect == "forbid"
+    return request.moving or (request.denied and (units > request.allowed or resource != request.resource))

@@ -38,6 +38,8 @@ class WaitingQueue:
         self.absent: set[str] = set()
         """The seekers that let an invitation lapse unseen. Nothing is claimed for them for now."""
         self.on_invited: Callable[[QueueEntry], None] = lambda entry: None
+        self.on_joining: Callable[[str, QueueEntry], None] = lambda key, entry: None
+        self.on_left: Callable[[str], None] = lambda key: None
         self.on_served: Callable[[str], None] = lambda resource: None
         self.is_overdue: Callable[[str], bool] = lambda seeker: False
         self._lines: dict[str, list[Position]] = {}
@@ -64,6 +66,7 @@ class WaitingQueue:
     def join(self, key: str, entry: QueueEntry) -> None:
         """Replaces any entry that the task had."""
         self.leave(key)
+        self.on_joining(key, entry)
         self.entries[key] = entry
         self.counts[entry.seeker] += 1
         self._table.put(key, entry, live=True)
@@ -75,6 +78,7 @@ class WaitingQueue:
             self.counts[self.entries.pop(key).seeker] -= 1
             self._table.delete(key)
             self._context.timers.cancel((self, key))
+            self.on_left(key)
             if key not in self.asking:
                 self.drop_claim(key)
 
@@ -85,7 +89,7 @@ class WaitingQueue:
             if left <= 0 or request.moving or folded(request.resource) != folded(entry.request.resource):
                 self.leave(key)
             else:
-                latest = replace(request, quantity=left, press=None, claim=None, approved=False)
+                latest = replace(request, quantity=left, press=None, claim=None)
                 self.join(key, QueueEntry(entry.seeker, entry.since, entry.above, latest))
 
     def drop_claim(self, key: str) -> None:

@@ -142,7 +142,9 @@ class RequestRecord(Struct, omit_defaults=True):
     """The dialogue in which the owner is being asked."""
     approved: bool = False
     denied: bool = False
-    """Whether the owner was asked, and did not say yes."""
+    """Whether the owner was asked, and did not say yes to all of it."""
+    allowed: int = 0
+    """How many units the owner's yes still covers."""
     withheld: str = ""
     rejected: bool = False
     """Whether the seeker turned an alternative down."""

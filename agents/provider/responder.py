@@ -4,18 +4,16 @@ from functools import partial
 
 from sutler.agents.files.text import quoted
 from sutler.agents.provider.allocation import Allocator, Assessment
-from sutler.agents.provider.approval import approval_question
+from sutler.agents.provider.approval import Approvals
 from sutler.agents.provider.claims import tier
 from sutler.agents.provider.notifier import SeekerNotifier
 from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import REQUESTS, Booking, Claim, RequestRecord
 from sutler.agents.provider.room import RoomMaker
 from sutler.agents.provider.stock import folded
-from sutler.agents.runtime.consulting import ConsultOpener
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
-from sutler.protocols.consult import Declined, Reply
 from sutler.protocols.errors import NotUnderstandable
 from sutler.protocols.moves import Ack, Move
 from sutler.protocols.resourcing import (
@@ -54,7 +52,8 @@ class RequestResponder(Responder[RequestRecord]):
         super().__init__(context, REQUESTS, RequestRecord)
         self.stock, self._allocator, self._claims = allocator.stock, allocator, allocator.claims
         self._queue, self._room, self._notifier = queue, room, notifier
-        self.consulter = ConsultOpener(context, self._owner_answered)
+        self._approvals = Approvals(context, allocator, queue, self._owner_answered)
+        self._approvals.open, self.consulter = self.open, self._approvals.consulter
         self._random = context.random("availability")
         self._making_room: dict[str, RequestDialogue] = {}
         """By task."""
@@ -104,8 +103,16 @@ class RequestResponder(Responder[RequestRecord]):
         if not dialogue.waiting:
             self.released(dialogue)
             return None
+        if not (dialogue.note.approved or dialogue.note.denied):
+            self._approvals.time_out(dialogue)
         self._stop_waiting(dialogue)
-        return self._without_approval(dialogue, "unanswered")
+        dialogue.note.press = None
+        return self._reconsider(dialogue)
+
+    def save(self, dialogue: RequestDialogue) -> None:
+        super().save(dialogue)
+        if dialogue.due is None:
+            self._approvals.closed(dialogue)
 
     def released(self, dialogue: RequestDialogue) -> Ack:
         self._stop_waiting(dialogue)
@@ -166,6 +173,7 @@ class RequestResponder(Responder[RequestRecord]):
     def _decide(self, dialogue: RequestDialogue) -> Move:
         record = dialogue.note
         self._queue.serve()
+        self._approvals.recall(dialogue)
         if self._claims.by_task:
             self._queue.drop_claim(self._task(dialogue))
         if not record.usable:
@@ -177,11 +185,13 @@ class RequestResponder(Responder[RequestRecord]):
             return reply
         if found.outcome == "unavailable":
             return self._turn_down(dialogue, "unavailable")
+        if found.outcome == "forbid" and record.denied and found.verdict.effect == "ask":
+            return self._turn_down(dialogue, record.cause, record.reason)
         if found.outcome == "forbid":
             return self._turn_down(dialogue, "policy", found.verdict.reason)
         if found.outcome != "permit" and (reply := self._enquire(dialogue, found, found)):
             return reply
-        if found.units < record.quantity and not record.denied:
+        if found.units < record.quantity and (not record.denied or found.units < record.allowed):
             short = self._allocator.available(record, record.resource, found.slots) <= found.units
             record.cause = "unavailable" if short else "policy"
         return self._book(dialogue, record.resource, found)
@@ -192,12 +202,12 @@ class RequestResponder(Responder[RequestRecord]):
         if sought.outcome == "question":
             self._hold_place(dialogue, present)
             return Question(sought.question, _level(record))
-        if sought.outcome == "ask" and not record.approved:
+        if sought.outcome == "ask" and (attribute := self._approvals.unconfirmed_fact(dialogue)):
             self._hold_place(dialogue, present)
-            coordinator = self._allocator.config.coordinator
-            assert coordinator, "the file is refused if a rule asks and no one can be asked"
-            question = approval_question(self.context.coalition, dialogue, sought)
-            record.consult = self.consulter.ask(coordinator, question, about=self.key(dialogue))
+            return Question(attribute, _level(record))
+        if sought.outcome == "ask" and not record.approved:
+            self._approvals.ask(dialogue, sought)
+            self._hold_place(dialogue, present)
             return WAIT
         return None
 
@@ -313,6 +323,7 @@ class RequestResponder(Responder[RequestRecord]):
 
     def _end(self, dialogue: RequestDialogue, booked: int = 0) -> None:
         """The request is decided, so it holds no place any more."""
+        self._approvals.spend(dialogue, booked)
         if self._queue.asking or self._queue.entries:
             task, dialogue.note.claim = self._task(dialogue), None
             self._queue.asking.discard(task)
@@ -353,23 +364,8 @@ class RequestResponder(Responder[RequestRecord]):
             del self._making_room[self._task(dialogue)]
         self.context.timers.cancel((self, "room", self.key(dialogue)))
 
-    def _owner_answered(self, key: str, answer: Reply | Declined) -> None:
-        dialogue = self.open[key]
-        record = dialogue.note
-        record.consult, record.approved = "", answer == Reply("yes")
-        if record.approved:
-            self._resume(dialogue, self._reconsider(dialogue))
-        else:
-            cause: Cause = "policy" if isinstance(answer, Reply) else "unanswered"
-            self._resume(dialogue, self._without_approval(dialogue, cause))
-
-    def _without_approval(self, dialogue: RequestDialogue, cause: Cause) -> Move:
-        """Offer any share or substitute that needs none."""
-        record = dialogue.note
-        record.denied, record.press, record.cause = True, None, cause
-        reply = self._reconsider(dialogue)
-        record.cause, record.reason = cause, None
-        return reply
+    def _owner_answered(self, dialogue: RequestDialogue) -> None:
+        self._resume(dialogue, self._reconsider(dialogue))
 
     def _resume(self, dialogue: RequestDialogue, reply: Move) -> None:
         if reply is WAIT:
