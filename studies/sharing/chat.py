@@ -18,6 +18,7 @@ from sutler.agents.coordinator.habits import Habits
 from sutler.agents.coordinator.interruption import communication_for, knowing
 from sutler.agents.runtime.chat.events import Show
 from sutler.studies.runs import mean_interval
+from sutler.studies.sharing.batches import Labels
 from sutler.studies.sharing.design import Design, Results
 from sutler.studies.sharing.report import ResultTable, Row
 
@@ -133,7 +134,15 @@ def _learned(rounds: list[tuple[Occasion, ...]], sharing: bool) -> list[Occasion
 
 def from_chat(design: Design) -> Results:
     runs = range(design.share(0.04))
-    queued = [design.queue.add(partial(trial, each, design.seed), runs, size=2) for each in POPULATIONS]
+    queued = [
+        design.queue.add(
+            Labels(f"from-chat: {each.name}", [QUESTIONS], POLICIES, ["net benefit"]),
+            partial(trial, each, design.seed),
+            runs,
+            size=2,
+        )
+        for each in POPULATIONS
+    ]
 
     def results() -> list[ResultTable]:
         rows: list[Row] = []

@@ -13,6 +13,7 @@ from sutler.agents.files.observations import read_observations
 from sutler.protocols.errors import BadInput
 from sutler.studies.runs import ratio_interval
 from sutler.studies.sharing import populations
+from sutler.studies.sharing.batches import Labels
 from sutler.studies.sharing.comparison import BASELINE, HORIZONS, SENSING_COST, Comparison, Measure
 from sutler.studies.sharing.design import Design, Results
 from sutler.studies.sharing.populations import STEPS, Population
@@ -28,7 +29,9 @@ AT_HORIZONS = [f"T = {horizon}" for horizon in HORIZONS]
 def other_populations(design: Design) -> Results:
     groups: Mapping[str, Population] = {"Table 2": populations.table_2, "Table 1": populations.table_1}
     scores = {
-        name: design.queue.compare(Comparison(group, design.methods, design.seed), design.runs)
+        name: design.queue.compare(
+            f"populations: {name}", Comparison(group, design.methods, design.seed), design.runs
+        )
         for name, group in {**groups, **populations.FURTHER}.items()
     }
 
@@ -48,7 +51,7 @@ def other_populations(design: Design) -> Results:
 
 def coverage(design: Design) -> Results:
     comparison = Comparison(populations.table_2, design.rivals, design.seed, coverage=True)
-    scores = design.queue.compare(comparison, design.runs)
+    scores = design.queue.compare("coverage", comparison, design.runs)
 
     def results() -> list[ResultTable]:
         rows: list[Row] = [
@@ -65,7 +68,9 @@ def coverage(design: Design) -> Results:
 def fewer_peers(design: Design) -> Results:
     groups = {peers: partial(populations.table_2, size=COALITION, peers=peers) for peers in FOLLOWED}
     scores = {
-        peers: design.queue.compare(Comparison(group, design.rivals, design.seed), design.share(0.3))
+        peers: design.queue.compare(
+            f"peers: {peers}", Comparison(group, design.rivals, design.seed), design.share(0.3)
+        )
         for peers, group in groups.items()
     }
 
@@ -90,7 +95,11 @@ def fewer_peers(design: Design) -> Results:
 def speed(design: Design) -> Results:
     runs = range(min(design.runs, 50))
     timings = {
-        (method, *size): design.queue.add(partial(_time, method, *size, design.seed), runs)
+        (method, *size): design.queue.add(
+            Labels(f"speed: {size[0]} peers", [size[1]], [method], ["estimate", "interval"]),
+            partial(_time, method, *size, design.seed),
+            runs,
+        )
         for method in dict.fromkeys((BASELINE, *design.rivals))
         for size in SIZES
     }
@@ -126,7 +135,9 @@ def recorded(design: Design, path: Path, scale: float | None) -> Results:
         )
     scale = scale or _natural_scale(np.concatenate(people))
     group = partial(populations.recorded, [values / scale * 100 for values in people], horizons[-1])
-    scores = design.queue.compare(Comparison(group, design.methods, design.seed, horizons[-1]), design.runs)
+    scores = design.queue.compare(
+        "data", Comparison(group, design.methods, design.seed, horizons[-1]), design.runs
+    )
 
     def results() -> list[ResultTable]:
         found = scores()

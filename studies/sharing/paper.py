@@ -10,6 +10,7 @@ from sutler.agents.coordinator import estimate
 from sutler.agents.coordinator.estimation import Floats
 from sutler.studies.runs import Interval, mean_interval
 from sutler.studies.sharing import populations
+from sutler.studies.sharing.batches import Labels
 from sutler.studies.sharing.benefit import Consultations
 from sutler.studies.sharing.comparison import (
     BASELINE,
@@ -46,7 +47,7 @@ def table_1(design: Design) -> Results:
     measure = Measure.RESERVATION_VALUE
     comparison = Comparison(populations.table_1, design.methods, design.seed, measures=(measure,))
     runs = len(TABLE_1_OWNERS) * math.ceil(design.runs / len(TABLE_1_OWNERS))
-    scores = design.queue.compare(comparison, runs, 16 * runs)
+    scores = design.queue.compare("table-1", comparison, runs, 16 * runs)
     title = "Table 1: error of the reservation value, 10 owners of 5 types"
     return lambda: [_beside_paper("table-1", title, scores(), measure, TABLE_1), _figure_5(scores())]
 
@@ -54,13 +55,14 @@ def table_1(design: Design) -> Results:
 def table_2(design: Design) -> Results:
     measure = Measure.PROBABILITY
     comparison = Comparison(populations.table_2, design.methods, design.seed, measures=(measure,))
-    scores = design.queue.compare(comparison, design.runs, 12 * design.runs)
+    scores = design.queue.compare("table-2", comparison, design.runs, 12 * design.runs)
     title = "Table 2: error of the probability of knowing, 20 owners of random types"
     return lambda: [_beside_paper("table-2", title, scores(), measure, TABLE_2)]
 
 
 def figure_2(design: Design) -> Results:
-    runs = design.queue.add(partial(_converge, design.seed), range(design.runs), design.runs)
+    labels = Labels("figure-2", FIGURE_2_COUNTS, ["self"], ["estimate"])
+    runs = design.queue.add(labels, partial(_converge, design.seed), range(design.runs), design.runs)
 
     def results() -> list[Chart]:
         lines = {
@@ -80,7 +82,10 @@ def figure_6(design: Design) -> Results:
     measure = Measure.PROBABILITY
     groups = (partial(populations.table_2, types=types) for types in FIGURE_6_TYPES)
     comparisons = (Comparison(group, design.methods, design.seed, measures=(measure,)) for group in groups)
-    by_types = [design.queue.compare(comparison, design.share(0.2)) for comparison in comparisons]
+    by_types = [
+        design.queue.compare(f"figure-6: {types} types", comparison, design.share(0.2))
+        for types, comparison in zip(FIGURE_6_TYPES, comparisons, strict=True)
+    ]
 
     def results() -> list[Chart]:
         lines = [
@@ -95,7 +100,8 @@ def figure_6(design: Design) -> Results:
 
 def net_benefit(design: Design) -> Results:
     trial = Consultations(tuple(dict.fromkeys((BASELINE, *design.rivals))), design.seed)
-    runs = design.queue.add(trial, range(design.share(0.25)))
+    labels = Labels("net-benefit", LASTS.tolist(), trial.policies, ["net benefit"])
+    runs = design.queue.add(labels, trial, range(design.share(0.25)))
 
     def results() -> list[ResultTable]:
         by_policy = [averaged(runs()[:, :, index], STEPS) for index in range(len(trial.policies))]

@@ -1,4 +1,4 @@
-"""Draws a chart as a PNG file."""
+"""Draws a chart as PNG and as SVG."""
 
 import math
 from pathlib import Path
@@ -41,5 +41,6 @@ def draw(chart: Chart, path: Path) -> None:
     figure.supylabel(chart.y_label)
     try:
         figure.savefig(path, dpi=110)
+        figure.savefig(path.with_suffix(".svg"), metadata={"Date": None})
     except OSError as error:
         raise Failure(f"can't write {path}: {error.strerror}") from error

@@ -42,6 +42,7 @@ def run_study(
         pending = [experiment(design) for experiment in (FURTHER if beyond else PAPER)]
     make_folder(folder)
     design.queue.run(progress, workers)
+    design.queue.save(folder / "runs.csv")
     results = [result for finished in pending for result in finished()]
     for result in results:
         result.save(folder)

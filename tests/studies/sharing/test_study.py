@@ -26,6 +26,12 @@ def test_the_papers_tables_and_figures_are_written(tmp_path):
     first, *_, last = csv.DictReader((tmp_path / "table-1.csv").read_text().splitlines())
     assert (first["method"], first["paper"], last["method"], last["paper"]) == ("self", "20.08", EXAMPLE, "")
     assert float(first["error"]) == pytest.approx(20.08, abs=2 * float(first["error ±"]))
+    assert "<svg" in (tmp_path / "figure-5.svg").read_text()
+    rows = csv.DictReader((tmp_path / "runs.csv").read_text().splitlines())
+    raw = [row for row in rows if (row["experiment"], row["method"]) == ("table-1", "self")]
+    lengths = {"1": 1, "2": 1, "5": 3}
+    total = sum(float(row["score"]) * lengths.get(row["step"], 0) for row in raw)
+    assert total / 5 / int(first["runs"]) == pytest.approx(float(first["error"]), rel=1e-4)
 
 
 def test_the_further_experiments_run(tmp_path):
