@@ -1,4 +1,4 @@
-"""Opens a member's journal for its agent, having made sure that it is the right one and reads as it should."""
+"""Opens a member's journal for its agent, having made sure that it is current and has today's names."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -80,7 +80,9 @@ def doubts(coalition: Coalition, state: Path) -> list[str]:
 def _find(coalition: Coalition, state: Path, name: str) -> Path | None:
     """The member's journal, under its name or an earlier one."""
     followed = successors(coalition.renamed.members, coalition.members)
-    paths = (journal_path(state, each) for each in (name, *(old for old in followed if followed[old] == name)))
+    paths = (
+        journal_path(state, each) for each in (name, *(old for old in followed if followed[old] == name))
+    )
     return next((path for path in paths if path.parent.parent == state / "journals" and path.exists()), None)
 
 
@@ -105,8 +107,8 @@ def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
             with Journal.read(path) as journal:
                 if journal.last_number(BOOKINGS):
                     problems.append(
-                        f"{coalition.path}: {name} is new, and {former}, which has bookings, is gone. If they "
-                        f'are one, add `members = {{ "{former}" = "{name}" }}` under [renamed]; if not, add '
-                        f'`retired = ["{former}"]` at the top'
+                        f"{coalition.path}: {name} is new, and {former}, which has bookings, is gone. If "
+                        f'they are one, add `members = {{ "{former}" = "{name}" }}` under [renamed]; if not, '
+                        f'add `retired = ["{former}"]` at the top'
                     )
     return problems

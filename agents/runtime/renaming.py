@@ -120,7 +120,9 @@ class _Rewriter:
         if field == "taken":
             taken: dict[str, Any] = {}
             for organisation, counts in fields.items():
-                self._counts(taken.setdefault(fold(renamed(new.organisations, organisation)), {}), counts, resource)
+                self._counts(
+                    taken.setdefault(fold(renamed(new.organisations, organisation)), {}), counts, resource
+                )
             return taken
         if field in _BY_MEMBER or field in _BY_RESOURCE:
             names = new.members if field in _BY_MEMBER else new.resources

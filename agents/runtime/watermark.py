@@ -1,12 +1,11 @@
 """A small file, apart from the journal, that says how far the journal had got.
 
 A journal that is behind its watermark has been deleted or restored. The watermark trails by a second and is
-never flushed, and a container may have nowhere to keep one. Those gaps are for peers to close: see `recovery`.
+never flushed, and a container may have nowhere to keep one. Peers close those gaps: see `recovery`.
 """
 
 import asyncio
 import secrets
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 

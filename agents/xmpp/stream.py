@@ -113,7 +113,7 @@ class Stream(ClientXMPP):
     async def claim_account(self, prefix: str) -> None:
         """Make sure that no other session whose resource starts with `prefix` takes the account's mail.
 
-        A negative priority takes no mail, yet sees the account's other sessions and is seen by them. So of two
+        A negative priority takes no mail, yet sees the account's other sessions and is seen by them. Of two
         copies that log in at once at least one sees the other, and tries again later. A copy that doesn't
         answer is passed over: should it wake, it hears of us before any later mail, and stops.
         """

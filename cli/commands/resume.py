@@ -12,7 +12,7 @@ from sutler.protocols.control import Resume
 
 
 def resume(folder: Folder, name: Annotated[str, typer.Argument(metavar="NAME")], state: State = None) -> None:
-    """It stops waiting for the members with whom it has yet to compare bookings, and takes its counts as true.
+    """It stops waiting for members that have yet to compare bookings, and takes its counts as true.
 
     What they were promised, it may promise again. If one returns, its bookings are restored, and any excess
     is cut.
