@@ -150,7 +150,7 @@ class UpdateResponder(NoticeResponder):
             f"task {task.id}? It would then wait in the queue."
         )
         deadline = IN_TIME * self.context.coalition.timeouts.wait
-        return Consult(text[:MAX_TEXT], ["yes", "no"], task.benefit, deadline, required=True)
+        return Consult(text[:MAX_TEXT], ["yes", "no"], task.benefit, deadline, True, quantity=ask.quantity)
 
     def _owner_answered(self, about: str, answer: Reply | Declined) -> None:
         if not about.startswith(GIVE_WAY):
@@ -161,8 +161,9 @@ class UpdateResponder(NoticeResponder):
         holding = self._holdings.find(record, dialogue.id)
         if not holding or not holding.ask:
             return
-        holding.ask.consult = ""
+        consult, holding.ask.consult, before = holding.ask.consult, "", holding.held
         if isinstance(answer, Reply) and answer.answer == "yes" and not holding.firm:
+            holding.ask.quantity = answer.quantity or holding.ask.quantity
             self._give_way(record, holding)
         else:
             self._scheduler.announce(
@@ -170,6 +171,8 @@ class UpdateResponder(NoticeResponder):
             )
             self._scheduler.answer_ask(record, holding)
             self._scheduler.save(record)
+        if isinstance(answer, Reply):
+            self._negotiator.consulter.report(consult, _outcome(record, holding, before, answer))
 
     def _give_way(self, record: TaskRecord, holding: Holding) -> None:
         assert holding.ask
@@ -185,3 +188,12 @@ class UpdateResponder(NoticeResponder):
         record.new_round()
         record.attempts.append(AttemptSummary(holding.provider, holding.dialogue, 0, 0, why, queues=True))
         self._scheduler.seek(record)
+
+
+def _outcome(record: TaskRecord, holding: Holding, before: int, answer: Reply) -> str:
+    """What came of the owner's answer about giving way."""
+    task, where = record.task.id, f"{holding.resource} at {holding.provider}"
+    if given := before - holding.held:
+        return f"Task {task} gave up {given} {where}, keeps {holding.held} there, and seeks the rest again."
+    why = ", which can no longer move" if answer.answer == "yes" else ""
+    return f"Task {task} keeps its {holding.held} {where}{why}."
