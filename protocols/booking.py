@@ -90,11 +90,15 @@ class Invitation(Struct, frozen=True):
     quantity: Quantity
 
 
-class Room(Struct, frozen=True):
-    """A waiting task may ask again with one of these steps as its `press`."""
+class Room(Struct, frozen=True, omit_defaults=True):
+    """A waiting task may ask again with one of these steps as its `press`.
+
+    Less urgent tasks hold `could_give_way` units, and have declined to give them up or can't be asked.
+    """
 
     ticket: Name
     steps: list[Step]
+    could_give_way: Units = 0
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):

@@ -1,6 +1,6 @@
 """What a provider tells seekers over `sutler.booking/1`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sutler.agents.provider.allocation import Allocator
 from sutler.agents.provider.queue import WaitingQueue, task_key
@@ -12,13 +12,14 @@ from sutler.protocols.moves import Move
 
 
 class SeekerNotifier(Notifier):
-    """A subject is "booking NUMBER", "invitation TICKET" or "reopened RESOURCE"."""
+    """A subject is "booking NUMBER", "invitation TICKET", "room TICKET" or "reopened RESOURCE"."""
 
     def __init__(self, context: Context, allocator: Allocator, queue: WaitingQueue) -> None:
         super().__init__(context)
         self._allocator, self._queue = allocator, queue
         self._closed_table = context.journal.table(TOLD_CLOSED)
         self._told_closed = self._closed_table.live()
+        self.room_for: Callable[[str], Room | None] = lambda task: None
         allocator.stock.on_changed = self.tell_booking
         queue.on_invited, queue.on_served = self._invite, self._reopen
         queue.is_overdue = lambda seeker: not self.expected(seeker)
@@ -36,6 +37,8 @@ class SeekerNotifier(Notifier):
         match subject.partition(" "):
             case "booking", _, number:
                 return [_statement(self._allocator.stock.bookings[int(number)])]
+            case "room", _, ticket:
+                return list(filter(None, [self.room_for(task_key(peer, ticket))]))
             case "invitation", _, ticket:
                 entry = self._queue.entries.get(task_key(peer, ticket))
                 return [Invitation(ticket, entry.offered)] if entry and entry.invited else []

@@ -94,12 +94,16 @@ class Notifier(Opener[list[str]]):
                 self._drop_dialogue(peer)
             self._send_soon(peer)
 
-    def post(self, peer: str, subject: str) -> None:
+    def post(self, peer: str, subject: str, linger: float = 0) -> None:
+        """News that may `linger` for some seconds can share its message with more."""
         subjects = self._unsent.setdefault(peer, {})
         if subject not in subjects:
             self._unsent_table.put(f"{peer} {subject}", (peer, subject), live=True)
         subjects[subject] = False
-        self._send_soon(peer)
+        if not linger:
+            self._send_soon(peer)
+        elif (self, peer, linger) not in self.context.timers:
+            self.context.after(linger, (self, peer, linger), lambda: self._send_soon(peer))
 
     def post_last(self, peer: str, subject: str) -> None:
         """After all that is posted already."""

@@ -30,9 +30,9 @@ class ProviderNotifier(Notifier):
         met = self.is_full(self.context.coalition.address(provider))
         return replace(request, met=met, run=None if met else self._run)
 
-    def tell(self, record: TaskRecord, provider: str) -> None:
+    def tell(self, record: TaskRecord, provider: str, linger: float = 0) -> None:
         if member := self.context.coalition.members.get(provider):
-            self.post(member.jid, record.task.id)
+            self.post(member.jid, record.task.id, linger)
 
     def describe(self, peer: str, subject: str) -> Sequence[object]:
         record, provider = self._tasks.find(subject), self.context.coalition.by_address[peer]

@@ -65,9 +65,7 @@ class UpdateResponder(NoticeResponder):
                 self._notifier.tell(record, provider)
         for room in news.room:
             if (record := self._tasks.by_ticket.get(room.ticket)) and provider in record.places:
-                record.presses += [
-                    (step, provider) for step in set(room.steps) if (step, provider) not in record.presses
-                ]
+                record.take_room(provider, room)
                 touched.append(record)
         for record in touched:
             self._scheduler.save(record)
