@@ -13,6 +13,7 @@ from sutler.agents.coordinator.records import OwnerResult
 from sutler.agents.files.plans import Plan
 from sutler.agents.launcher import calls
 from sutler.agents.launcher.channel import LocalChannel
+from sutler.agents.launcher.memory import open_journal
 from sutler.agents.launcher.reloading import Reloader
 from sutler.agents.launcher.roles import load_config, start_core
 from sutler.agents.provider.policy import Verdict
@@ -20,7 +21,7 @@ from sutler.agents.provider.policy_tests import read_sample, verdicts
 from sutler.agents.provider.queries import Inventory, LedgerLine, inventory, ledger_lines
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.heartbeat import keep_beating
-from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.journal import journal_path
 from sutler.agents.seeker import queries as seeker_queries
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
 from sutler.agents.seeker.config import load_plan, tellable, without_secrets
@@ -250,13 +251,15 @@ async def open_member(
     coalition, name = reloader.coalition, reloader.name
     config = load_config(coalition, name)
     Access(state).make_folder()
-    with Journal.open(journal_path(state, name)) as journal:
+    with open_journal(coalition, state, name) as (journal, watermark):
         core = start_core(Context(coalition, name, journal, time.time), config)
+        watermark.recovery = core.recovery
         reloader.follow(core)
         agent = SutlerAgent(core, partial(find_credentials, coalition, state, name), patience)
         try:
             await agent.start()
             agent.shell.supervise(keep_beating(journal_path(state, name)))
+            agent.shell.supervise(watermark.keep_updating())
             agent.shell.supervise(reloader.watch(core, agent.shell))
             yield cast("AnyMember", _BY_ROLE[core.status.role](agent))
         finally:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sutler.agents.coalition.public import load_coalition
 from sutler.agents.files.watching import POLL_SECONDS, Watcher
+from sutler.agents.launcher.memory import take_up_names
 from sutler.agents.launcher.roles import load_config
 from sutler.agents.runtime.core import Core
 from sutler.agents.seeker.config import load_own_plan
@@ -63,6 +64,7 @@ class Reloader:
             if (member.role, member.jid) != (was.role, was.jid):
                 raise BadInput(f"{coalition.path}: a running member's role and address can't change")
             config = load_config(coalition, self.name)
+            take_up_names(coalition, self.name, core.context.journal)
         except BadInput as error:
             core.context.log.error("an edit was not taken up, and the old files stay in force:\n%s", error)
             core.report_problem(str(error))
