@@ -159,10 +159,12 @@ def test_lessons_cut_a_newcomers_regret(tmp_path):
 def test_the_seekers_of_a_folder_share_lessons_as_their_files_say(tmp_path):
     plan = "id,resource,purpose\n" + "".join(f"t{number},sandbags,repair\n" for number in range(4))
 
+    colleagues = ('"seeker", organisation = "blue"', '"seeker", organisation = "red"')
+
     def first_chances(share_with):
         files = {f"members/{name}.toml": f'plan = "plan.csv"\n{share_with}' for name in ("crew", "rival")}
-        folder = write(tmp_path, {"plan.csv": plan, **files})
+        folder = write(tmp_path, {"plan.csv": plan, "coalition.toml": colleagues, **files})
         run = run_folder(Trial(str(folder), Recipe(), "bayes", 0, 8, attempts=1, abstain=False))
         return max(run.chances[0], run.chances[4])
 
-    assert first_chances('share_with = "coalition"') > first_chances("") + 0.15
+    assert first_chances("") > first_chances("share_with = []") + 0.1
