@@ -5,16 +5,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
+from sutler.agents.provider.agenda import find_request
 from sutler.agents.provider.queries import select_requests
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.endings import ending, narrow
 from sutler.agents.runtime.narration import narrate
-from sutler.agents.seeker.queries import rehearsals, select_attempts
+from sutler.agents.seeker.queries import find_task, rehearsals, select_attempts
 from sutler.agents.seeker.records import Attempt
-from sutler.dashboard.roster import Roster
+from sutler.agents.seeker.story import find_attempt
+from sutler.dashboard.roster import Agent, Roster
 from sutler.dashboard.search import Page, Query, Search, find
-from sutler.protocols.resourcing import Request
+from sutler.protocols.moves import Ack
+from sutler.protocols.resourcing import Accept, Alternative, Grant, Request
+
+KEPT = 100
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,27 @@ class Exchange:
     def ending(self) -> str:
         return ending(self.dialogue)
 
+    @property
+    def offer(self) -> Alternative | None:
+        return next((turn.reply for turn in self.dialogue.turns if isinstance(turn.reply, Alternative)), None)
+
+    @property
+    def result(self) -> str:
+        """What it brought at the time, even if that was released later."""
+        turns, request, offer = self.dialogue.turns, self.request, self.offer
+        if request and offer and any(type(turn.move) is Accept and type(turn.reply) is Ack for turn in turns):
+            return "partial" if offer.resource == request.resource else "alternative"
+        return "granted" if any(isinstance(turn.reply, Grant) for turn in turns) else self.ending
+
+    @property
+    def purpose(self) -> str:
+        """What sets it apart from a plain request."""
+        if not (request := self.request):
+            return ""
+        if request.press:
+            return "if others can be moved" if request.press == "move" else "if others will give way"
+        return "again, as the task changed" if request.replaces else "to make room" if request.moving else ""
+
 
 def find_dialogues(
     roster: Roster, search: Search, size: int, since: datetime | None = None
@@ -52,6 +79,7 @@ def find_dialogues(
         for agent, selection in [*_of_seekers(roster, search), *_of_providers(roster, search)]
     ]
     page = find(queries, search.page, size)
+    page.items = _with_kept(roster, page.items, search.keep.split()[:KEPT])
     rehearsed = {
         agent.name: agent.read(
             partial(rehearsals, dialogues=[dialogue for holder, dialogue in page.items if holder is agent])
@@ -67,10 +95,28 @@ def find_dialogues(
     return Page(exchanges, page.more)
 
 
+def _with_kept(
+    roster: Roster, found: list[tuple[Agent, Dialogue[Any]]], ids: list[str]
+) -> list[tuple[Agent, Dialogue[Any]]]:
+    """Each id is a seeker's name and a dialogue's own id, joined by a slash."""
+    listed, kept = {dialogue.id for _, dialogue in found}, []
+    for seeker, _, id in (each.partition("/") for each in dict.fromkeys(ids)):
+        own = [agent for agent in roster.here("seeker") if agent.name == seeker]
+        for agent in () if (id := unquote(id)) in listed else own or roster.here("provider"):
+            dialogue: Dialogue[Any] | None
+            if own:
+                dialogue = roster.read(agent.name, find_attempt, id)
+            else:
+                dialogue = roster.read(agent.name, find_request, roster.address_of(seeker), id)
+            kept += [(agent, dialogue)] if dialogue else []
+    return sorted([*found, *kept], key=lambda each: -each[1].opened) if kept else found
+
+
 def _of_seekers(roster: Roster, search: Search) -> Iterator[Query]:
     for agent in roster.named("seeker"):
         if search.seeker in ("", agent.name):
-            yield Query(agent, select_attempts(search.task.strip(), search.provider))
+            known = roster.read(agent.name, find_task, search.task) if search.task else None
+            yield Query(agent, select_attempts(known.task.id if known else search.task, search.provider))
 
 
 def _of_providers(roster: Roster, search: Search) -> Iterator[Query]:

@@ -24,6 +24,8 @@ class Cell(Struct):
 
     believed: float | None = None
     granted: int = 0
+    in_part: int = 0
+    """How many of the `granted` were for fewer units than were asked for."""
     asked: int = 0
 
     @property
@@ -57,7 +59,8 @@ def learned(journal: Journal) -> Learned:
     for encounter in queries.latest_encounters(journal, RECENT):
         cell = cells[encounter.provider, encounter.resource]
         cell.asked += 1
-        cell.granted += encounter.ending == "grant"
+        cell.in_part += encounter.offered == encounter.resource
+        cell.granted += encounter.ending == "grant" or encounter.offered == encounter.resource
     return Learned(beliefs, dict(cells))
 
 

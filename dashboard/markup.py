@@ -1,5 +1,6 @@
 """Fills the templates. Every value is escaped, so text from files and peers stays text."""
 
+import re
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -7,12 +8,17 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from sutler.agents.files.text import printable
+from sutler.agents.provider.agenda import as_day
 from sutler.agents.runtime.endings import ENDINGS
 from sutler.agents.runtime.narration import spell
-from sutler.dashboard import charts, tasks
+from sutler.dashboard import charts, depot, tasks
+from sutler.protocols.tasks import URGENCY
+
+_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+_RIGHT_TO_LEFT = re.compile(rf"{_LETTER}(?:[ \d\u200c\u200d_-]*{_LETTER})*(?:[ _-]?\d+$)?")
 
 
 def render(template: str, **values: Any) -> str:
@@ -42,17 +48,41 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        figure=_figure, percent="{:.0%}".format, when=_when, spell=spell, count=_count, tick=_tick
+        figure=_figure,
+        percent="{:.0%}".format,
+        when=_when,
+        spell=spell,
+        count=_count,
+        tick=_tick,
+        exact=_exact,
     )
     environment.globals.update(
-        charts=charts, zip=zip, OUTCOMES=tasks.OUTCOMES, ENDINGS=list(ENDINGS), zone=_zone
+        charts=charts,
+        zip=zip,
+        OUTCOMES=tasks.OUTCOMES,
+        ENDINGS=list(ENDINGS),
+        zone=_zone,
+        PRIORITIES=list(URGENCY),
+        weeks=depot.weeks,
+        as_day=as_day,
     )
     return environment
 
 
 def _harmless(value: object) -> object:
-    """Escaping leaves in the characters that would reverse the text around them."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    """Escaping leaves in the characters that would reverse the text around them.
+
+    Right-to-left words would still draw the numbers beside them out of order, so each run is isolated.
+    """
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    text = printable(value)
+    return text if text.isascii() else _RIGHT_TO_LEFT.sub("\u2068\\g<0>\u2069", text)
+
+
+def _exact(text: str) -> Markup:
+    """For an attribute whose value is sent back or compared."""
+    return escape(printable(text))
 
 
 def _figure(number: float | None, places: int = 0) -> str:

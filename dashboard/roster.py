@@ -3,18 +3,20 @@
 import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from sutler.agents.coalition.public import Coalition, Role
+from sutler.agents.runtime.heartbeat import is_beating
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.runtime.status import STATUS, Status
 from sutler.protocols.errors import Failure
 
 Found = TypeVar("Found")
-Presence = Literal["online", "connecting", "stopped", "not here", "unreadable"]
+Presence = Literal["online", "connecting", "not responding", "stopped", "not here", "unreadable"]
 
 SETTLING_SECONDS = 5
 """A file is written before its commit can be read, so its times vouch only for reads made this much later."""
@@ -51,6 +53,7 @@ class Agent:
             if not self.path.exists():
                 return
             running = in_use(self.path)
+            frozen = running and not is_beating(self.path)
         except OSError as error:
             self.presence, self.trouble = "unreadable", f"can't read {self.path}: {error.strerror}"
             return
@@ -59,7 +62,7 @@ class Agent:
         if self.status:
             self.role = self.role or self.status.role
             if running and self.status.online:
-                self.presence = "online"
+                self.presence = "not responding" if frozen else "online"
 
     def read(self, reader: Callable[[Journal], Found]) -> Found | None:
         """What `reader` finds in the journal as it stands at one moment, or None if it can't be read."""
@@ -119,6 +122,28 @@ class Roster:
 
     def named(self, role: Role) -> list[Agent]:
         return [agent for agent in self.agents.values() if agent.role == role]
+
+    def here(self, role: Role) -> list[Agent]:
+        return [agent for agent in self.named(role) if agent.readable]
+
+    def elsewhere(self, role: Role) -> list[Agent]:
+        """Those whose journals can't be read here, and so are missing from any total."""
+        return [agent for agent in self.named(role) if not agent.readable]
+
+    def read(self, name: str, reader: Callable[..., Found], *arguments: object) -> Found | None:
+        """`reader(journal, *arguments)`, or None unless that member's journal can be read here."""
+        agent = self.agents.get(name)
+        return agent.read(lambda journal: reader(journal, *arguments)) if agent else None
+
+    def presence(self, name: str) -> Presence:
+        return self.agents[name].presence if name in self.agents else "not here"
+
+    @property
+    def today(self) -> date:
+        return datetime.now(self.coalition.zone).date()
+
+    def address_of(self, name: str) -> str:
+        return self.coalition.address(name) if name in self.coalition.members else name
 
     def whose(self, presence: Presence) -> list[Agent]:
         return [agent for agent in self.agents.values() if agent.presence == presence]

@@ -1,4 +1,4 @@
-"""Finds one page of tasks or dialogues among all the journals, newest first, and decodes only that page."""
+"""Finds one page of records, in one journal or among all, and decodes only that page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from msgspec import Meta, Struct, structs
 
-from sutler.agents.runtime.selection import Selection, fetch, newest
+from sutler.agents.runtime.selection import Selection, fetch, listed, newest
 from sutler.dashboard.roster import Agent
 
 Item = TypeVar("Item")
@@ -21,15 +21,20 @@ class Search(Struct, frozen=True):
     provider: Word = ""
     resource: Word = ""
     outcome: Word = ""
+    priority: Word = ""
     task: Word = ""
+    booking: Word = ""
+    day: Word = ""
+    keep: str = ""
+    """The ids of the dialogues that the reader has open. They stay listed, whatever the filters."""
     page: Annotated[int, Meta(ge=1, le=10**9)] = 1
 
     @property
     def narrowed(self) -> bool:
-        return self != Search()
+        return structs.replace(self, keep="") != Search()
 
-    def link(self, page: int) -> str:
-        fields = structs.asdict(self) | {"page": page}
+    def link(self, page: int = 1) -> str:
+        fields = structs.asdict(self) | {"page": page if page > 1 else "", "keep": ""}
         return "?" + urlencode({name: value for name, value in fields.items() if value})
 
 
@@ -37,7 +42,22 @@ class Search(Struct, frozen=True):
 class Page(Generic[Item]):
     items: list[Item]
     more: bool
-    """Whether there are older ones."""
+    """Whether further pages follow."""
+    total: int | None = None
+    """On all pages, if they were counted."""
+
+
+def page_of(items: Sequence[Item], page: int, size: int) -> Page[Item]:
+    return Page(list(items[(page - 1) * size : page * size]), len(items) > page * size, len(items))
+
+
+def list_page(agent: Agent, selection: Selection, page: int, size: int) -> Page[Any]:
+    """From one journal, in the selection's own order."""
+    records, total = agent.read(lambda journal: listed(journal, selection, (page - 1) * size, size)) or (
+        [],
+        0,
+    )
+    return Page(records, total > page * size, total)
 
 
 class Query(NamedTuple):
@@ -46,7 +66,7 @@ class Query(NamedTuple):
 
 
 def find(queries: Sequence[Query], page: int, size: int) -> Page[tuple[Agent, Any]]:
-    """Each record on the page, with the agent whose journal holds it."""
+    """Newest first, each record on the page with the agent whose journal holds it."""
     end = page * size
     places = [
         (time, number, index)

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 import msgspec
 
@@ -14,7 +14,7 @@ from sutler.dashboard.roster import Memory, Roster
 from sutler.dashboard.search import Search
 from sutler.protocols.errors import BadInput
 
-_FILES = {"/style.css": "text/css", "/live.js": "text/javascript"}
+_FILES = {"/style.css": "text/css", "/live.js": "text/javascript", "/idiomorph.min.js": "text/javascript"}
 
 
 class Response(NamedTuple):
@@ -36,11 +36,12 @@ class Pages:
         roster = self._roster()
         try:
             search = msgspec.convert(dict(parse_qsl(query)), Search, strict=False)
-        except msgspec.ValidationError as error:
-            return _page(HTTPStatus.BAD_REQUEST, roster, path, views.nowhere(f"{error}."))
+        except msgspec.ValidationError:
+            why = "Pages are numbered from 1, and a filter has at most 500 characters."
+            return _page(HTTPStatus.BAD_REQUEST, roster, path, views.nowhere(why))
         if view := _route(roster, path, search):
             return _page(HTTPStatus.OK, roster, path, view)
-        missing = views.nowhere("Nothing is at this address. A member may have left the coalition.")
+        missing = views.nowhere("No member or task that this machine knows of is at this address.")
         return _page(HTTPStatus.NOT_FOUND, roster, path, missing)
 
     def _roster(self) -> Roster:
@@ -59,10 +60,13 @@ def _route(roster: Roster, path: str, search: Search) -> views.View | None:
             return views.overview(roster)
         case ["", "tasks"]:
             return views.task_list(roster, search)
+        case ["", "task"]:
+            return views.task(roster, search)
         case ["", "dialogues"]:
             return views.dialogue_list(roster, search)
-        case ["", "members", name] if name in roster.agents:
-            return views.member(roster, roster.agents[name], search, hurry=True)
+        case ["", "members", name, *part] if agent := roster.agents.get(unquote(name)):
+            if not part or "/".join(part) in views.PARTS.get(agent.role or "", ()):
+                return views.member(roster, agent, search, "".join(part), hurry=True)
     return None
 
 

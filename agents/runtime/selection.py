@@ -14,6 +14,8 @@ class Selection:
     """The JSON path of a field that grows with the rows' numbers."""
     condition: str = "1"
     values: tuple[object, ...] = ()
+    order: str = "number DESC"
+    """In which `listed` gives the rows."""
 
     def where(self, condition: str, *values: object) -> Self:
         return replace(self, condition=f"{self.condition} AND ({condition})", values=self.values + values)
@@ -35,6 +37,16 @@ def newest(journal: Journal, selection: Selection, count: int) -> Sequence[tuple
         f"WHERE {selection.condition} ORDER BY number DESC LIMIT ?"
     )
     return journal.query(selection.schema, query, *selection.values, count)
+
+
+def listed(journal: Journal, selection: Selection, start: int, size: int) -> tuple[list[Any], int]:
+    """So many records from the place `start` on, and how many there are in all."""
+    query = (
+        f"SELECT number FROM {selection.schema.name} WHERE {selection.condition} ORDER BY {selection.order}"
+    )
+    numbers = [number for (number,) in journal.query(selection.schema, query, *selection.values)]
+    records = fetch(journal, selection, numbers[start : start + size])
+    return [records[number] for number in numbers[start : start + size]], len(numbers)
 
 
 def fetch(journal: Journal, selection: Selection, numbers: Iterable[int]) -> dict[int, Any]:

@@ -12,6 +12,12 @@ def scene(tmp_path):
 
 
 @pytest.fixture
+def operation(tmp_path):
+    with Scene(tmp_path) as scene:
+        yield scene.operate()
+
+
+@pytest.fixture
 def url(scene):
     with dashboard(scene.folder, scene.state) as url:
         yield url

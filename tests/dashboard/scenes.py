@@ -6,14 +6,18 @@ import http.client
 import re
 import shutil
 from contextlib import closing, contextmanager
+from datetime import date, timedelta
 from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
+from sutler.agents.runtime.heartbeat import beat
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.strategy import Choice, Option, Strategy
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.dashboard.live import serving
+from sutler.dashboard.web import Pages
+from sutler.protocols.control import GiveBack, Issue, Receive, Restock
 from sutler.protocols.tasks import Task
 from sutler.server.access import Access
 from tests.coalitions import FLOOD, load, write
@@ -50,8 +54,8 @@ class InTurn(Strategy):
         pass
 
 
-def task(id, resource, purpose="rescue", place="dike", quantity=1):
-    return Task(id, resource, quantity, 137.5, {"purpose": purpose, "place": place, "day": DAY})
+def task(id, resource, purpose="rescue", place="dike", quantity=1, day=DAY, **more):
+    return Task(id, resource, quantity, 137.5, {"purpose": purpose, "place": place, "day": str(day)}, **more)
 
 
 class Scene(InMemoryNetwork):
@@ -69,6 +73,19 @@ class Scene(InMemoryNetwork):
         self.seeker(seeker).intake.submit(list(tasks))
         self.wait(seconds)
 
+    def deliver(self, letter):
+        self.now += 1e-4  # so that no two things happen at once
+        super().deliver(letter)
+
+    def do(self, name, command):
+        self.cores[name].commands.execute(command)
+        self.wait(1)
+
+    def answer(self, text):
+        """As olga's owner."""
+        self.in_transit.append(("olga-phone@localhost/phone", "olga@localhost", text))
+        self.wait(1)
+
     def wait(self, seconds):
         self.run(seconds=seconds)
         self.commit()
@@ -76,6 +93,7 @@ class Scene(InMemoryNetwork):
     def commit(self):
         for core in self.cores.values():
             core.context.journal.commit()
+            beat(journal_path(self.state, core.context.name))
 
     def play(self):
         """A dialogue with each kind of ending. The last waits for the owner of olga."""
@@ -86,6 +104,34 @@ class Scene(InMemoryNetwork):
         self.seeker("crew").scheduler.release("returned")
         self.work("crew", task("approval", "boat", place="town"))
         return self
+
+    def operate(self):
+        """Yard's first bookings are 1 levee, 2 drain, 3 launch, 4 patrol, 5 cellar and 6 evacuate."""
+        today = date.today()
+        self.work("crew", task("levee", "sandbags", quantity=30), task("drain", "pump", priority="low"))
+        self.work("crew", task("launch", "boat", day=today))
+        self.work("crew", task("patrol", "boat", day=today + timedelta(2), until=today + timedelta(9)))
+        self.work("crew", task("cellar", "pump", priority="urgent"))
+        self.work("crew", task("evacuate", "boat", place="town", day=today + timedelta(3)), seconds=20)
+        self.answer("yes")
+        self.work("crew", task("levee", "sandbags", quantity=200))
+        self.do("yard", Issue(1, 25))
+        self.do("crew", Receive("levee", 20))
+        self.do("yard", Restock("add", "sandbags", 15))
+        self.do("yard", Issue(3))
+        self.do("crew", GiveBack("launch"))
+        self.work("rival", task("Évacuation-школа", "sandbags", quantity=795, priority="urgent"))
+        return self
+
+    def stop(self, name):
+        self.commit()
+        self.cores.pop(name).context.journal.close()
+
+    def move_away(self, *names):
+        """As if they ran on another machine."""
+        for name in names:
+            self.stop(name)
+            shutil.rmtree(journal_path(self.state, name).parent)
 
     def __enter__(self):
         return self
@@ -115,7 +161,15 @@ def fetch(url, path="/", method="GET", **headers):
 
 
 def words(page):
-    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", " ", page)).split())
+    text = re.sub(r"(?s)<style>.*?</style>|<script>.*?</script>|<[^>]*>", " ", page)
+    return " ".join(html.unescape(text).split())
+
+
+def shown(scene, target, part=""):
+    """The words of a page, or of its section with this id, with each time left out."""
+    page = Pages(scene.folder, scene.state).respond(target).text
+    text = words(re.search(rf'(?s)id="{part}">(.*?)</section>', page)[1] if part else page)
+    return re.sub(r"(\d+ [A-Z][a-z]{2} )?\d\d:\d\d(:\d\d)?", "…", text)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from sutler.agents.runtime.journal import journal_path
 from sutler.dashboard.dialogues import find_dialogues
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Search
-from tests.dashboard.scenes import CHANGES, MARKUP, Scene, task
+from tests.dashboard.scenes import CHANGES, MARKUP, Scene, shown, task
 
 
 def found(scene, size=1000, **filters):
@@ -26,7 +26,7 @@ def test_each_filter_keeps_just_the_dialogues_that_it_names(tmp_path, elsewhere)
     everything = found(scene).items
     assert {(one.dialogue.id, one.ending, *one.lines) for one in everything} == stories
     assert len(everything) == len(stories)
-    assert {one.ending for one in everything} == set(ENDINGS)
+    assert {one.ending for one in everything} == set(ENDINGS) - {"unanswered"}
     readers = {
         "outcome": lambda one: one.ending,
         "seeker": lambda one: one.seeker,
@@ -53,3 +53,24 @@ def test_a_rehearsal_is_marked(scene):
     scene.seeker("crew").intake.submit([task("trial", "sandbags")], rehearse="store")
     scene.wait(1)
     assert {one.attempt.task for one in found(scene).items if one.rehearsal} == {"trial"}
+
+
+def test_a_dialogue_that_got_no_reply_ends_with_its_task(scene):
+    scene.stop("yard")
+    scene.work("crew", task("M1", "pump"), seconds=scene.coalition.timeouts.reply + 5)
+    assert [(one.provider, one.ending) for one in found(scene, task="m1").items] == [
+        ("store", "refused"),
+        ("yard", "unanswered"),
+    ]
+    assert len(found(scene, task="m1", outcome="unanswered").items) == 1
+    assert not found(scene, task="m1", outcome="open").items
+    assert "Waiting" not in shown(scene, "/dialogues?task=m1")
+    assert "yard no reply That it comes online." in shown(scene, "/task?seeker=crew&task=m1", "unblock")
+
+
+@pytest.mark.parametrize("elsewhere", [[], ["crew"]])
+def test_a_dialogue_that_is_being_read_stays_listed(scene, elsewhere):
+    oldest = found(scene).items[-1].dialogue.id
+    scene.move_away(*elsewhere)
+    kept = found(scene, 2, outcome="refused", keep=f"crew/{oldest} crew/none nobody/{oldest} ?").items
+    assert [one.ending for one in kept] == ["refused", "refused", "granted"]

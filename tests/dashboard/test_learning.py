@@ -8,7 +8,7 @@ from sutler.agents.seeker.records import BELIEFS
 from sutler.agents.seeker.strategy import Belief, Beliefs
 from sutler.dashboard import learning
 from sutler.dashboard.roster import Memory, Roster
-from tests.dashboard.scenes import CHANGES, Scene, fetch, task, words
+from tests.dashboard.scenes import CHANGES, Scene, fetch, shown, task, words
 
 
 def test_disclosures_match_what_providers_heard_as_the_journal_grows(tmp_path, monkeypatch):
@@ -61,3 +61,11 @@ def test_a_long_journal_is_counted_after_its_page_has_opened(url, monkeypatch):
     monkeypatch.setattr(learning, "LONG", 3)
     assert "Counting…" in fetch(url, "/members/crew").text
     assert "yard place dike ×3 farm ×2 town 6 25.5" in words(fetch(url, "/members/crew").text)
+
+
+def test_a_grant_in_part_counts_and_every_disclosure_can_be_seen(scene):
+    scene.work("crew", *(task(f"day-{day}", "boat", day=f"2031-06-{day}") for day in range(10, 24)))
+    assert "store 0% 0 of 1 100% 1 of 1, 1 in part" in shown(scene, "/members/rival")
+    assert "See all 15" in shown(scene, "/members/crew")
+    everything = shown(scene, "/members/crew/facts")
+    assert all(f"2031-06-{day}" in everything for day in range(10, 24))

@@ -17,6 +17,7 @@ from tests.coalitions import write
 from tests.dashboard.scenes import COOKIE, SECRET, Scene, fetch, task, words
 
 PAGES = ["/", "/tasks", "/dialogues", "/members/crew", "/members/yard", "/members/olga"]
+PAGES += ["/members/yard/ledger", "/members/crew/facts"]
 
 
 def test_only_local_host_names_are_answered(url):
@@ -72,7 +73,18 @@ def test_nothing_is_written(scene, url):
 
 
 def test_wrong_addresses_get_a_page(url):
-    for path, status in [("/members/nobody", 404), ("/../coalition.toml", 404), ("/tasks?page=0", 400)]:
+    missing = [
+        "/members/nobody",
+        "/../coalition.toml",
+        "/members/crew/ledger",
+        "/task?seeker=crew&task=no",
+        "/task",
+    ]
+    assert "Pages are numbered from 1" in fetch(url, "/tasks?page=0").text
+    assert (
+        "Nothing matches" in fetch(url, "/members/yard?booking=%27x&day=%00&seeker=%22&page=999999999").text
+    )
+    for path, status in [*((path, 404) for path in missing), ("/tasks?page=0", 400)]:
         response = fetch(url, path)
         assert response.status == status
         assert "No such page" in response.text

@@ -1,3 +1,5 @@
+import codecs
+import csv
 import shutil
 import stat
 from dataclasses import replace
@@ -5,11 +7,19 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
+from sutler.agents.files.headers import HXL_TAG
 from sutler.agents.runtime.journal import journal_path
+from sutler.cli.commands import report as report_command
 from sutler.dashboard.report import write_report
+from sutler.dashboard.roster import Roster
+from sutler.dashboard.search import Search
+from sutler.dashboard.situation import Situation
+from sutler.protocols.control import Issue, Receive, Restock, Return
 from sutler.protocols.errors import BadInput
-from tests.dashboard.scenes import DAY, Scene, task, words
+from tests.dashboard.scenes import CHANGES, DAY, Scene, task, words
 from tests.network import sutler
 
 SECRETS = [
@@ -34,8 +44,8 @@ def test_only_a_private_report_holds_secrets(scene):
     assert [secret for secret in SECRETS if secret in public] == []
     assert stat.S_IMODE((scene.folder / "report.html").stat().st_mode) == 0o600
     assert "swap crew 1 pump alternative 1 sandbags from yard" in words(public)
-    assert "pump 1 secretive (rival, 1)" in words(public)
-    assert "crew 1 boat granted" in words(public)
+    assert "secretive rival 1 pump unresourced queued 1" in words(public)
+    assert "crew task ferry 1 boat reserved" in words(public)
 
 
 def test_times_are_in_the_coalitions_zone(scene):
@@ -46,23 +56,88 @@ def test_times_are_in_the_coalitions_zone(scene):
     assert "Times are in Pacific/Efate (UTC+1100)" in text
 
 
-def test_since_keeps_what_is_new_or_pending(scene):
-    scene.wait(5)
-    since = datetime.fromtimestamp(scene.now - 1, UTC)
-    scene.work("crew", task("latecomer", "sandbags", quantity=7))
-    text = words(report(scene, since=since))
+def test_a_period_holds_all_that_is_still_short_and_only_its_own_movements(operation):
+    operation.wait(5)
+    since = datetime.fromtimestamp(operation.now - 1, UTC)
+    operation.work("crew", task("latecomer", "pump"), task("levee", "sandbags", quantity=210))
+    for command in [Issue(1), Issue(7, 9), Return(3), Restock("add", "pump", 4), Restock("count", "pump", 6)]:
+        operation.do("yard", command)
+    operation.do("crew", Receive("levee", 3))
+    text = words(report(operation, since=since))
+    assert "Still short 2 " in text
+    assert text.index("Évacuation-школа urgent rival 795 sandbags") < text.index("levee crew 210")
+    assert "boat 0 0 0 1 0 0 pump 1 0 0 0 4 0 sandbags 10 14 3 0 0 840" in text
+    assert "handed over 9 sandbags yard #7 crew task levee" in text
+    assert "Movements 5 " in text
     assert "latecomer" in text
-    assert "approval crew 1 boat pending" in text
-    assert "pumping" not in text
-    assert "Bookings 1 with 1 provider" in text
-    assert 'data-task="pumping"' not in report(scene, since=since, private=True)
+    assert "cellar" not in text
+    assert 'data-task="cellar"' not in report(operation, since=since, private=True)
 
 
-def test_a_long_report_folds_its_rows_and_loses_none(scene):
-    scene.work("crew", *(task(f"extra-{number}", "boat", place="farm") for number in range(600)), seconds=5)
-    text = report(scene)
-    assert "108 more tasks" in text
-    assert all(text.count(f">extra-{number}<") == 1 for number in range(600))
+@pytest.mark.parametrize("elsewhere", [[], ["crew"], ["yard"]])
+def test_a_movement_counts_once_whichever_journals_are_here(operation, elsewhere):
+    operation.do("yard", Return(1, 2))
+    operation.do("crew", Receive("levee", 4, undo=True))
+    operation.move_away(*elsewhere)
+    totals = Situation(Roster(operation.coalition, operation.state)).totals["sandbags"]
+    assert [totals[kind] for kind in ("handed over", "received", "returned")] == [25, 16, 2]
+
+
+def test_a_priority_that_is_kept_from_providers_is_kept_from_the_report(tmp_path):
+    secret = CHANGES["members/rival.toml"].replace("purpose", "priority")
+    with Scene(tmp_path, changes=CHANGES | {"members/rival.toml": secret}) as scene:
+        scene.operate()
+        assert "cellar urgent" in words(report(scene))
+        assert words(report(scene)).index("levee crew") < words(report(scene)).index("школа rival")
+        assert "школа urgent rival" in words(report(scene, private=True))
+
+
+def test_a_filter_leaves_the_rest_out_of_the_file(operation):
+    assert "школа" not in report(operation, only=Search(seeker="crew"))
+    assert "levee" not in report(operation, only=Search(resource="boat"))
+    text = words(report(operation, only=Search(provider="store")))
+    assert ("Only the provider store." in text, "levee" in text, "cellar" in text) == (True, True, False)
+
+
+def test_tables_are_exported_for_a_spreadsheet(operation):
+    ids = ["=1+1", "007", "1-2", "3e4", "MAR1", "12", "a;b", 'say "when", then']
+    operation.work("crew", *(task(id, "pump", place="farm") for id in ids))
+    path = operation.folder / "out.csv"
+
+    command = typer.Typer()
+    command.command()(report_command.report)
+
+    def export(*options, separator=","):
+        path.unlink(missing_ok=True)
+        done = CliRunner().invoke(command, [str(operation.folder), "-o", str(path), *options])
+        assert done.exit_code == 0, done.exception
+        assert path.read_bytes().startswith(codecs.BOM_UTF8)
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file, delimiter=separator))
+
+    rows = {row["task"]: row for row in export("--csv", "tasks")}
+    assert {"'=1+1", "'007", "'1-2", "'3e4", "'MAR1", *ids[5:], "Évacuation-школа"} <= rows.keys()
+    assert [rows["levee"][name] for name in ("booked", "shortfall", "received")] == ["165", "35", "20"]
+    assert [secret for secret in SECRETS if secret in path.read_text()] == []
+    assert "The farm has no power" in str(export("--csv", "tasks", "--private"))
+
+    tags, first, *_ = export("--csv", "movements", "--hxl", "--semicolons", "--seeker", "CREW", separator=";")
+    assert all(HXL_TAG.fullmatch(tag) for tag in tags.values())
+    assert list(first.values())[:7] == ["handed over", "sandbags", "25", "yard", "1", "crew", "levee"]
+    assert (
+        datetime.fromisoformat(first["time"] + first["zone"].removeprefix("UTC")).timestamp() < operation.now
+    )
+
+    path.write_text("id,resource\nt1,pump\n")
+    for options, cause in [
+        ([], "which table"),
+        (["--csv", "tasks"], "left alone"),
+        (["--csv", "tasks", "--seeker", "x"], "unknown"),
+    ]:
+        assert cause in str(
+            CliRunner().invoke(command, [str(operation.folder), "-o", str(path), *options]).exception
+        )
+    assert path.read_text() == "id,resource\nt1,pump\n"
 
 
 def test_other_files_are_not_overwritten(scene):
