@@ -12,7 +12,7 @@ from sutler.agents.provider.room import RoomMaker
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.notices import TALLY, NoticeResponder
-from sutler.protocols.booking import MAX_PLACES, STEPS, Amend, Amended, Amendment, Place, Room
+from sutler.protocols.booking import MAX_PLACES, Amend, Amended, Amendment, Place
 from sutler.protocols.errors import NotUnderstandable
 from sutler.protocols.moves import Move
 from sutler.protocols.tasks import URGENCY
@@ -44,13 +44,11 @@ class AmendmentResponder(NoticeResponder):
         self.recovery.take_entries(seeker, move)
         self._queue.absent.discard(seeker)
         raised = [place for place in move.places if self._place(seeker, place)]
-        waiters = [waiter for amendment in move.bookings if (waiter := self._amend(seeker, amendment))]
+        for amendment in move.bookings:
+            self._amend(seeker, amendment)
         self.recovery.take_steps(seeker, move, agreed)
         self._queue.serve()
-        for waiter in waiters:
-            self._requests.room_answered(waiter)
-        self._queue.serve()
-        room = filter(None, (self._room_for(seeker, place) for place in raised))
+        room = filter(None, (self._room.offer(task_key(seeker, place.ticket)) for place in raised))
         everything = bool(move.compare) or not (move.places or move.bookings)
         return self._notifier.compose([*self._notifier.take(seeker, everything), *room], Amended)
 
@@ -82,31 +80,16 @@ class AmendmentResponder(NoticeResponder):
             or URGENCY[place.priority] < URGENCY[before.request.priority]
         )
 
-    def _room_for(self, seeker: str, place: Place) -> Room | None:
-        entry = self._queue.entries.get(task_key(seeker, place.ticket))
-        if not entry or entry.offered >= place.quantity or not self._allocator.still_valid(entry.request):
-            return None
-        sought = self._allocator.assess_if_all_free(entry.request)
-        if not sought.units or self._queue.futile(entry.request, place.resource, sought):
-            return None
-        steps = [
-            step
-            for step in STEPS
-            if self._room.holders(task_key(seeker, place.ticket), entry.request, step, sought.slots)
-        ]
-        return Room(place.ticket, steps) if steps else None
-
-    def _amend(self, seeker: str, amendment: Amendment) -> str | None:
-        """The result is the waiting task whose ask this answers, if any."""
+    def _amend(self, seeker: str, amendment: Amendment) -> None:
         key = f"{seeker} {amendment.dialogue}"
         asked = self._requests.find(key)
         booking = self._stock.bookings[asked.note.booking] if asked and asked.note.booking else None
         if not booking or booking.state == "offered":
             self.recovery.unheard_of(seeker)
-            return None
+            return
         self._notifier.tell_booking(booking)
         if booking.request != key:  # it has been decided again since
-            return None
+            return
         if (received := min(amendment.received, booking.quantity)) != booking.received:
             self._stock.record("receive", booking.resource, received - booking.received, booking.number)
         booking.received, booking.priority = received, amendment.priority
@@ -119,8 +102,5 @@ class AmendmentResponder(NoticeResponder):
             )
         booking.firm, booking.revision = amendment.firm, booking.revision + 1
         self._stock.save_booking(booking)
-        if not booking.ask or amendment.answered != booking.ask.serial:
-            return None
-        waiter = booking.ask.waiter
-        self._room.answered(booking, freed)
-        return waiter
+        if booking.ask and amendment.answered == booking.ask.serial:
+            self._room.answered(booking, freed)

@@ -30,7 +30,7 @@ class Provider(Core[ProviderConfig]):
         self.queue = queue = WaitingQueue(context, allocator)
         self.stock.on_freed = queue.freed
         self.notifier = notifier = SeekerNotifier(context, allocator, queue)
-        room = RoomMaker(context, self.stock, notifier)
+        room = RoomMaker(context, allocator, queue, notifier)
         self.responder = RequestResponder(context, allocator, queue, room, notifier)
         self.amendments = AmendmentResponder(context, allocator, queue, room, notifier, self.responder)
         self.recovery = self.amendments.recovery

@@ -7,7 +7,7 @@ and stock are always decided in one place. A task is passed over while asking ag
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from sutler.agents.provider.allocation import Allocator, Assessment
 from sutler.agents.provider.claims import tier
 from sutler.agents.provider.records import QUEUE, Claim, QueueEntry, RequestRecord
+from sutler.agents.provider.rules import Rule
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.protocols.tasks import URGENCY
@@ -40,6 +41,8 @@ class WaitingQueue:
         self.on_invited: Callable[[QueueEntry], None] = lambda entry: None
         self.on_joining: Callable[[str, QueueEntry], None] = lambda key, entry: None
         self.on_left: Callable[[str], None] = lambda key: None
+        self.on_unbarred: Callable[[str], None] = lambda key: None
+        """Called for each task, when the policy may have opened for it."""
         self.on_served: Callable[[str], None] = lambda resource: None
         self.is_overdue: Callable[[str], bool] = lambda seeker: False
         self._lines: dict[str, list[Position]] = {}
@@ -47,6 +50,7 @@ class WaitingQueue:
         self._barred: dict[str, set[str]] = {}
         """By resource, the tasks that policy or an earlier dialogue rules out."""
         self._arrivals: dict[str, int] = {}
+        self._rules: Sequence[Rule] | None = None
         self._due: dict[str, None] = {}
         for key, entry in self.entries.items():
             if entry.claim:
@@ -55,9 +59,13 @@ class WaitingQueue:
     def apply_config(self) -> None:
         members = self._context.coalition.by_address
         self._lines, self._barred = {}, {}
+        rules = self._allocator.config.policy.rules
+        edited, self._rules = rules != self._rules, rules
         for key, entry in list(self.entries.items()):
             if entry.seeker in members:
                 self._line_up(key)
+                if edited:
+                    self._context.after(0, (self, "unbarred", key), partial(self.on_unbarred, key))
             else:
                 self.leave(key)
         for resource in self._context.coalition.resources:

@@ -54,6 +54,7 @@ class RequestResponder(Responder[RequestRecord]):
         self._queue, self._room, self._notifier = queue, room, notifier
         self._approvals = Approvals(context, allocator, queue, self._owner_answered)
         self._approvals.open, self.consulter = self.open, self._approvals.consulter
+        room.on_answered = self._room_answered
         self._random = context.random("availability")
         self._making_room: dict[str, RequestDialogue] = {}
         """By task."""
@@ -123,12 +124,13 @@ class RequestResponder(Responder[RequestRecord]):
             self._end(dialogue)
         return Ack(kept=kept)
 
-    def room_answered(self, task: str) -> None:
-        """A holder has answered. Decide again once the others that were asked for this task have too."""
-        dialogue = self._making_room.get(task)
-        if dialogue and not self._room.outstanding(task):
+    def _room_answered(self, task: str) -> None:
+        """Decide again. If the request could not wait so long, the task may press again."""
+        if dialogue := self._making_room.get(task):
             self._stop_waiting(dialogue)
             self._resume(dialogue, self._reconsider(dialogue))
+        else:
+            self._room.offer_soon(task)
 
     def _request(self, dialogue: RequestDialogue, request: Request) -> Move:
         coalition = self.context.coalition
@@ -215,17 +217,18 @@ class RequestResponder(Responder[RequestRecord]):
         """Ask holders to make room, if the request would be permitted more than is free."""
         record = dialogue.note
         assert record.press
-        sought = self._allocator.assess_if_all_free(record)
-        holders = self._room.holders(self._task(dialogue), record, record.press, sought.slots)
-        units = min(sought.units - present.units, sum(booking.loose for booking in holders))
-        record.could_give_way = 0
-        if units <= 0:
+        task = self._task(dialogue)
+        prospect = self._room.prospect(task, record, record.press)
+        if prospect.units <= 0:
+            if record.press == "give-way":
+                record.could_give_way = max(
+                    0, self._room.prospect(task, record, "give-way", declined=True).units
+                )
             return None
-        if reply := self._enquire(dialogue, sought, present):
+        if reply := self._enquire(dialogue, prospect.sought, present):
             return reply
-        record.could_give_way = units if record.press == "give-way" else 0
-        if not self._room.ask(self._task(dialogue), record, record.press, holders, units):
-            return None
+        record.could_give_way = prospect.units if record.press == "give-way" else 0
+        self._room.ask(task, record, record.press, prospect)
         self._hold_place(dialogue, present)
         self._wait_for_room(dialogue)
         return WAIT
@@ -316,9 +319,7 @@ class RequestResponder(Responder[RequestRecord]):
             return 0
         self.stock.release(booking, tell=bool(record.replaces))
         if booking.ask:
-            waiter = booking.ask.waiter
             self._room.answered(booking, booking.ask.quantity)
-            self.context.after(0, (self, "room", waiter), partial(self.room_answered, waiter))
         return booking.quantity
 
     def _end(self, dialogue: RequestDialogue, booked: int = 0) -> None:

@@ -2,6 +2,9 @@
 
 Tasks start in order of priority, deadline and arrival. A dialogue that is slow, whether for a silent provider
 or for a person, gives up its place among those in flight, so that it holds up nothing but itself.
+
+No task starts while a more urgent one is in flight, or is *ahead*: about to learn where room can be made, or
+waiting for that room. Otherwise it could take the very units to which a holder would have moved.
 """
 
 import heapq
@@ -36,6 +39,7 @@ class DispatchQueue:
         self._ready: list[Position] = []
         self._parked: dict[str | None, list[Position]] = {}
         self._in_flight: dict[str, int] = {}
+        self._ahead: list[set[str]] = [set() for _ in URGENCY]
         self._load: Counter[str] = Counter()
         self._with_people: dict[str, set[str]] = {}
 
@@ -52,7 +56,8 @@ class DispatchQueue:
     def _position(self, record: TaskRecord) -> Position:
         """Only a task's latest entry in any heap counts."""
         task = record.task
-        position = self._positions[task.id] = (*urgency(task), record.submitted, task.id)
+        position = URGENCY[record.priority], urgency(task)[1], record.submitted, task.id
+        self._positions[task.id] = position
         return position
 
     def unpark(self) -> None:
@@ -68,12 +73,20 @@ class DispatchQueue:
                 if provider and heap and self.has_room(provider, heap[0][0])
             ]
             heap = min(filter(None, [self._ready, *heaps]), key=lambda heap: heap[0], default=None)
-            if not heap or heap[0][0] > min(self._in_flight.values(), default=len(URGENCY)):
+            rank = heap[0][0] if heap else 0
+            if not heap or any(self._ahead[:rank]) or rank > min(self._in_flight.values(), default=rank):
                 break
             position = heapq.heappop(heap)
             if self._positions.get(position[-1]) is position:
                 return self._positions.pop(position[-1])[-1]
         return None
+
+    def keep_ahead(self, task: PlanRow) -> None:
+        self._ahead[URGENCY[task.priority]].add(task.id)
+
+    def fall_back(self, task: str) -> None:
+        for tasks in self._ahead:
+            tasks.discard(task)
 
     def has_room(self, provider: str, rank: int) -> bool:
         load = self._load.get(provider, 0)
@@ -84,8 +97,8 @@ class DispatchQueue:
         """Those that reply promptly, if any do."""
         return [provider for provider in providers if provider not in self.quiet] or providers
 
-    def began(self, task: PlanRow, provider: str) -> None:
-        self._in_flight[task.id] = URGENCY[task.priority]
+    def began(self, record: TaskRecord, provider: str) -> None:
+        self._in_flight[record.task.id] = URGENCY[record.priority]
         self._load[provider] += 1
 
     def stalled(self, task: str, provider: str, promised: bool) -> None:
@@ -97,5 +110,6 @@ class DispatchQueue:
 
     def ended(self, task: str, provider: str) -> None:
         self._in_flight.pop(task, None)
+        self.fall_back(task)
         self._load[provider] -= 1
         self._with_people.get(provider, set()).discard(task)

@@ -14,7 +14,7 @@ from sutler.agents.seeker.steps import HOLDING_STEPS, TaskStep, Total, steps_to
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
 from sutler.protocols.booking import Lowering, Room, Step
 from sutler.protocols.resourcing import RESOURCING
-from sutler.protocols.tasks import Facts, Outcome, Priority, Task
+from sutler.protocols.tasks import URGENCY, Facts, Outcome, Priority, Task
 
 OPTIONS_KEPT = 8
 EVENTS_KEPT = 20
@@ -232,6 +232,14 @@ class TaskRecord(Struct, omit_defaults=True):
         return self.supplied | self.task.facts
 
     @property
+    def priority(self) -> Priority:
+        """While it moves to make room for a more urgent task, that one's."""
+        if self.shortfall:
+            return self.task.priority
+        served = (each.ask.priority for each in self.holdings if each.ask and each.ask.step == "move")
+        return min([self.task.priority, *served], key=URGENCY.__getitem__)
+
+    @property
     def held(self) -> int:
         return sum(holding.held for holding in self.holdings if holding.counts)
 
@@ -274,7 +282,9 @@ class TaskRecord(Struct, omit_defaults=True):
             self.terms, self.consulted, self.invited, self.presses = self.round, [], [], []
 
     def take_room(self, provider: str, room: Room) -> None:
-        self.presses += [(step, provider) for step in set(room.steps) if (step, provider) not in self.presses]
+        """A set that has given units back presses no more, or it would take and give back for ever."""
+        steps = set() if self.had else set(room.steps)
+        self.presses += [(step, provider) for step in steps if (step, provider) not in self.presses]
         if answer := self.answers().get(provider):
             answer.could_give_way = room.could_give_way
 

@@ -42,6 +42,10 @@ from sutler.protocols.tasks import URGENCY
 
 STEPS_PER_TURN = 200
 """Tasks that end without a message, as skipped ones do, must not keep the agent from its link."""
+PLACES_LINGER = 0.02
+"""Seconds for which news of places waits for more. A short task has a place at nearly every provider."""
+AHEAD_SECONDS = 4.0
+"""The longest that a request for room holds up less urgent tasks. It may be waiting for a person."""
 MAX_SILENCES = 3
 """A provider that is heard, and yet never answers a task's request, is given up after this many."""
 
@@ -70,7 +74,7 @@ class Scheduler:
             self.linked.review_soon(record.task.together)
             if record.dialogue:
                 self.pending[record.task.id] = record
-                self._dispatch.began(record.task, self.negotiator.open[record.dialogue].note.provider)
+                self._dispatch.began(record, self.negotiator.open[record.dialogue].note.provider)
             elif record.finished is None:
                 self._enlist(record)
 
@@ -140,7 +144,10 @@ class Scheduler:
         """Set a task at rest in motion, if it has something to do."""
         if record.task.id in self.pending:
             return
-        invited = (record.invited or record.presses) and not self.notifier.unconfirmed(record.task.id)
+        confirmed = not self.notifier.unconfirmed(record.task.id)
+        if confirmed:
+            self._fall_back(record.task.id)
+        invited = (record.invited or record.presses) and confirmed
         if self._seeking(record) and (invited or (not record.abstained and self._reachable(record))):
             if record.had and record.invited:
                 record.new_round()
@@ -197,7 +204,7 @@ class Scheduler:
         before, record.places = record.places, places
         for provider in {**before, **places}:
             if before.get(provider) != places.get(provider):
-                self.notifier.tell(record, provider)
+                self.notifier.tell(record, provider, PLACES_LINGER)
         record.invited = [provider for provider in record.invited if provider in places]
         record.presses = [press for press in record.presses if press[1] in places]
 
@@ -208,6 +215,8 @@ class Scheduler:
         self.pending.pop(task.id, None)
         self._dispatch.remove(task.id)
         self._renew_places(record)
+        if record.places and self.notifier.unconfirmed(task.id):
+            self._keep_ahead(record)
         self.save(record)
         self.linked.review_soon(task.together)
         self.on_settled()
@@ -257,6 +266,8 @@ class Scheduler:
             self.save(record)
             if waiting_for:
                 self.context.log.info("task %s is %s", record.task.id, remark)
+            if waiting_for and transcript.request_of(self.negotiator.open[record.dialogue]).press:
+                self._keep_ahead(record)
         self._dispatch.stalled(attempt.task, attempt.provider, promised=waiting_for is not None)
         self.work_soon()
 
@@ -278,6 +289,16 @@ class Scheduler:
                 self.save(record)
             else:
                 self.come_to_rest(record)
+
+    def _keep_ahead(self, record: TaskRecord) -> None:
+        task = record.task
+        self._dispatch.keep_ahead(task)
+        self.context.after(AHEAD_SECONDS, (self, "ahead", task.id), partial(self._fall_back, task.id))
+
+    def _fall_back(self, task: str) -> None:
+        self.context.timers.cancel((self, "ahead", task))
+        self._dispatch.fall_back(task)
+        self.work_soon()
 
     def _seeking(self, record: TaskRecord) -> bool:
         return record.shortfall > 0 and not record.blocked and record.wanted(self.context.clock())
@@ -595,7 +616,7 @@ class Scheduler:
         if provider in record.invited:
             record.invited.remove(provider)
         record.dialogue = self.negotiator.attempt(record, attempt, self.notifier.introduce(purpose, provider))
-        self._dispatch.began(record.task, provider)
+        self._dispatch.began(record, provider)
         self.tasks.save(record, summarised=False)
 
     def _take_signs(self, record: TaskRecord, dialogue: Dialogue[Attempt], summary: AttemptSummary) -> None:
