@@ -24,6 +24,7 @@ COMMANDS = {
     "firm": "Keep a task's bookings where they are.",
     "receive": "Record that a task's goods have arrived.",
     "stock": "Show stock and bookings, or record a change.",
+    "resume": "Have a member whose journal was lost or old go on with it as it stands.",
     "results": "Show the outcomes so far, from the journals.",
     "beliefs": "Show what a seeker believes about each provider.",
     "why": "Show whom a seeker asked for a task, why, and what was said.",
