@@ -103,6 +103,8 @@ class Holding(Struct, omit_defaults=True):
     """False if it is no longer of the resource, or for the days, that the task wants."""
     review: bool = False
     """Whether its provider must decide again, since the task has changed."""
+    apart: bool = False
+    """Whether it is out on loan, and due back before the task's days begin. Those need another booking."""
     former: bool = False
     """Whether it is left from before the task was released and started afresh."""
     ask: RoomRequest | None = None

@@ -581,7 +581,7 @@ class Scheduler:
         there = [
             each
             for each in record.holdings
-            if each.provider == provider and not each.former and not each.returning
+            if each.provider == provider and not (each.former or each.returning or each.apart)
         ]
         resource = fold(record.task.resource)
         loans = (
