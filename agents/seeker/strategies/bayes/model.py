@@ -51,13 +51,31 @@ class Model:
         return stale
 
     def learn(self, encounter: Encounter) -> None:
+        provider = self.providers[encounter.provider]
+        self.digest(provider)
+        self._infer(provider, self._findings(encounter))
+
+    def hear(self, lesson: Encounter) -> None:
+        """What it says of stock counts at once, and what it says of policy at the next `digest`."""
+        self.provider_models[self.providers[lesson.provider]].heard += self._findings(lesson)
+
+    def digest(self, provider: int) -> None:
+        provider_model = self.provider_models[provider]
+        if findings := list(provider_model.heard):
+            provider_model.heard.clear()
+            if len(findings) == 1:
+                self._infer(provider, findings)
+            else:
+                provider_model.learn_together(findings, self.rng)
+
+    def _findings(self, encounter: Encounter) -> list[Finding]:
         self.layout.see(encounter.quantity, encounter.facts)
         self.follow_scales()
         dialogue = self.read(encounter)
-        provider = dialogue.provider
-        permitted = self._update_noise(dialogue)
-        available = self.count_stock(dialogue, permitted)
-        for subject, fresh in self.evidence(dialogue, available):
+        return self.evidence(dialogue, self.count_stock(dialogue, self._update_noise(dialogue)))
+
+    def _infer(self, provider: int, findings: list[Finding]) -> None:
+        for subject, fresh in findings:
             if self.provider_models[provider].learn(subject, fresh, self.rng):
                 self.changes += 1
                 self.availability.doubt(provider)

@@ -14,9 +14,9 @@ from sutler.agents.seeker.strategies.bayes.sampler import Sampler
 SURVIVAL, SPANNING_SURVIVAL = 0.7, 0.3
 """Resample once the marginal likelihood of the evidence since the last resampling falls below this. The
 posterior that spans resources meets every dialogue with its provider, and can afford to wait longer."""
-MIN_ROUNDS, MAX_ROUNDS = 2, 8
+MAX_ROUNDS = 8
 STILL_IMPROVING = 0.4
-"""Rounds of Gibbs moves go on while each adds this much to the mean log-likelihood."""
+"""Rounds of Gibbs moves go on while the last gained this much mean log-likelihood, and as much is left."""
 REPLACEMENTS = 3
 """In a round. It also reshapes conditions, the more so the more common sets of values are."""
 MINORITY = 0.3
@@ -110,18 +110,17 @@ class Posterior:
     def _rejuvenate(self, sampler: Sampler, rng: np.random.Generator) -> None:
         reshapes = 1 + int(3 * self.prior.set_share)
         misfit = np.inf
-        for finished in range(1, MAX_ROUNDS + 1):
+        for _ in range(MAX_ROUNDS):
             for _ in range(REPLACEMENTS):
                 sampler.replace()
             for column in systematic_resample(self.prior.mention, reshapes, rng.random()):
                 sampler.reshape(int(column))
             losses = sampler.losses()
             before, misfit = misfit, losses.sum()
-            if finished >= MIN_ROUNDS and before - misfit < STILL_IMPROVING:
+            if min(misfit, before - misfit) < STILL_IMPROVING:
                 return
-            if misfit >= STILL_IMPROVING:  # else nothing is left to explain, and the same candidates will do
-                worst = systematic_resample(losses + 0.1 / len(losses), 1, rng.random())[0]
-                sampler.propose(sampler.clauses.rows[worst])
+            worst = systematic_resample(losses + 0.1 / len(losses), 1, rng.random())[0]
+            sampler.propose(sampler.clauses.rows[worst])
 
 
 def reweigh(weights: Array, log_likelihood: Array) -> tuple[Array, float]:

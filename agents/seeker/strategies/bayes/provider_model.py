@@ -25,6 +25,7 @@ HOPELESS = 6.0
 RESOURCE_ALARM, PROVIDER_ALARM = 6.5, 10.0
 """The log-odds of a change at which what was learned of one resource, or of all, is dropped."""
 _RUN_KEPT = 40
+LESSONS_AT_ONCE, LESSONS_WAITING = 12, 240
 
 Finding = tuple[int, Weighted]
 """A resource, and what one dialogue said of it."""
@@ -54,6 +55,8 @@ class ProviderModel:
     def __init__(self, priors: Priors, resources: int) -> None:
         self.priors = priors
         self.resources = resources
+        self.heard: deque[Finding] = deque(maxlen=LESSONS_WAITING)
+        """Peers' lessons that wait until this provider is weighed, so that many share one Gibbs move."""
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -101,6 +104,20 @@ class ProviderModel:
             lead = min(max(lead, -MOST_PER_DIALOGUE), MOST_PER_DIALOGUE)
             self.spanning_lead = min(self.spanning_lead + lead, 2 * HOPELESS)
         return self._detect_change(resource, fresh, clauses, log_chance, rng)
+
+    def learn_together(self, findings: Sequence[Finding], rng: np.random.Generator) -> None:
+        """Their joint likelihood is too rough to compare the structures by, or to look for a change."""
+        layout = self.priors.separate.layout
+        for first in range(0, len(findings), LESSONS_AT_ONCE):
+            batch, by_resource = findings[first : first + LESSONS_AT_ONCE], defaultdict[int, Weighted](list)
+            for resource, clauses in batch:
+                self.dialogues[resource] += 1
+                by_resource[resource] += clauses
+            for resource, fresh in by_resource.items():
+                self.separate[resource].absorb(fresh, Clauses(layout, fresh), rng)
+            if self.spanning:
+                fresh = [clause for _, clauses in batch for clause in clauses]
+                self.spanning.absorb(fresh, Clauses(layout, fresh), rng)
 
     def weigh_structures(self, prior_log_odds: float) -> None:
         log_odds = self.spanning_lead + prior_log_odds

@@ -40,6 +40,8 @@ class BayesianSeeker(Strategy):
 
     def choose(self, need: Need) -> Choice:
         self._learn_lessons()
+        for provider in need.providers:
+            self.model.digest(self.model.providers[provider])
         if need.resource in self._behind and not work_off(self.model, self.model.resources[need.resource]):
             self._behind.remove(need.resource)
         options, prospects = Appraiser(self.setting, self.model, need, need.providers).appraise(
@@ -96,7 +98,7 @@ class BayesianSeeker(Strategy):
             self._learn_in_bulk(news)
         else:
             for encounter in news:
-                self.model.learn(encounter)
+                self.model.hear(encounter)
 
     def recall(self, encounters: Iterable[Encounter]) -> None:
         history = list(filter(self._concerns_us, encounters))
