@@ -65,7 +65,7 @@ def test_brackets_in_text_or_side_by_side_are_not_nesting():
 
 def test_nesting_beyond_the_stack_is_refused():
     with pytest.raises(Malformed, match="nested"):
-        decode(RESOURCING, '{"pad":' + "[" * 30_000 + "]" * 30_000 + "}")
+        decode(RESOURCING, json.dumps(REQUEST)[:-1] + ',"pad":' + "[" * 30_000 + "]" * 30_000 + "}")
 
 
 @given(st.data())
