@@ -62,12 +62,14 @@ class SeekerRun:
         self._tasks: dict[int, ModelTask] = {}
 
     def draw(self, seed: int, random: Random) -> Iterator[Action]:
+        """The tasks share one priority, since a seeker may hold back a less urgent one."""
+        priority = random.choice(list(URGENCY))
         quantities = [1, 2, 3, 2**31, MAX_QUANTITY, *random.sample(range(4, 10**6), ACTIONS)]
         noise, faults = random.choice((0, 2, 4)), random.choice((0, 0.5))
         for _ in range(ACTIONS):
             waiting = [number for number, each in self._tasks.items() if each.awaiting]
             if not waiting or (len(waiting) < AT_ONCE and random.random() < 0.4):
-                yield self._submission(random, quantities.pop(random.randrange(min(10, len(quantities)))))
+                yield self._submission(random, quantities.pop(random.randrange(5)), priority)
                 continue
             number, anyone = random.choice(waiting), random.choice(list(self._tasks))
             legal = [move for move in POINTS[self._tasks[number].awaiting or ""][1] if move != "wait"]
@@ -84,7 +86,7 @@ class SeekerRun:
             yield random.choices([action for _, action in choices], [weight for weight, _ in choices])[0]
         yield from (Action(number, "report") for number in list(self._tasks))
 
-    def _submission(self, random: Random, quantity: int) -> Action:
+    def _submission(self, random: Random, quantity: int, priority: str) -> Action:
         attributes = self._coalition.attributes
         task = {
             "resource": random.choice(["tent", *self._coalition.resources]),
@@ -92,7 +94,7 @@ class SeekerRun:
             "facts": {
                 name: random.choice(each.values) for name, each in attributes.items() if random.random() < 0.8
             },
-            "priority": random.choice(list(URGENCY)),
+            "priority": priority,
         }
         return Action(2 * len(self._tasks) + random.randrange(2), "submit", task)
 

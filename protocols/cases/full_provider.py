@@ -359,6 +359,21 @@ def room() -> Iterator[Case]:
     )
 
 
+def comparing() -> Iterator[Case]:
+    yield _case("M1", "a tally that differs", amend(talk, tally=1), Told("compare", "list"))
+    yield _case(
+        "M3",
+        "a booking that the seeker forgot",
+        booked(talk, 9),
+        amend(talk, tally=1),
+        Told("compare", "list"),
+        amend(talk, compare=["listed"]),
+        Told("entries", {"dialogue": talk.id, "resource": "tent", "quantity": 9}),
+        Told("compare", "listed"),
+        amend(talk, compare=["mended"]),
+    )
+
+
 _amending = Responding(Talk("amendment", BOOKING), "amend")
 
 CASES = [
@@ -367,4 +382,5 @@ CASES = [
     *bookings(),
     *queue(),
     *room(),
+    *comparing(),
 ]

@@ -218,6 +218,25 @@ def bookings() -> Iterator[Case]:
     )
 
 
+def comparing() -> Iterator[Case]:
+    yield _case(
+        "M1",
+        "it is asked for its tally",
+        update(compare=["tally"]),
+        Told("anything", '"tally"'),
+        update(compare=["agreed"]),
+    )
+    yield _case(
+        "M2",
+        "it lists its bookings",
+        GRANTED,
+        update(compare=["list"]),
+        Told("entries", {"dialogue": talk.id, "resource": RESOURCE, "quantity": QUANTITY}),
+        Told("compare", "listed"),
+        update(compare=["listed"]),
+    )
+
+
 _updating = Responding(Talk("news", BOOKING), "update")
 
 CASES = [
@@ -225,4 +244,5 @@ CASES = [
     *(replace(each, fixture=True, feature="full") for each in _updating.addressed()),
     *queue(),
     *bookings(),
+    *comparing(),
 ]

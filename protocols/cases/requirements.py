@@ -219,6 +219,10 @@ REQUIREMENTS = {
         "A record about a dialogue or ticket that isn't between these two members is ignored, and the "
         "rest of its message is taken."
     ),
+    "B6": must(
+        "A responder knows repeats of at least its peer's latest 256 dialogues of this protocol.",
+        tested=False,
+    ),
     "P1": must(
         "A provider sends a statement of a booking after each amendment of it, hand-over, return, cut and "
         "ask. Its `revision` rises with every change."
@@ -288,6 +292,40 @@ REQUIREMENTS = {
         "only a loan's extension was."
     ),
     "T9": should("A seeker that is sent `room` asks again with `press`, trying `move` before `give-way`."),
+    "M1": should(
+        "A provider answers a `tally` with `agreed` if its own is the same, and otherwise with `list`. "
+        "A seeker answers `tally` with its own."
+    ),
+    "M2": should(
+        "On `list`, a seeker sends an entry and an amendment for each booking, and each place, in as "
+        "many messages as it takes. Then it sends `listed`."
+    ),
+    "M3": should(
+        "On `listed`, a provider drops the places that weren't named, and sends an entry and a "
+        "statement for each booking that wasn't. Then it sends `listed`."
+    ),
+    "M4": should(
+        "A provider restores each listed booking that it lacks or has at a lower revision, if its "
+        "policy permits. A statement gives any new number.",
+        tested=False,
+    ),
+    "M5": should(
+        "On `listed`, a seeker takes back each booking that it had forgotten, or gives it up with a "
+        "`keep` of 0. Then it sends `mended`.",
+        tested=False,
+    ),
+    "M6": should(
+        "After it starts, an agent begins a comparison with each peer at the full level. One that knows "
+        "that it has forgotten something may begin with any peer, and books nothing new until it has "
+        "compared.",
+        tested=False,
+    ),
+    "M7": should(
+        "A seeker's request has `met` once it knows that the provider is at the full level, and until "
+        "then `run`. A provider that gets `met` from a seeker that it doesn't know, or a new `run` from "
+        "one that it does, begins a comparison.",
+        tested=False,
+    ),
     "E1": must(
         "`ask-lessons` from a peer gets one `lessons`, even with nothing new. Its `start` is the asked "
         "one, brought within `first` to `latest`."

@@ -216,8 +216,8 @@ class Shows(Struct, frozen=True):
 class Told(Struct, frozen=True):
     """Since the kit last spoke, the agent's news has had such a record; or with `never`, none."""
 
-    kind: Literal["statements", "invitations", "room", "reopened", "places", "bookings", "anything"]
-    """With "anything", the record is a text to be found anywhere in a message."""
+    kind: str
+    """The name of a list, such as "statements". With "anything", the record is a text in any message."""
     record: Any
     part: Part = "member"
     never: bool = False

@@ -2,7 +2,12 @@
 
 import asyncio
 import selectors
+import tomllib
 from functools import partial
+from runpy import run_path
+from types import SimpleNamespace
+
+from spade.message import Message
 
 from sutler.agents.coalition.public import load_coalition
 from sutler.agents.conformance.accounts import approvals, candidates
@@ -13,6 +18,7 @@ from sutler.agents.launcher.roles import load_config, start_core
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.journal import Journal
 from sutler.protocols.codec import encode
+from tests.examples.foreign import SPADE_PROVIDER
 
 NEW_YEAR = 1.8e9
 
@@ -47,11 +53,8 @@ class Bench:
             return runner.run(self._run(RunOptions(only, **options)))
 
     async def _run(self, options):
-        coalition, name, loop = self.coalition, self.name, asyncio.get_running_loop()
-        self._loop, self._alarm = loop, None
-        context = Context(coalition, name, Journal.in_memory(), lambda: NEW_YEAR + loop.time())
-        self.core = start_core(context, load_config(coalition, name))
-        self.core.set_online(True)
+        coalition, name = self.coalition, self.name
+        self._loop = asyncio.get_running_loop()
         session = self._session = Session(coalition, name, is_fixture(coalition, name))
         cast = {"self": name}
         for part, accounts in candidates(coalition, name).items():
@@ -63,8 +66,17 @@ class Bench:
             session.voices[part] = Voice(cast[part], partial(self._deliver, sender))
         if session.role == "provider":
             session.risk = approvals(coalition, name, cast["member"])
-        self._settle()
+        self._start()
         return await Runner(session, options).run()
+
+    def _clock(self):
+        return NEW_YEAR + self._loop.time()
+
+    def _start(self):
+        context = Context(self.coalition, self.name, Journal.in_memory(), self._clock)
+        self.core, self._alarm = start_core(context, load_config(self.coalition, self.name)), None
+        self.core.set_online(True)
+        self._settle()
 
     def _deliver(self, sender, address, body, metadata):
         self.received.append(body)
@@ -99,3 +111,31 @@ class Bench:
                 part == resource or (present and not resource)
             ):
                 self._session.mail.put_nowait(Letter(part, f"{self._session.address}/agent", body, metadata))
+
+
+class SpadeBench(Bench):
+    """The SPADE example's behaviour, or a copy's, with its mailbox and its clock replaced."""
+
+    def __init__(self, path=SPADE_PROVIDER, folder=FOLDER):
+        super().__init__("provider", folder)
+        self._example = run_path(str(path))
+
+    def _start(self):
+        files = (self.coalition.folder / path for path in ("coalition.toml", "members/provider.toml"))
+        desk = self._example["Desk"](*(tomllib.loads(path.read_text()) for path in files), ":memory:")
+        serve, self._mailbox = self._example["Serve"](desk), asyncio.Queue()
+        serve.run.__globals__["time"] = SimpleNamespace(time=self._clock)
+        serve.receive, serve.send = lambda timeout: self._mailbox.get(), self._send
+
+        async def for_ever():
+            while True:
+                await serve.run()
+
+        self._serving = asyncio.create_task(for_ever())
+
+    def _deliver(self, sender, address, body, metadata):
+        fields = dict(metadata)
+        self._mailbox.put_nowait(Message(address, sender, body, fields.pop("_thread_node", None), fields))
+
+    async def _send(self, message):
+        self._route(str(message.to), message.body, {**message._metadata, "_thread_node": message.thread})

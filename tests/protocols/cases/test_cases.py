@@ -28,7 +28,7 @@ def test_just_the_requirements_that_are_marked_as_tested_have_cases():
 
 
 def test_the_full_levels_requirements_bind_no_core_agent():
-    assert {case.feature for case in EVERY_CASE if case.requirement[0] in "BPT"} == {"full"}
+    assert {case.feature for case in EVERY_CASE if case.requirement[0] in "BPTM"} == {"full"}
 
 
 @pytest.mark.parametrize("role", CASES)
