@@ -3,15 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
 import msgspec
 
 from sutler.agents.files.text import printable, quoted
-from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.dispatch import urgency
-from sutler.agents.seeker.queries import task_results, unsettled
 from sutler.protocols.control import Firm, GiveBack, Outcomes, Receive, Report, Submit
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
@@ -21,7 +18,6 @@ Item = TypeVar("Item")
 
 REPORT_BATCH = 40
 """Tasks to a message: even with long facts or reasons, well within what a server carries."""
-LARGE_PLAN = 100
 
 log = logging.getLogger("sutler")
 
@@ -47,30 +43,11 @@ async def request(
     retry: bool = False,
     prune: Sequence[str] = (),
     progress: Callable[[int], None] = lambda done: None,
-    read_journal: Callable[[], AbstractContextManager[Journal]] | None = None,
 ) -> list[TaskResult]:
     """Submit all of the tasks or none, release those in `prune`, and wait until nothing is in motion.
 
-    `progress` is told how many have an outcome. If the seeker's own journal can be read, the rows of a large
-    plan that would change nothing aren't sent.
+    `progress` is told how many have an outcome.
     """
-    ids = [task.id for task in tasks]
-    if not read_journal or retry or len(ids) <= LARGE_PLAN or len(set(ids)) < len(ids):
-        return await _request(channel, tasks, retry, prune, progress)
-    with read_journal() as journal:
-        changed = unsettled(journal, tasks)
-    await _request(channel, changed, retry, prune, lambda done: progress(done + len(tasks) - len(changed)))
-    with read_journal() as journal:
-        return task_results(journal, ids)
-
-
-async def _request(
-    channel: Channel,
-    tasks: Sequence[Task],
-    retry: bool,
-    prune: Sequence[str],
-    progress: Callable[[int], None],
-) -> list[TaskResult]:
     ordered = sorted(tasks, key=urgency)
     if len(tasks) > channel.batch or prune:
         await _check(channel, ordered)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -113,8 +113,10 @@ class SeekerMember(_ConsultingMember):
         plan = self._rows(tasks)
         changes = await self._changes(plan, prune) if prune else []
         pruned = [each.id for each in changes if each.action == "release"]
-        journal = nullcontext(self._context.journal)
-        return await calls.request(self._channel, plan, retry, pruned, read_journal=lambda: journal)
+        journal = self._context.journal
+        sent = plan if retry else seeker_queries.worth_sending(journal, plan)
+        results = await calls.request(self._channel, sent, retry, pruned)
+        return results if sent is plan else seeker_queries.task_results(journal, [task.id for task in plan])
 
     async def dry_run(self, tasks: Iterable[Task] | Location, prune: bool = False) -> DryRun:
         """What `request` would change, and each row's likeliest providers. No provider is sent anything."""

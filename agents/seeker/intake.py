@@ -221,7 +221,11 @@ class Intake:
             holding.counts = same_resource and (within if days else holding.undecided > 0)
         else:
             holding.counts = same_resource
-        holding.review = same_resource and outdated and holding.full and holding.undecided > 0
+        out = holding.lent and holding.fixed > holding.returned
+        holding.apart = out and any(_gap(request.until or told[name], facts.get(name)) for name in days)
+        holding.review = (
+            same_resource and outdated and holding.full and holding.undecided > 0 and not holding.apart
+        )
         if holding.review:
             if holding.ask and holding.ask.consult:
                 scheduler.negotiator.consulter.release(holding.ask.consult)
@@ -237,3 +241,8 @@ def _within(first: object, last: date | None, new_first: object, new_last: date 
         and str(first) <= str(new_first)
         and str(new_last or new_first) <= str(last or first)
     )
+
+
+def _gap(last: object, new_first: object) -> bool:
+    """Whether a day or more lies between the two."""
+    return bool(new_first) and (date.fromisoformat(str(new_first)) - date.fromisoformat(str(last))).days > 1

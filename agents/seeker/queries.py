@@ -34,6 +34,8 @@ from sutler.agents.seeker.strategy import Beliefs, Encounter, Option
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task, TaskResult
 
+LARGE_PLAN = 1000
+
 
 class TaskHistory(Struct, frozen=True):
     result: TaskResult
@@ -44,7 +46,7 @@ class TaskHistory(Struct, frozen=True):
 
 
 class _Standing(Struct, gc=False):
-    """The few fields of a `TaskRecord` that `unsettled` needs."""
+    """The few fields of a `TaskRecord` that `worth_sending` needs."""
 
     task: PlanRow
     finished: float | None = None
@@ -78,8 +80,10 @@ def task_results(journal: Journal, ids: Sequence[str] | None = None) -> list[Tas
         ]
 
 
-def unsettled(journal: Journal, tasks: Sequence[Task]) -> list[Task]:
-    """All but the rows whose task is at rest, and would stay as it is if they were requested."""
+def worth_sending(journal: Journal, tasks: list[Task]) -> list[Task]:
+    """A plan's rows, less in a large one those whose task is at rest and would stay as it is."""
+    if len(tasks) <= LARGE_PLAN or len({task.id for task in tasks}) < len(tasks):
+        return tasks
     with collector_paused():
         settled = {
             each.task.id: astuple(each.task)

@@ -1,7 +1,6 @@
 """`sutler request`."""
 
 import logging
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +15,12 @@ from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
 from sutler.agents.seeker.config import load_plan, load_seeker, tellable
-from sutler.agents.seeker.queries import plan_changes, read_journal
+from sutler.agents.seeker.queries import plan_changes, task_results, worth_sending
 from sutler.agents.seeker.revisions import Change
 from sutler.cli.advice import show_advice
 from sutler.cli.options import Folder, Json, Seeker, State, locate
-from sutler.cli.outcomes import show, show_changes
-from sutler.cli.terminal import note, print_json, progress
+from sutler.cli.outcomes import MAX_ROWS, show, show_changes
+from sutler.cli.terminal import note, print_json, progress, say
 from sutler.protocols.errors import BadInput, Failure
 
 
@@ -44,33 +43,39 @@ def request(
     config = load_seeker(coalition, seeker)
     log_to_terminal(logging.INFO)
     tasks = load_plan(plan, coalition, config)
-    live = partial(read_journal, state, seeker) if in_use(journal_path(state, seeker)) else None
+    path = journal_path(state, seeker)
+    live, changes, sent = in_use(path), list[Change](), tasks
     if prune and not (dry_run or live):
         raise Failure(f"--prune reads the journal of {seeker}, which is not running on this machine")
     try:
-        changes: list[Change] = []
-        if dry_run or prune:  # from the journal, so the seeker need not be running
-            has_run = journal_path(state, seeker).exists()
-            with read_journal(state, seeker) if has_run else Journal.in_memory() as journal:
+        with Journal.read(path) if live or (dry_run and path.exists()) else Journal.in_memory() as journal:
+            if dry_run or prune:
                 attributes = tellable(config.setting)
                 changes = plan_changes(journal, Plan(tasks), attributes, from_plan=False, prune=prune)
-                if dry_run:
-                    advice = advise(coalition, seeker, config, read_experience(journal), tasks)
-                    (print_json if as_json else _show_dry_run)(DryRun(changes, advice))
-                    return
+            if dry_run:
+                advice = advise(coalition, seeker, config, read_experience(journal), tasks)
+                (print_json if as_json else _show_dry_run)(DryRun(changes, advice))
+                return
+            if not retry:
+                sent = worth_sending(journal, tasks)
         pruned = [change.id for change in changes if change.action == "release"]
-        with progress("Resourcing", len(tasks)) as done:
+        with progress("Resourcing", len(sent)) as done:
             outcomes = call_running(
-                coalition,
-                state,
-                seeker,
-                lambda client: calls.request(client, tasks, retry, pruned, done, live),
+                coalition, state, seeker, lambda client: calls.request(client, sent, retry, pruned, done)
             )
     except BadInput as error:
         raise BadInput(*(f"{plan}: {problem}" for problem in error.problems)) from None
     if pruned:
-        note(f"Released, since {plan} lacks them: {', '.join(pruned)}")
-    show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
+        more = f" and {len(pruned) - MAX_ROWS} more" * (len(pruned) > MAX_ROWS)
+        note(f"Released, since {plan} lacks them: {', '.join(pruned[:MAX_ROWS])}{more}")
+    if unchanged := len(tasks) - len(sent):
+        if as_json:
+            with Journal.read(path) as journal:
+                outcomes = task_results(journal, [task.id for task in tasks])
+        else:
+            say(f"{unchanged:,} rows are unchanged, and left out here; `sutler results` has them.", "dim")
+    if as_json or outcomes or not unchanged:
+        show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
 
 
 def _show_dry_run(dry_run: DryRun) -> None:

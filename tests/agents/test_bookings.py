@@ -263,3 +263,13 @@ def test_a_firm_booking_stays_where_it_is(tmp_path, firm):
     office.plan(HEAD + "r,pump,4", "rival")
     assert [share.provider for share in office.result("t").grants] == ["yard" if firm else "store"]
     assert office.held("r", seeker="rival") == [0 if firm else 4]
+
+
+def test_a_loan_that_is_out_is_still_due_back_when_its_row_moves_to_a_later_week(office):
+    office.plan(HEAD + "t,boat,1,,2027-01-15,2027-01-16")
+    office.do("yard", Issue(1))
+    office.plan(HEAD + "t,boat,1,,2027-01-25,2027-01-26")
+    assert [line.slot for line in office.books().bookings] == ["2027-01-15", "2027-01-25"]
+    office.do("yard", Return(1))
+    assert office.result("t").outcome == "granted"
+    assert [office.free("boat", day) for day in ("2027-01-16", "2027-01-25")] == [1, 0]

@@ -1,0 +1,64 @@
+"""Amending a plan from the terminal and from Python."""
+
+import asyncio
+import json
+
+import pytest
+
+from sutler import BadInput, Task, open_member
+from sutler.agents.seeker import queries
+from tests.coalitions import write
+from tests.network import serving, sutler
+from tests.office import FILES
+
+MAPPED = '[columns]\n"Requested Qty" = "quantity"\nHouseholds = "ignore"'
+ALONE = {"coalition.toml": ("store = ", "# store = ")}
+
+
+async def test_request_maps_headings_shows_changes_and_prunes_only_by_a_whole_plan(tmp_path):
+    write(tmp_path, FILES | ALONE | {"members/crew.toml": MAPPED})
+    plan = tmp_path / "plan.csv"
+
+    def request(rows, *options, status=0):
+        plan.write_text(f"id,resource,Requested Qty,Households,Pack\n{rows}")
+        return asyncio.to_thread(sutler, "request", tmp_path, "crew", plan, *options, status=status)
+
+    with serving(tmp_path):
+        async with open_member(tmp_path, "yard") as yard, open_member(tmp_path, "crew") as crew:
+            await crew.request([Task("a", "sandbags", 300), Task("b", "pump", 2)])
+            shown = await request("a,sandbags,400,7,box of 10", "--dry-run", "--prune", "--json")
+            assert "dropped the column 'Pack'" in shown.stderr
+            changes = [tuple(change.values()) for change in json.loads(shown.stdout)["changes"]]
+            assert changes == [("a", "amend", "quantity 300 → 400"), ("b", "release", "holds 2 pump")]
+            assert "row 3, resource" in (await request("a,sandbags,400\nb,pmp,2", "--prune", status=2)).stderr
+            with pytest.raises(BadInput, match="row 3, resource"):
+                await crew.request(plan, prune=True)
+            assert [line.reserved for line in (await yard.stock()).stock] == [300, 2, 0]
+            assert "lacks them: b" in (await request("a,sandbags,400", "--prune")).stderr
+            assert [line.reserved for line in (await yard.stock()).stock] == [400, 0, 0]
+
+
+async def test_a_large_plan_sends_only_what_would_change_and_gives_every_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(queries, "LARGE_PLAN", 2)
+    with serving(write(tmp_path, FILES | ALONE)):
+        async with open_member(tmp_path, "yard") as yard, open_member(tmp_path, "crew") as crew:
+            tasks = [Task(id, "sandbags", 5) for id in "abc"]
+            await crew.request(tasks)
+            await crew.release("a")
+            tasks[2] = Task("c", "sandbags", 7)
+            assert queries.worth_sending(crew.agent.core.context.journal, tasks) == tasks[::2]
+            assert [result.quantity - result.shortfall for result in await crew.request(tasks)] == [5, 5, 7]
+
+            [booking] = (await crew.firm("b")).bookings
+            await yard.issue(booking.booking, 4)
+            await yard.cancel(booking.booking)
+            await yard.take_back(booking.booking, 1)
+            await yard.undo((await yard.ledger())[-1].entry)
+            assert (await crew.receive("b", 3)).received == 3
+            line = next(each for each in (await yard.stock()).bookings if each.booking == booking.booking)
+            assert (line.firm, line.issued, line.cut, line.returned, line.received) == (True, 4, 1, 0, 3)
+
+
+def test_check_names_a_column_that_could_be_the_quantity(tmp_path):
+    write(tmp_path, FILES | {"crew.csv": "id,resource,Quantité demandée\nt1,pump,400"})
+    assert "'Quantité demandée' holds numbers" in sutler("check", tmp_path, status=2).stderr
