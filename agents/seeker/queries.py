@@ -153,12 +153,6 @@ def latest_encounters(journal: Journal, count: int) -> list[Encounter]:
     return list(journal.records(ENCOUNTERS, "ORDER BY number DESC LIMIT ?", count))
 
 
-def select_tasks(outcomes: Sequence[str], resource: str, part_of_id: str) -> Selection:
-    """An empty filter lets everything through."""
-    tasks = Selection(RESULTS, "$.submitted").having("$.outcome", *outcomes).having("$.resource", resource)
-    return tasks.where("instr(lower(key), lower(?))", part_of_id) if part_of_id else tasks
-
-
 def select_attempts(task: str, provider: str) -> Selection:
     return Selection(ATTEMPTS, "$.opened").having("$.note.task", task).having("$.note.provider", provider)
 
