@@ -250,6 +250,14 @@ class TaskRecord(Struct, omit_defaults=True):
         return max(0, self.task.quantity - self.held)
 
     @property
+    def under_review(self) -> Holding | None:
+        return next((holding for holding in self.holdings if holding.review), None)
+
+    @property
+    def to_move(self) -> Holding | None:
+        return next((each for each in self.holdings if each.ask and each.ask.step == "move"), None)
+
+    @property
     def outcome(self) -> Outcome:
         if self.released:
             return "released"

@@ -96,12 +96,13 @@ def test_units_handed_over_leave_the_count_and_cannot_be_released(stage):
     assert stage.free("sandbags") == 96
 
 
-def test_the_journal_keeps_the_count_whatever_the_file_says_later(stage):
+def test_the_journal_keeps_the_count_until_the_files_number_changes(stage):
     stage.command("yard", "restock", change="add", resource="PUMP", quantity=4)
     stage.request("a", "pump", 2)
-    stage.edit("yard", {YARD: ("pump = 3", "pump = 50")})
     stage.restart("yard")
     assert stage.free("pump") == 5
+    stage.edit("yard", {YARD: ("pump = 3", "pump = 50")})
+    assert stage.free("pump") == 48
     stage.command("yard", "restock", change="count", resource="pump", quantity=1)
     assert stage.free("pump") == 0
     stage.edit("yard", {YARD: ("boat = 2", "")})
@@ -198,7 +199,6 @@ def test_a_resource_that_comes_back_by_delivery_is_no_longer_lent(tmp_path):
 def test_a_seeker_that_has_left_gets_no_more_and_its_bookings_can_be_cancelled(stage):
     stage.request("a", "pump", 3)
     stage.request("b", "boat", facts=IN_TOWN)
-    assert stage.command("yard", "cancel", booking=1)["move"] == "rejected"
     stage.edit("yard", {"coalition.toml": ("crew = ", "# crew = ")})
     assert stage.command("yard", "cancel", booking=1)["move"] == "done"
     assert (stage.take("olga")[-1]["move"], stage.free("pump")) == ("release", 3)

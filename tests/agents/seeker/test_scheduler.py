@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from sutler.agents.seeker.records import ENCOUNTERS
 from sutler.agents.seeker.strategy import Choice, Option, Strategy
@@ -49,7 +50,7 @@ def test_a_large_quantity_is_filled_from_several_providers(tmp_path):
     assert result.grants == [Share("yard", "sandbags", 100), Share("store", "sandbags", 50)]
     assert (result.outcome, result.shortfall, result.messages) == ("partial", 50, 5 + 3)
     assert result.utility == 80 * 150 / 200 - 1
-    assert result.why == "yard: had only 100; store: had only 50"
+    assert result.why == "queued at yard, store; yard: had only 100; store: had only 50"
 
 
 def test_a_listed_substitute_brings_its_share_and_an_unlisted_one_is_rejected(tmp_path):
@@ -98,23 +99,26 @@ def test_marking_a_fact_never_stops_the_repeats_that_hold_it(tmp_path):
     assert "dike" not in str(stage.mail)
 
 
-def test_the_same_plan_books_nothing_twice_and_a_changed_task_is_an_error(tmp_path):
+def test_the_same_plan_books_nothing_twice_and_a_bad_row_changes_nothing(tmp_path):
     stage = staged(tmp_path, "yard", "store")
     task = Task("t", "pump", 2, facts=REPAIR)
     submit(stage, task)
     stage.restart("crew")
     submit(stage, task, retry=True)
-    with pytest.raises(BadInput, match="different quantity"):
-        submit(stage, Task("new", "pump", facts=REPAIR), Task("t", "pump", 3, facts=REPAIR))
+    with pytest.raises(BadInput, match="not one of the coalition's resources"):
+        submit(stage, Task("t", "pump", 3, facts=REPAIR), Task("new", "crane", facts=REPAIR))
     stage.run(seconds=1)
     assert stage.free("pump") == 1
 
 
-def test_retry_goes_after_the_shortfall_alone(tmp_path):
+def test_retry_goes_after_the_shortfall_alone_where_there_is_no_queue(tmp_path):
     stage = staged(tmp_path, "yard", "store")
+    crew = stage.seeker("crew")
+    crew.configure(stage.coalition, replace(crew.config, queue=False))
     task = Task("t", "boat", 3, facts=REPAIR)
     submit(stage, task)
     stage.command("yard", "restock", change="add", resource="boat", quantity=5)
+    stage.run(seconds=5)
     submit(stage, task)
     assert stage.result("t").shortfall == 1
     submit(stage, task, retry=True)
@@ -245,8 +249,8 @@ def test_lifting_a_never_keeps_the_plan_and_lets_a_retry_use_the_fact(tmp_path):
     stage.edit("crew", {})
     submit(stage, task, retry=True)
     assert stage.result("t").outcome == "granted"
-    with pytest.raises(BadInput, match="different purpose;"):
-        submit(stage, Task("blank", "pump", facts=REPAIR))
+    submit(stage, Task("blank", "pump", facts=REPAIR))
+    assert stage.result("blank").outcome == "granted"
 
 
 @pytest.mark.parametrize(("first", "second"), [("t1", "T1"), ("T1", "t1"), ("Ab", "aB")])

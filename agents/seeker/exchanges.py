@@ -1,0 +1,65 @@
+"""A new booking in place of an old one: after a move, or when a provider has decided again."""
+
+from typing import TYPE_CHECKING
+
+from sutler.agents.seeker import transcript
+from sutler.agents.seeker.records import Holding, TaskRecord
+
+if TYPE_CHECKING:
+    from sutler.agents.seeker.scheduler import Scheduler
+
+
+class Exchanges:
+    def __init__(self, scheduler: "Scheduler") -> None:
+        self._scheduler, self._holdings, self._negotiator = (
+            scheduler,
+            scheduler.holdings,
+            scheduler.negotiator,
+        )
+
+    def finish_move(self, record: TaskRecord, new: Holding, moved: str) -> None:
+        """The new units are booked, so the old ones can go."""
+        old = self._holdings.find(record, moved)
+        if (
+            old
+            and old.ask
+            and not old.firm
+            and (units := self._holdings.lower(record, old, new.held, "moved"))
+        ):
+            self._scheduler.announce(
+                record, f"moved {units} {old.resource} from {old.provider} to {new.provider}, to make room"
+            )
+            old.ask.quantity -= units
+            if old.ask.quantity <= 0 or not old.loose:
+                self._scheduler.answer_ask(record, old)
+
+    def replace(
+        self, record: TaskRecord, old: Holding, new: Holding | None, asked: int, current: bool
+    ) -> Holding | None:
+        """A provider has decided a booking again. If it kept the booking, the holding stays the same one."""
+        if new and new.booking == old.booking and old.booking:
+            old.quantity, old.dialogue, old.keep = (
+                max(old.held - asked + new.quantity, old.fixed),
+                new.dialogue,
+                None,
+            )
+            old.worth, old.late, old.counts, old.review = new.worth, new.late, True, False
+            return old
+        if current:
+            old.review = False
+            if new or not self._only_extended(record, old):
+                self._holdings.lower(record, old, old.loose)
+        record.holdings += [new] if new else []
+        return new
+
+    def _only_extended(self, record: TaskRecord, holding: Holding) -> bool:
+        """A loan whose extension is refused keeps its days, until the whole span is found."""
+        dialogue = self._negotiator.dialogue(holding.dialogue)
+        facts, until = record.facts, transcript.request_of(dialogue).until
+        same_facts = all(facts.get(name) == value for name, value in transcript.told(dialogue).items())
+        return (
+            holding.lent
+            and same_facts
+            and record.task.until is not None
+            and (not until or until < record.task.until)
+        )
