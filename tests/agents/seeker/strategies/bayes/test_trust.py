@@ -3,7 +3,8 @@ from random import Random
 import pytest
 
 from sutler.agents.seeker.strategy import Need
-from tests.agents.seeker.strategies.settings import ANYTHING, RESOURCES, Operation, granted
+from sutler.protocols.lessons import Lesson
+from tests.agents.seeker.strategies.settings import ANYTHING, LISTED, RESOURCES, Operation, granted
 
 NOT_VIK = [ANYTHING, {"effect": "forbid", "place": "vik"}]
 ONLY_VIK = [{"effect": "permit", "place": "vik"}]
@@ -21,7 +22,7 @@ def chances(operation):
     return [option.chance for option in operation.strategy.choose(need).options]
 
 
-@pytest.mark.parametrize("repeats", [1, 10], ids=["one by one", "in bulk"])
+@pytest.mark.parametrize("repeats", [1, 10], ids=["in batches", "in bulk"])
 def test_a_newcomer_starts_with_a_colleagues_lessons_but_claims_no_evidence(repeats):
     newcomer = Operation(OURS)
     newcomer.strategy.hear("peer", True, lessons(OURS) * repeats)
@@ -48,3 +49,41 @@ def test_a_misleading_colleague_is_found_out_and_unlearned():
     results = ours.resource(ours.draw(Random(0), 45))
     assert not ours.strategy.history.trust.peers["peer"].trusted.any()
     assert granted(results[20:]) > 0.9
+
+
+def test_lessons_wait_for_their_provider_and_share_their_moves():
+    ours, heard = Operation(OURS), lessons(OURS)
+    ours.strategy.hear("peer", True, heard)
+    model = ours.strategy.model
+    ours.strategy.choose(Need("jeep", 1, 100, {"purpose": "press", "place": "vik"}, ("north",), 1))
+    north, south = (sum(provider.dialogues) for provider in model.provider_models)
+    assert (north, south) == (sum(lesson.provider == "north" for lesson in heard), 0)
+    assert model.priors.spanning.reports_taken <= 1 + north // 12
+
+
+def test_lessons_that_no_dialogue_could_have_given_do_no_harm():
+    operation, rng = Operation(OURS, {**LISTED, "day": "date", "load": "number"}), Random(0)
+    values = {
+        "purpose": ["press"],
+        "place": ["vik"],
+        "day": ["0001-01-01", "9999-12-31"],
+        "load": [-1e308, 0, 1e308],
+    }
+    names, resources = [*values, "unknown"], [*RESOURCES[:2], "unknown"]
+
+    def nonsense():
+        return Lesson(
+            rng.choice([*OURS, "unknown"]),
+            rng.choice(resources),
+            rng.choice([1, 10**12]),
+            rng.choice(["grant", "alternative", "refuse", "withheld"]),
+            {name: rng.choice(some) for name, some in values.items() if rng.random() < 0.6},
+            tuple(rng.choices(names, k=rng.randrange(4))),
+            rng.choice([None, *resources]),
+            rng.choice([None, 1, 10**12]),
+            rng.choice([None, "policy", "unavailable", "unanswered", "none"]),
+        )
+
+    for count in (1, 5, 60, 600):
+        operation.strategy.hear("peer", True, [nonsense() for _ in range(count)])
+        assert all(0 <= chance <= 1 for chance in chances(operation))
