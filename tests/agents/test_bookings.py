@@ -4,7 +4,7 @@ import pytest
 
 from sutler.protocols.control import Cancel, Firm, GiveBack, Issue, Receive, Restock, Return, Undo
 from sutler.protocols.errors import BadInput
-from tests.office import ANYTHING, Office
+from tests.office import ANYTHING, STOCK, Office
 
 HEAD = "id,resource,quantity,priority,day,until,together\n"
 STORE = "members/store.toml"
@@ -273,3 +273,14 @@ def test_a_loan_that_is_out_is_still_due_back_when_its_row_moves_to_a_later_week
     office.do("yard", Return(1))
     assert office.result("t").outcome == "granted"
     assert [office.free("boat", day) for day in ("2027-01-16", "2027-01-25")] == [1, 0]
+
+
+def test_a_set_that_a_cap_keeps_short_falls_silent(tmp_path):
+    capped = STOCK + 'rules = [{ name = "cap", effect = "permit", quantity = { max = 35 } }]'
+    office = Office(tmp_path, {"members/yard.toml": capped})
+    office.plan(HEAD + "first,sandbags,34\na,sandbags,8,,,,kit\nb,pump,1,,,,kit")
+    office.plan(HEAD + "other,sandbags,30", "rival")
+    office.run(seconds=10)
+    before = office.activity()
+    office.run(seconds=10)
+    assert (office.activity(), office.held("a", "b")) == (before, [0, 0])
