@@ -194,7 +194,7 @@ class Intake:
                 scheduler.notifier.tell(record, holding.provider)
         record.new_round(new_terms)
         if new_terms:
-            scheduler.set_places(record, {})
+            scheduler.places.set(record, {})
 
     def _check_terms(self, record: TaskRecord, holding: Holding) -> None:
         """Compare the task with what the holding's provider was told, which is all that it decided on."""
