@@ -16,10 +16,14 @@ from sutler.agents.seeker.records import ATTEMPTS, Attempt
 from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.stanzas import stanza
 from sutler.agents.xmpp.stream import Stream
+from sutler.protocols.control import Restock
 from sutler.protocols.resourcing import Alternative, Explain, Question, ResourcingState
 from sutler.protocols.tasks import TaskResult
 
 SEEKER, PLAN, OWNER = "medical-team", "plans/night-flight.csv", "sela-phone"
+LATE_SEEKER, LATE_PLAN = "shelter-team", "plans/late-need.csv"
+UNLOADING, CARGO = "port-depot", Restock("add", "water-kits", 600)
+"""Its policy rules out the late need, but not the tasks that hold the other depot's stock."""
 OBSERVATIONS = 10
 """How many each coordinator makes before the demo ends."""
 
@@ -52,6 +56,15 @@ async def consultation(
     finally:
         conversation.cancel()
         await phone.hang_up(grace=0.2)
+
+
+async def late_need(coalition: Coalition, state: Path) -> TaskResult:
+    """A ship unloads at one depot. Then comes an urgent need that only another may serve."""
+    async with command(coalition, state, UNLOADING) as client:
+        await calls.send(client, CARGO)
+    tasks = load_plan(coalition.folder / LATE_PLAN, coalition, load_seeker(coalition, LATE_SEEKER))
+    async with command(coalition, state, LATE_SEEKER) as client:
+        return (await calls.request(client, tasks))[0]
 
 
 def observed_enough(coalition: Coalition, state: Path) -> bool:

@@ -7,9 +7,12 @@ from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.narration import narrate
 from sutler.agents.seeker.queries import TaskHistory
 from sutler.agents.seeker.records import Attempt
+from sutler.agents.seeker.results import NAMES_LISTED
 from sutler.agents.seeker.strategy import Option
+from sutler.agents.seeker.transcript import request_of
 from sutler.cli.outcomes import show_bookings, show_tasks
 from sutler.cli.terminal import heading, say, table
+from sutler.protocols.resourcing import Refuse
 
 
 def show_line(speaker: str, words: str, ours: bool) -> None:
@@ -32,14 +35,38 @@ def show_history(history: TaskHistory, zone: tzinfo | None) -> None:
             ["when", "what"],
             ([f"{time.astimezone(zone):%d %b %H:%M}", text] for time, text in history.events),
         )
+    empty = {
+        dialogue.id: dialogue.note.provider for dialogue in history.dialogues if _refused_at_once(dialogue)
+    }
+    folded = empty if len(empty) > NAMES_LISTED else {}
     for number, dialogue in enumerate(history.dialogues, 1):
-        heading(f"Attempt {number}: {dialogue.note.provider}, the first of these")
+        if dialogue.id in folded:
+            continue
+        heading(f"Attempt {number}: {dialogue.note.provider}, {_purpose(dialogue)}")
         _show_options(dialogue.note.options)
         say()
         show_dialogue(history.result.seeker, dialogue)
+    if folded:
+        heading(f"{len(folded)} more attempts, refused at once")
+        say(", ".join(dict.fromkeys(folded.values())))
     if history.passed_over:
         heading("Not worth asking")
         _show_options(history.passed_over)
+
+
+def _refused_at_once(dialogue: Dialogue[Attempt]) -> bool:
+    """With no question and no reason."""
+    first, *rest = (turn.reply for turn in dialogue.turns)
+    return isinstance(first, Refuse) and not any(getattr(reply, "reason", None) for reply in rest)
+
+
+def _purpose(dialogue: Dialogue[Attempt]) -> str:
+    request = request_of(dialogue)
+    if request.press:
+        return "pressed to have a holder " + request.press.replace("-", " ")
+    if request.moving:
+        return "to move a booking out of another task's way"
+    return "to decide a booking again" if request.replaces else "the first of these"
 
 
 def _show_options(options: Iterable[Option]) -> None:

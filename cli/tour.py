@@ -42,6 +42,23 @@ def consult(coalition: Coalition, state: Path, be_owner: bool, quiet: bool) -> N
     asyncio.run(demo_script.consultation(coalition, state, hear, _typed if be_owner else simulated))
 
 
+def make_room(coalition: Coalition, state: Path, quiet: bool) -> None:
+    late = asyncio.run(demo_script.late_need(coalition, state))
+    if quiet:
+        return
+    cargo = demo_script.CARGO
+    heading(f"Room is made for a late urgent need (task {late.id})")
+    show_line(demo_script.UNLOADING, f"(unloads {cargo.quantity} {cargo.resource})", ours=False)
+    show_line(
+        late.seeker, f"(needs {late.quantity} {late.resource}, for a purpose that it rules out)", ours=True
+    )
+    for result in read_results(coalition, state).tasks:
+        for text in result.notes if result.resource == late.resource else ():
+            show_line(result.seeker, f"(task {result.id} {text})", ours=True)
+    for share in late.grants:
+        show_line(share.provider, f"(grants {share.quantity} {share.resource})", ours=False)
+
+
 def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
     if not as_json:
         heading(f"Some of what {demo_script.SEEKER} has learned")

@@ -246,10 +246,10 @@ class Scheduler:
         if record.remark != remark and record.finished is None:
             record.remark = remark
             self.save(record)
-            if waiting_for:
-                self.context.log.info("task %s is %s", record.task.id, remark)
             if waiting_for and transcript.request_of(self.negotiator.open[record.dialogue]).press:
                 self.places.keep_ahead(record)
+            elif waiting_for:
+                self.context.log.info("task %s is %s", record.task.id, remark)
         self.dispatch.stalled(attempt.task, attempt.provider, promised=waiting_for is not None)
         self.work_soon()
 

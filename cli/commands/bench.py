@@ -18,7 +18,7 @@ Parts = Annotated[
     typer.Argument(
         metavar="[PART]...",
         help="provider, seeker, start-up and commands, which run by default; scale, large-inputs, "
-        "amendment and delivery.",
+        "operation, amendment and delivery.",
     ),
 ]
 

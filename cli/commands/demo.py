@@ -36,6 +36,7 @@ def demo(
         if not as_json:
             tour.show_dialogues(coalition, state)
         tour.consult(coalition, state, be_owner, quiet=as_json)
+        tour.make_room(coalition, state, quiet=as_json)
         log.info("the coordinators are observing their owners and comparing notes")
         members.run_until(lambda: observed_enough(coalition, state))
     tour.conclude(coalition, state, as_json)

@@ -32,7 +32,7 @@ def allocation(
     prosody: Annotated[
         bool, typer.Option("--prosody", help="Also run Sutler through a real server.")
     ] = False,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For CSV and the plot.")] = Path(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For the CSV files.")] = Path(
         "allocation-study"
     ),
     workers: Annotated[
@@ -52,12 +52,13 @@ def allocation(
     trials = [study.Trial(name, seed + run, methods, data) for name in worlds for run in range(runs)]
     make_folder(out)
     with progress("Runs", len(trials)) as advance:
-        rows = list(chain(*run_all(study.run_trial, trials, lambda done, _: advance(done), workers)))
+        found = run_all(study.run_trial, trials, lambda done, _: advance(done), workers)
+    rows = list(chain(*(rows for rows, _ in found)))
     summary = list(study.summarise(rows))
     for name in worlds:
         heading(name)
         table(_HEADERS, [[method, *study.cells(figures)] for of, method, figures in summary if of == name])
-    study.write(rows, out)
+    study.write(rows, chain(*(tasks for _, tasks in found)), out)
     say()
     say("Worth and units are shares of the best, and travel is over the least. The rest is for a task.")
     say(f"Means over {runs} seeds from {seed}, ± 95% confidence. The files are in {out}.")

@@ -136,8 +136,14 @@ def _by_seeker(wave: Iterable[tuple[str, Task]]) -> dict[str, list[Task]]:
 def _outcome(
     results: list[TaskResult], messages: float = float("nan"), seconds: float = float("nan")
 ) -> Outcome:
+    return Outcome(
+        allocation_of(results), sum(result.disclosure_cost for result in results), messages, seconds
+    )
+
+
+def allocation_of(results: Iterable[TaskResult]) -> Allocation:
     allocation = Allocation()
     for result in results:
         for share in result.grants:
             allocation[result.id, share.provider] += share.quantity
-    return Outcome(allocation, sum(result.disclosure_cost for result in results), messages, seconds)
+    return allocation

@@ -1,6 +1,6 @@
 """Runs each method on each world, and sums up how it compares with the planner."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -43,20 +43,40 @@ class Row(NamedTuple):
     cpu_ms: float
 
 
+class TaskRow(NamedTuple):
+    world: str
+    method: str
+    seed: int
+    task: str
+    priority: str
+    quantity: int
+    given: int
+    unit_hours: float
+
+
 FIGURES = Row._fields[3:]
 _FORMATS = (".3f", ".3f", ".2f", ".1f", ".0f", ".1f")
 
 
-def run_trial(trial: Trial) -> list[Row]:
+def run_trial(trial: Trial) -> tuple[list[Row], list[TaskRow]]:
     draw = trial.vanuatu.world if trial.vanuatu and trial.world == VANUATU else random_world
     world = draw(WORLDS[trial.world], trial.seed)
-    planner, rows = Planner(world), []
+    planner, rows, tasks = Planner(world), [], []
     for method in trial.methods:
         outcome = allocate(world, method)
         totals = (outcome.disclosure, outcome.messages, 1000 * outcome.cpu_seconds)
         figures = (*planner.compare(outcome.allocation), *(total / len(world.tasks) for total in totals))
         rows.append(Row(trial.world, method, trial.seed, *figures))
-    return rows
+        for _, task in world.tasks:
+            shares = [(outcome.allocation[task.id, name], depot) for name, depot in world.depots.items()]
+            given = (
+                sum(units for units, _ in shares),
+                sum(units * depot.hours_to(task) for units, depot in shares),
+            )
+            tasks.append(
+                TaskRow(trial.world, method, trial.seed, task.id, task.priority, task.quantity, *given)
+            )
+    return rows, tasks
 
 
 def summarise(rows: Sequence[Row]) -> Iterator[tuple[str, str, list[Interval]]]:
@@ -90,7 +110,8 @@ def cells(figures: Sequence[Interval]) -> list[str]:
     ]
 
 
-def write(rows: Sequence[Row], folder: Path) -> None:
+def write(rows: Sequence[Row], tasks: Iterable[TaskRow], folder: Path) -> None:
+    write_csv(folder / "tasks.csv", TaskRow._fields, tasks)
     write_csv(folder / "runs.csv", Row._fields, rows)
     header = [name + part for name in (*FIGURES, "share_of_gain") for part in ("", "_margin")]
     lines = [(*names, *(x for each in figures for x in each)) for *names, figures in summarise(rows)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sutler.studies.bench import coalitions, commands, provider, revisions
+from sutler.studies.bench import coalitions, commands, operation, provider, revisions
 from sutler.studies.bench.figures import Figure
 
 PARTS: dict[str, Callable[[Path, int, float, int], list[Figure]]] = {
@@ -13,6 +13,7 @@ PARTS: dict[str, Callable[[Path, int, float, int], list[Figure]]] = {
     "commands": commands.small,
     "scale": coalitions.scale,
     "large-inputs": commands.large,
+    "operation": operation.measure,
     "amendment": revisions.amendment,
     "delivery": revisions.delivery,
 }

@@ -34,10 +34,10 @@ def measure(folder: Path, rounds: int, size: float, seed: int) -> list[Figure]:
 
 
 def granted(scenario: Scenario, coalition: Coalition) -> list[Request]:
-    """Varied requests that the first provider's policy permits."""
+    """Varied requests that the first provider's policy permits, as Sutler's seekers word them."""
     policy = load_provider(coalition, "provider-0").policy
     return [
-        Request(task.resource, task.quantity, task.facts)
+        Request(task.resource, task.quantity, task.facts, task.priority, ticket=task.id, run="load")
         for task in scenario.tasks("load", 2000)
         if policy.judge("org-0", task.resource, task.quantity, task.facts).effect == "permit"
     ]
