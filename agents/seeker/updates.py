@@ -87,7 +87,7 @@ class UpdateResponder(NoticeResponder):
         holding = self._holdings.find(record, statement.dialogue, provider, statement.booking)
         if not holding or statement.revision <= holding.revision:
             return
-        before = record.held
+        before, undecided = record.held, holding.undecided
         if cut := self._holdings.take_statement(record, holding, statement):
             what = f"{abs(cut)} {holding.resource} (booking {statement.booking})"
             self._scheduler.announce(
@@ -96,6 +96,8 @@ class UpdateResponder(NoticeResponder):
                 if cut > 0
                 else f"{provider} can supply {what} after all",
             )
+        if holding.undecided > undecided:  # a reversal has brought back units that an edit passed over
+            self._scheduler.on_regranted(record, holding)
         self._follow_ask(record, holding, statement.ask)
         if record.held < before and record.shortfall and not record.released:
             self._seek_elsewhere(record, holding, "could not keep its promise")
