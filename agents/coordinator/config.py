@@ -11,7 +11,6 @@ from msgspec import Meta, Struct
 from sutler.agents.coalition.organisations import read_organisations
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.coalition.words import Words
 from sutler.agents.coordinator.estimation import DEFAULT_METHOD, find_method
 from sutler.agents.coordinator.rectangles import Rectangles
 from sutler.agents.coordinator.sensors import Command, Replay, Sensor, Simulated
@@ -34,7 +33,6 @@ class CoordinatorConfig(Struct, frozen=True):
     communication_scale: float
     max_peers: int
     deputies: tuple[str, ...] = ()
-    words: Words = Words()
 
     @property
     def people(self) -> tuple[str, ...]:

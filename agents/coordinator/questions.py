@@ -9,6 +9,7 @@ from sutler.agents.coordinator.learning import Learning
 from sutler.agents.coordinator.records import CHAT_STATE, QUESTIONS, ChatState, Question
 from sutler.agents.files.text import printable
 from sutler.agents.runtime.chat.contacts import Contacts
+from sutler.agents.runtime.chat.wording import short_name
 from sutler.agents.runtime.context import Context
 from sutler.protocols.consult import Declined, Reply
 
@@ -107,7 +108,7 @@ class Questions:
         self._learning.answered(question, person, knew=isinstance(answer, Reply))
         question.answer, question.answered_by = answer, person
         self.state.missed.discard(person)
-        self._close(question, f"was answered by {wording.person(person)}: {wording.answer(answer)}")
+        self._close(question, f"was answered by {short_name(person)}: {wording.answer(answer)}")
         self.on_answer(question, answer)
 
     def lapse(self, question: Question) -> None:

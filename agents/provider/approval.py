@@ -17,7 +17,6 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider import approval_wording as wording
 from sutler.agents.provider.allocation import Allocator, Assessment
 from sutler.agents.provider.queue import WaitingQueue, task_key
@@ -27,9 +26,7 @@ from sutler.agents.runtime.consulting import IN_TIME, ConsultOpener
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.journal import Schema
-from sutler.agents.runtime.narration import spell_facts
 from sutler.protocols.consult import MAX_DEADLINE, Consult, Declined, Reply
-from sutler.protocols.moves import MAX_TEXT
 from sutler.protocols.resourcing import Cause
 from sutler.protocols.table import RELEASED
 from sutler.protocols.tasks import URGENCY
@@ -98,7 +95,7 @@ class Approvals:
         self.open: dict[str, RequestDialogue] = {}
         """The responder's open dialogues, by key."""
         self.consulter = ConsultOpener(context, self._answered, self._answered_late)
-        queue.on_joining, queue.on_left = self._joining, self._left  # type: ignore[attr-defined, unused-ignore]
+        queue.on_joining, queue.on_left = self._joining, self._left
         for task, approval in self._table.live().items():
             self._review_after(RETURN_SECONDS if approval.untold else self._time_to_join, task)
 
@@ -299,7 +296,7 @@ def _take(approval: Approval, answer: Reply) -> None:
 
 
 def _apply(approval: Approval | None, record: RequestRecord) -> None:
-    record.allowed = approval.left if approval else 0  # type: ignore[attr-defined, unused-ignore]
+    record.allowed = approval.left if approval else 0
     record.approved, record.denied = bool(approval and approval.left), bool(approval and approval.refuses)
     if approval and approval.refuses:
         cause: Cause = "policy" if approval.answer else "unanswered"
@@ -312,15 +309,3 @@ def _overlap(one: RequestRecord, other: RequestRecord, per: str) -> bool:
         return True
     first, other_first = str(one.facts[per]), str(other.facts[per])
     return first <= str(other.until or other_first) and other_first <= str(one.until or first)
-
-
-def approval_question(coalition: Coalition, dialogue: Dialogue[RequestRecord], found: Assessment) -> Consult:
-    record, verdict = dialogue.note, found.verdict
-    facts = spell_facts({**record.facts, "until": record.until.isoformat()} if record.until else record.facts)
-    text = (
-        f"{coalition.by_address.get(dialogue.peer, dialogue.peer)} ({record.organisation}) asks for "
-        f"{record.quantity} {record.resource}{f' ({facts})' if facts else ''}. "
-        f"{verdict.reason or 'Our policy leaves this to you.'} Do you approve?"
-    )
-    value = max((rule.value for rule in verdict.rules), default=100.0)
-    return Consult(text[:MAX_TEXT], ["yes", "no"], value, IN_TIME * coalition.timeouts.wait, required=True)

@@ -1,7 +1,5 @@
 """The conversation with the owner and the deputies, in plain text."""
 
-from collections import deque
-
 from sutler.agents.coordinator.chat import parsing, targeting, wording
 from sutler.agents.coordinator.chat.targeting import Unclear
 from sutler.agents.coordinator.owner_model import OwnerModel
@@ -10,13 +8,12 @@ from sutler.agents.coordinator.records import Question
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.files.spelling import tidy
 from sutler.agents.runtime.chat.contacts import Contacts, Utterance
+from sutler.agents.runtime.chat.wording import UNREADABLE, moment, short_name
+from sutler.agents.runtime.chat.words import is_unreadable
 from sutler.agents.runtime.context import Context
-from sutler.agents.runtime.core import ENCRYPTED
 from sutler.protocols.consult import Declined
 
 QUESTIONS_LISTED = 10
-PUZZLED_PER_MINUTE = 30
-"""Two automatic responders must not keep each other talking."""
 
 
 class Chat:
@@ -33,7 +30,6 @@ class Chat:
         self._sampling = sampling
         self._contacts = contacts
         self._questions = questions
-        self._puzzled: deque[float] = deque(maxlen=PUZZLED_PER_MINUTE)
 
     def hear(self, message: Utterance) -> str:
         """Reply to a message, and return the topic of the question that it was for, if any."""
@@ -47,22 +43,22 @@ class Chat:
                 topic = str(label)
                 reply = self._answer(self._open(label, message), message, text)
         except Unclear as unclear:
-            now, reply = self._context.clock(), str(unclear)
-            if len(self._puzzled) == PUZZLED_PER_MINUTE and now - self._puzzled[0] < 60:
-                return topic
-            self._puzzled.append(now)
+            self._contacts.puzzle(message.sender, str(unclear))
+            return topic
         self._contacts.say(message.sender, reply)
         return topic
 
     def _aside(self, message: Utterance, text: str) -> str | None:
         """The reply to anything that is no answer to a question."""
         person, config = message.person, self._model.config
-        if text == ENCRYPTED or text.startswith(("?OTR", "-----BEGIN PGP")):
-            raise Unclear(wording.UNREADABLE)
+        if is_unreadable(text):
+            raise Unclear(UNREADABLE)
         if len(text) > parsing.MAX_LENGTH:
             raise Unclear(f"That is too long for me. {wording.HELP}")
         held = self._questions.held_by(person)
-        if not text or any(parsing.option(text, question.consult, config.words) for question in held):
+        if not text or any(
+            parsing.option(text, question.consult, self._context.coalition.words) for question in held
+        ):
             return None
         if parsing.keyword(text) == "help":
             return wording.HELP
@@ -90,15 +86,15 @@ class Chat:
         if not seconds:
             return "Welcome back."
         until, others = (
-            wording.moment(now + seconds, now, self._context.coalition.zone),
+            moment(now + seconds, now, self._context.coalition.zone),
             self._questions.present(),
         )
-        rest = f"Questions go to {wording.person(others[0])}" if others else "Approvals still go to the owner"
+        rest = f"Questions go to {short_name(others[0])}" if others else "Approvals still go to the owner"
         return f"You are away until {until}, or until you say: back. {rest}."
 
     def _target(self, message: Utterance, text: str) -> tuple[int, str]:
         held = self._questions.held_by(message.person)
-        labels, rest = targeting.named(message, text, held, self._model.config.words)
+        labels, rest = targeting.named(message, text, held, self._context.coalition.words)
         if len(labels) == 1:
             return labels.pop(), rest
         if not held:
@@ -127,7 +123,7 @@ class Chat:
             question.consult,
             question.label,
             message.person,
-            self._model.config.words,
+            self._context.coalition.words,
         )
         is_option = parsing.option(text, consult, words)
         if not text or (message.said.reaction and not is_option):
@@ -140,7 +136,7 @@ class Chat:
             return f"I'll ask #{label} again later. You can answer it at any time until then."
         if keyword == "unknown":
             if consult.required and (deputy := self._questions.hand_on(question, person)):
-                return f"#{label}: I'll ask {wording.person(deputy)}."
+                return f"#{label}: I'll ask {short_name(deputy)}."
             self._questions.answer(question, person, Declined("unknown"))
             return f"#{label}: I'll say that you don't know."
         if keyword:

@@ -1,9 +1,10 @@
 """How questions and answers are put to people."""
 
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 from sutler.agents.coordinator.records import Question
 from sutler.agents.files.text import printable
+from sutler.agents.runtime.chat.wording import moment
 from sutler.protocols.consult import Declined, Reply
 
 OPTIONS_SHOWN = 12
@@ -12,9 +13,6 @@ HELP = (
     "#3 yes. Approve part with: yes 200. Give a reason with: no, we need them here. "
     "You can also say: later, don't know, status, away 2h, back, help. "
     "Tell me how busy you are with: free, busy, very busy, or busy 0 to 100."
-)
-UNREADABLE = (
-    "I can't read encrypted messages. Please turn off OMEMO, OTR or PGP in this chat and say that again."
 )
 _FREE_FORM = {"choice": "your answer", "date": "a date, such as 2027-03-04", "number": "a number"}
 
@@ -34,12 +32,6 @@ def question(asked: Question, now: float, zone: tzinfo | None) -> str:
     return f"#{asked.label} from {asked.asker}: {printable(consult.text)} {when}: {choices}."
 
 
-def moment(when: float, now: float, zone: tzinfo | None) -> str:
-    then, today = (datetime.fromtimestamp(time).astimezone(zone) for time in (when, now))
-    day = "" if then.date() == today.date() else f" on {then:%a} {then.day} {then:%b}"
-    return then.strftime("%H:%M:%S %Z" if when - now < 180 else "%H:%M %Z") + day
-
-
 def answer(given: Reply | Declined) -> str:
     if isinstance(given, Declined):
         return "don't know"
@@ -48,7 +40,3 @@ def answer(given: Reply | Declined) -> str:
         + (f", for {given.quantity}" if given.quantity else "")
         + (f" ({given.reason})" if given.reason else "")
     )
-
-
-def person(address: str) -> str:
-    return address.partition("@")[0]

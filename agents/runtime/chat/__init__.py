@@ -11,5 +11,6 @@ what is written to a link that has silently died. `Contacts` turns that into thr
   marker (XEP-0333), or a message that points at it. People may turn receipts off, so a line to one device is
   also followed by a ping: a stream keeps its order (RFC 6120, section 10.1), so its answer proves as much.
 
-`events` holds what passes between a driver and a core, and `words` reads a yes or a no.
+`events` holds what passes between a driver and a core, `words` reads a yes or a no, and `operators`
+takes commands for a seeker or a provider.
 """

@@ -1,5 +1,6 @@
 """The people whom an agent chats with: their messages, their devices, and the lines that they are owed."""
 
+from collections import deque
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import get_args
@@ -17,6 +18,7 @@ REMEMBERED = 200
 """How many of a person's messages are known again when they are repeated or corrected."""
 MAX_DEVICES = 20
 NEWS_LIFETIME = 24 * 3600.0
+PUZZLED_PER_MINUTE = 30
 
 
 class Contact(Struct):
@@ -68,6 +70,7 @@ class Contacts:
         self._contacts, self._lines = context.journal.table(CONTACTS), context.journal.table(OWED_LINES)
         self._known, self._owed = self._contacts.live(), self._lines.live()
         self._devices: dict[str, dict[str, Show]] = {}
+        self._puzzled: dict[str, deque[float]] = {}
         self.people: Collection[str] = ()
         self.on_message: Callable[[Utterance], str] = lambda _: ""
         """Acts on a message, and returns the topic that it turned out to have, if any."""
@@ -96,12 +99,27 @@ class Contacts:
         self._edit(address.partition("/")[0]).last_topic = topic
         self._context.outbox.append((address, Line(text, self._new_id(topic))))
 
-    def deliver(self, person: str, text: str, topic: str = "", until: float | None = None) -> None:
-        """Send a line until it arrives, by default for a day. It replaces any that is owed on its topic."""
+    def puzzle(self, address: str, text: str) -> None:
+        """Reply to what wasn't understood, but not so often that two automatic responders talk for ever."""
+        times = self._puzzled.setdefault(address.partition("/")[0], deque(maxlen=PUZZLED_PER_MINUTE))
+        now = self._context.clock()
+        if len(times) < PUZZLED_PER_MINUTE or abs(now - times[0]) >= 60:
+            times.append(now)
+            self.say(address, text)
+
+    def deliver(
+        self, person: str, text: str, topic: str = "", until: float | None = None, replying: bool = False
+    ) -> None:
+        """Send a line until it arrives, by default for a day. It replaces any that is owed on its topic.
+
+        When `replying`, the device that the person last used comes first.
+        """
         if topic:
             self.withdraw(person, topic)
         id = self._new_id(topic)
-        self._owed[id] = OwedLine(person, text, until or self._context.clock() + NEWS_LIFETIME)
+        self._owed[id] = OwedLine(
+            person, text, until or self._context.clock() + NEWS_LIFETIME, tries=int(replying)
+        )
         self._send(id)
 
     def withdraw(self, person: str, topic: str) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from sutler.agents.coalition.words import Words
 from sutler.agents.files.spelling import fold
+from sutler.agents.runtime.core import ENCRYPTED
 
 _NODS = {"ok", "okay", "k", "fine", "sure", "alright", "all right", "👍", "👌", "✅", "✔"}
 _YES = {"yes", "y", "yeah", "yep", "yup", "approve", "approved", "agreed", "go ahead", *_NODS}
@@ -38,3 +39,8 @@ def yes_or_no(text: str, own: Words) -> Literal["yes", "no"] | None:
 def is_nod(text: str) -> bool:
     """Whether the text, like "ok", may only acknowledge whatever was said last."""
     return bool(phrases := _phrases(text)) and phrases <= _NODS
+
+
+def is_unreadable(text: str) -> bool:
+    """Whether the text is encrypted from end to end."""
+    return text == ENCRYPTED or text.startswith(("?OTR", "-----BEGIN PGP"))

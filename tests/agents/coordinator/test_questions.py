@@ -5,9 +5,7 @@ import sqlite3
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
-from sutler.agents.coalition.words import Words
 from sutler.agents.coordinator.records import CONSULTATIONS
 from sutler.agents.runtime.chat.events import Presence, Said, Subscribe
 from sutler.agents.runtime.journal import Journal
@@ -63,9 +61,9 @@ def test_a_number_in_a_reason_is_no_label(stage):
     assert stage.asker.answers == []
 
 
-def test_a_coalition_has_its_own_words(stage):
-    olga = stage.cores["olga"]
-    olga.configure(stage.coalition, replace(olga.config, words=Words(("eny",), ("tsia",))))
+def test_a_coalition_has_its_own_words(tmp_path):
+    words = '[words]\nyes = ["eny"]\nno = ["tsia"]\n[members]'
+    stage = Phones(tmp_path, {"coalition.toml": ("[members]", words)})
     stage.consult("a", quantity=50), stage.consult("b")
     stage.write("#1 Eny 20"), stage.write("#2 tsia, lavitra")
     assert stage.asker.answers == [("a", Reply("yes", 20)), ("b", Reply("no", reason="lavitra"))]

@@ -1,0 +1,1 @@
+"""A seeker's chat with its field staff."""
