@@ -141,6 +141,8 @@ class _Reader:
         return f"{self._today + timedelta(_DAYS_AHEAD[fold(first)])} {rest}".strip()
 
     def _complaint(self, word: str, rest: Sequence[str]) -> str:
+        if re.fullmatch(r"[-\d.,]+", word):
+            return f"{quoted(word)} is no quantity, which is a whole number from 1"
         name, *values = [*_SEPARATORS.sub(" ", word).split(), *rest] or [word]
         if values and (found := self._reader(name)):
             try:
