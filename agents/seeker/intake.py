@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from datetime import date
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from sutler.agents.files.plans import Plan
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 from sutler.agents.seeker import transcript
 from sutler.agents.seeker.config import tellable, without_secrets
-from sutler.agents.seeker.queries import listed_tasks
+from sutler.agents.seeker.queries import listed_rows
 from sutler.agents.seeker.records import Holding, PlanRow, TaskRecord
 from sutler.agents.seeker.revisions import (
     Action,
@@ -31,7 +31,7 @@ class Intake:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self._tasks, self._context = scheduler, scheduler.tasks, scheduler.context
         scheduler.on_regranted = self._check_terms
-        self._listed: dict[str, Task | None] = dict.fromkeys(listed_tasks(self._context.journal))
+        self._listed = listed_rows(self._context.journal)
         """The plan's rows as they were last read, so that an edit costs only the rows that it changed."""
 
     def submit(
@@ -75,19 +75,19 @@ class Intake:
             return [*problems, f"{self._scheduler.config.plan}: task {quoted(plan.tasks[-1].id)}: {cause}"]
         before, self._listed = self._listed, {}
         for task in plan.tasks:
-            if before.pop(task.id, None) == task:
-                self._listed[task.id] = task
+            if before.pop(task.id, None) == (fields := astuple(task)):
+                self._listed[task.id] = fields
                 continue
             row, record = PlanRow.of(task), self._tasks.find_alike(task.id)
             if record and (fault := misspelt(record, row)):
                 problems.append(f"{self._scheduler.config.plan}: task {quoted(row.id)}: {fault}")
                 plan.unusable.add(fold(row.id))
             else:
-                self._listed[task.id] = task
+                self._listed[task.id] = fields
                 self._follow_row(record, row, attributes)
         for id in before:
             if fold(id) in plan.unusable:
-                self._listed[id] = None
+                self._listed[id] = ()
             elif (record := self._tasks.find(id)).plan == "listed" and not record.released:
                 record.plan = "dropped"
                 self._context.log.info("task %s has left the plan, and keeps what it holds", id)

@@ -46,13 +46,14 @@ class TaskHistory(Struct, frozen=True):
 
 
 class _Standing(Struct, gc=False):
-    """The few fields of a `TaskRecord` that `worth_sending` needs."""
+    """The few fields of a `TaskRecord` by which a large plan is compared with the journal."""
 
     task: PlanRow
     finished: float | None = None
     released: bool = False
     rehearsal: str | None = None
     plan: str = ""
+    plan_row: PlanRow | None = None
 
 
 _STANDING = Decoder(_Standing)
@@ -114,10 +115,11 @@ def find_task(journal: Journal, task: str) -> TaskRecord | None:
     return journal.find(TASKS, journal.find(SPELLINGS, fold(task)) or fold(task))
 
 
-def listed_tasks(journal: Journal) -> list[str]:
-    """The ids of the tasks that the plan's file had when it was last read."""
-    query = f"SELECT key FROM {TASKS.name} WHERE json_extract(body, '$.plan') = 'listed' ORDER BY number"
-    return [id for (id,) in journal.query(TASKS, query)]
+def listed_rows(journal: Journal) -> dict[str, tuple[object, ...]]:
+    """By id, the fields of each row that the plan's file had when it was last read."""
+    with collector_paused():
+        listed = (each for each in scan(journal, TASKS, _STANDING) if each.plan == "listed")
+        return {each.task.id: astuple(each.plan_row or each.task) for each in listed}
 
 
 def plan_changes(
