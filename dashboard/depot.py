@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider import agenda
 from sutler.agents.provider.agenda import ResourceStock, Waiter
 from sutler.agents.provider.queries import BOOKED
 from sutler.agents.provider.records import Booking, Movement
+from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.story import tasks_by_dialogue, tasks_by_ticket
 from sutler.dashboard.roster import Agent, Roster
@@ -17,6 +19,7 @@ from sutler.dashboard.search import Page, Search, list_page, page_of
 
 LISTS = ("next", "loans", "waiting", "bookings", "ledger")
 """Each has a page of its own too."""
+SLOTS_LISTED = 31
 
 
 @dataclass
@@ -42,6 +45,8 @@ def read_depot(roster: Roster, agent: Agent, search: Search, names: Iterable[str
     for name in names:
         if name == "waiting":
             queue = [each for each in agent.recall(agenda.waiters) or () if _matches(each, seeker, search)]
+            stocked = {folded(each.resource) for each in depot.stock}
+            queue.sort(key=lambda each: folded(each.resource) not in stocked)
             depot.lists[name] = page = page_of(queue, search.page, size)
             tickets = [(each.seeker, each.ticket) for each in page.items]
             depot.waiting_tasks = _task_ids(roster, tasks_by_ticket, tickets)
@@ -90,3 +95,12 @@ def weeks(stock: ResourceStock) -> list[list[date]]:
         day - timedelta(day.weekday()) for day in ([date.fromisoformat(stock.today), *days] if days else ())
     }
     return [[monday + timedelta(offset) for offset in range(7)] for monday in sorted(mondays)]
+
+
+def named_slots(coalition: Coalition, stock: ResourceStock) -> dict[str, str]:
+    """Slots that aren't dates, with their names, in the coalition's order. Of many, only those booked."""
+    attribute = coalition.attributes.get(stock.level.per or "")
+    names = {folded(value): value for value in attribute.values} if attribute else {}
+    booked = [slot for slot in stock.slots if not agenda.as_day(slot)]
+    listed = [slot for slot in names if slot in booked or len(names) <= SLOTS_LISTED]
+    return {slot: names.get(slot, slot) for slot in [*listed, *booked]}

@@ -49,7 +49,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         figure=_figure,
-        percent="{:.0%}".format,
+        percent=_percent,
         when=_when,
         spell=spell,
         count=_count,
@@ -64,6 +64,7 @@ def _environment() -> Environment:
         zone=_zone,
         PRIORITIES=list(URGENCY),
         weeks=depot.weeks,
+        named_slots=depot.named_slots,
         as_day=as_day,
     )
     return environment
@@ -88,6 +89,11 @@ def _exact(text: str) -> Markup:
 def _figure(number: float | None, places: int = 0) -> str:
     """None is a stock's way to say unlimited."""
     return "unlimited" if number is None else f"{number:z,.{places}f}".replace("-", "−")
+
+
+def _percent(share: float) -> str:
+    """Rounding must not pass for certainty."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _tick(number: float) -> str:

@@ -62,7 +62,10 @@ class OwnerQuestion:
 
 
 def waiting(roster: Roster) -> list[OwnerQuestion]:
-    """Oldest first. The asker's journal speaks for a coordinator that has no record of the question here."""
+    """Oldest first, but those overdue last.
+
+    The asker's journal speaks for a coordinator that has no record of the question here.
+    """
     found = [
         _recorded(roster, agent.name, dialogue)
         for agent in roster.here("coordinator")
@@ -72,14 +75,19 @@ def waiting(roster: Roster) -> list[OwnerQuestion]:
         sent = (_sent(roster, agent.name, dialogue) for dialogue in agent.read(open_consults) or ())
         found += [question for question in sent if not question.note]
     asking = [question for question in found if question.is_open and not question.consult.outcome]
-    return sorted(asking, key=lambda question: question.dialogue.opened)
+    return sorted(asking, key=lambda question: (bool(question.consult.follows), question.dialogue.opened))
 
 
 def asked_about(roster: Roster, asker: str, dialogues: Collection[str]) -> list[tuple[str, OwnerQuestion]]:
     """What a member had people asked in the course of these dialogues, each with the one that it was for."""
     consults = roster.read(asker, consults_about, dialogues) or []
-    found = [(each.note.about, _sent(roster, asker, each)) for each in consults]
-    return [(about, question) for about, question in found if not question.consult.follows]
+    found: dict[str, tuple[str, OwnerQuestion]] = {}
+    for dialogue in consults:
+        question = _sent(roster, asker, dialogue)
+        first = question.consult.follows
+        if not first or question.is_open or question.reply:  # a wait for a late answer takes its place
+            found[first or dialogue.id] = dialogue.note.about, question
+    return list(found.values())
 
 
 def decisions(roster: Roster, agent: Agent, page: int, size: int) -> Page[OwnerQuestion]:

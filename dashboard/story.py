@@ -147,6 +147,8 @@ def _remedy(story: TaskStory, answer: AttemptSummary) -> str:
             return f"Telling it the {encounter.questions[-1]}."
         if encounter.offered not in (None, encounter.resource) and said.state != "granted":
             return f"Taking {encounter.offered} as a substitute."
+        if said.note.waited and encounter.cause == "policy":
+            return "Its owner's approval. Request it again with --retry to have them asked anew."
         if encounter.cause in _REMEDIES:
             return _REMEDIES[encounter.cause]
     return "More stock there, or a change to its policy."

@@ -20,7 +20,8 @@ from tests.dashboard.scenes import Scene, chromium
 
 DIALOGUES = int(sys.argv[1]) if sys.argv[1:] else 100_000
 RUNS = 5
-PAGES = ["", "tasks", "dialogues", "dialogues?task=t5", "members/crew", "members/yard", "members/olga"]
+PAGES = ["", "tasks", "task?seeker=crew&task=t5", "dialogues", "dialogues?task=t5"]
+PAGES += ["members/crew", "members/yard", "members/olga"]
 SERVE = """
 import pathlib, sys, time
 from sutler.dashboard.live import serving

@@ -1,10 +1,12 @@
 """The pages in headless Chromium."""
 
+import os
 import re
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from sutler.agents.runtime.journal import journal_path
 from sutler.dashboard.report import write_report
 from sutler.dashboard.views import PAGE
 from sutler.protocols.control import Issue
@@ -36,6 +38,8 @@ def test_a_running_coalition_is_followed_without_reloading(tmp_path, page):
         page.evaluate("window.loadedOnce = true")
         with background("up", tmp_path, "--processes", 1, log=log):
             expect(page.locator("#members .online")).to_have_count(6)
+            lock = journal_path(tmp_path / "state", "yard").with_suffix(".lock")
+            os.utime(lock, (0, 0))
             plan.write_text("id,resource,purpose,place\nt1,pump,rescue,dike\nt2,pump,survey,dike\n")
             sutler("request", tmp_path, "crew", plan)
             expect(page.locator("#plans")).to_contain_text("1 of 2 resourced")
@@ -46,6 +50,8 @@ def test_a_running_coalition_is_followed_without_reloading(tmp_path, page):
             with background("request", tmp_path, "crew", plan, log=log):
                 expect(page.locator("#questions")).to_contain_text("Do you approve?")
             assert page.evaluate("window.loadedOnce")
+            page.reload()
+            expect(page.locator("#members .online")).to_have_count(6)  # so yard's heart has beaten since
             page.locator("#questions").get_by_role("link", name="olga").click()
             expect(page.get_by_role("img", name="Estimated distribution")).to_be_visible()
             expect(page.get_by_role("group", name="Decisions")).to_contain_text("100.0")
@@ -162,7 +168,7 @@ def test_text_stays_text_and_fits_a_narrow_screen_a_wide_one_and_paper(tmp_path,
         for address in [*telling, f"{url}members/{seeker}", f"{url}members/olga"]:
             page.goto(address)
             page.evaluate("document.querySelectorAll('details').forEach((one) => one.open = true)")
-            for media, width in [("print", A4), ("screen", 1280), ("screen", 320)]:
+            for media, width in [("print", A4), ("screen", 1280), ("screen", 970), ("screen", 320)]:
                 page.emulate_media(media=media)
                 page.set_viewport_size({"width": width, "height": 640})
                 assert page.evaluate(CUT_OFF) == [], (address, width)

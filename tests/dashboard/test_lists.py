@@ -114,3 +114,10 @@ def test_a_frozen_agent_is_not_online(scene):
     page = shown(scene, "/")
     assert "yard is not responding." in page
     assert "Online 5 of 6" in page
+
+
+def test_slots_that_are_not_dates_keep_the_coalitions_order(tmp_path):
+    yard = CHANGES["members/yard.toml"].replace('per = "day"', 'per = "place"')
+    with Scene(tmp_path, changes=CHANGES | {"members/yard.toml": yard}) as scene:
+        scene.work("crew", task("both", "boat", quantity=2))
+        assert "dike 0 free town 2 free farm 2 free" in shown(scene, "/members/yard", "calendar")

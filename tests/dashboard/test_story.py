@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from sutler.protocols.control import Cancel, Firm, GiveBack, Receive, Restock, Return, Undo
 from tests.dashboard.scenes import Scene, shown, task
 
@@ -90,3 +92,15 @@ def test_it_says_what_would_unblock_a_task(operation):
     operation.move_away("yard")
     operation.stop("crew")
     in_order(story(operation, "levee", "unblock"), "crew is stopped", "policy. queued store")
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_late_answer_is_awaited_and_then_told(tmp_path, elsewhere):
+    with Scene(tmp_path) as scene:
+        scene.work("crew", task("night", "boat", place="town"), seconds=1000)
+        assert "Overdue, but an answer counts until" in story(scene, "night", "unblock")
+        assert shown(scene, "/", "questions").count("From yard") == 1
+        scene.answer("#1 yes")
+        scene.move_away(*["olga"] * elsewhere)
+        in_order(story(scene, "night"), "Attempt 1.", "answered", "yes.", "Booked 1 boat at yard.")
+        assert story(scene, "night").count("From yard") == 1
