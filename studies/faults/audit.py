@@ -21,7 +21,7 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
     """Every task has one outcome, and holds just what the providers have booked for it."""
     for seeker, tasks in submitted.items():
         results, records = read(journals[seeker], "results"), read(journals[seeker], "tasks")
-        for task in set(tasks) ^ results.keys():
+        for task in set(tasks) ^ {task for task in results if not task.startswith("recovered-")}:
             yield f"{seeker}: task {task} was {'lost' if task in tasks else 'never submitted'}"
         attempts, booked = read(journals[seeker], "attempts"), defaultdict[str, list[Any]](list)
         for provider, journal in journals.items():
@@ -30,7 +30,7 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
                 if peer.partition("@")[0] == seeker and booking["quantity"]:
                     task = attempts[dialogue]["note"]["task"] if dialogue in attempts else "?"
                     booked[task].append((provider, *_state(booking, "issued")))
-        for task in booked.keys() - records.keys():
+        for task in booked.keys() - results.keys():
             yield f"{seeker}: {booked[task]} is booked for no task"
         for task, result in results.items():
             holdings = [holding for holding in records[task].get("holdings", []) if holding["quantity"]]
@@ -47,8 +47,11 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
                 yield f"{seeker}: task {task} holds more than it wants"
 
 
-def audit_grants(journals: Journals) -> Iterator[str]:
-    """Every dialogue has ended, and both sides agree on what it gave or that it was released."""
+def audit_grants(journals: Journals, forgetful: Collection[str] = ()) -> Iterator[str]:
+    """Every dialogue has ended, and both sides agree on what it gave or that it was released.
+
+    Members that lost a journal get back their bookings, but not their transcripts.
+    """
     sides: dict[str, dict[tuple[str, str, str], tuple[str, int]]] = {"attempts": {}, "requests": {}}
     for name, journal in journals.items():
         for table, grants in sides.items():
@@ -62,8 +65,27 @@ def audit_grants(journals: Journals) -> Iterator[str]:
                 elif dialogue.get("state") == "released":
                     grants[seeker, provider, dialogue["id"]] = ("released", 0)
     for key, _ in sides["attempts"].items() ^ sides["requests"].items():
-        seen = [grants.get(key) for grants in sides.values()]
-        yield f"{key[0]} got {seen[0]} from {key[1]} in {key[2]}, but {key[1]} gave {seen[1]}"
+        if key[0] not in forgetful and key[1] not in forgetful:
+            seen = [grants.get(key) for grants in sides.values()]
+            yield f"{key[0]} got {seen[0]} from {key[1]} in {key[2]}, but {key[1]} gave {seen[1]}"
+
+
+def audit_queues(journals: Journals, seekers: Collection[str]) -> Iterator[str]:
+    """Both sides agree on who waits for what, and no one is still in doubt of its memory."""
+    kept, wanted = set[tuple[object, ...]](), set[tuple[object, ...]]()
+    for name, journal in journals.items():
+        if cause := read(journal, "recovery").get("", {}).get("cause"):
+            yield f"{name} is still in doubt: {cause}"
+        for entry in read(journal, "queue").values():
+            request = entry["request"]
+            kept.add((entry["seeker"].partition("@")[0], request["ticket"], name, request["quantity"]))
+        for task in read(journal, "tasks").values() if name in seekers else ():
+            places = task.get("places", {}).items()
+            wanted.update((name, task["ticket"], provider, place["quantity"]) for provider, place in places)
+    for place in kept ^ wanted:
+        seeker, ticket, provider, units = place
+        side = provider if place in kept else seeker
+        yield f"only {side} has {seeker}'s ticket {ticket} waiting for {units} at {provider}"
 
 
 def audit_stock(journals: Journals, opening: Mapping[str, Mapping[str, int]]) -> Iterator[str]:

@@ -1,5 +1,10 @@
-"""Everything at once on the real cores: edits, queues, loans, sets, recounts and making room, with faults."""
+"""Everything at once on the real cores: edits, queues, loans, sets, recounts and making room, with faults.
 
+`SUTLER_SEEDS=100-400` plays other seeds.
+"""
+
+import os
+import sqlite3
 from datetime import date, timedelta
 from random import Random
 
@@ -8,7 +13,8 @@ from msgspec.structs import replace
 
 from sutler.agents.provider.records import LEDGER, REQUESTS
 from sutler.agents.runtime.journal import Journal
-from sutler.protocols.control import Cancel, Firm, GiveBack, Issue, Receive, Restock, Return, Submit, Undo
+from sutler.agents.runtime.recovery import record_doubt
+from sutler.protocols.control import Cancel, Firm, GiveBack, Issue, Receive, Restock, Resume, Return, Submit, Undo
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 from sutler.studies.faults import audit
@@ -50,6 +56,7 @@ class Operation(Stage):
     def __init__(self, folder, seed):
         self.rng, self.faults, self.delayed, self.carried = Random(seed), False, [], []
         self.tasks = {"crew": {}, "rival": {}}
+        self.backups, self.forgetful = {}, set()
         super().__init__(folder, "crew", "rival", "yard", "store", "olga", changes=FILES)
 
     def happens(self, chance):
@@ -153,26 +160,69 @@ class Operation(Stage):
             tasks[task.id] = task
         return None
 
-    def play(self, steps, faults):
-        for _ in range(steps):
-            self.act()
-            self.faults = faults
-            self.run(seconds=self.rng.choice([0, 0.5, 3]))
+    def back_up(self):
+        for name in (*self.tasks, *OPENING):
+            journal = self.cores[name].context.journal
+            journal.commit()
+            self.backups[name] = journal.connection.serialize()
+
+    def lose_a_journal(self):
+        """It is deleted or restored, and half of the time a watermark shows that."""
+        rng = self.rng
+        name, connection = rng.choice([*self.tasks, *OPENING]), sqlite3.connect(":memory:")
+        restored = name in self.backups and rng.random() < 0.7
+        if restored:
+            connection.deserialize(self.backups[name])
+        journal = Journal(connection, "lost")
+        if rng.random() < 0.5:
+            record_doubt(journal, "its journal is behind")
+        self.forgetful.add(name)
+        self.faults, faults = False, self.faults
+        self.start(name, self.cores[name].config, journal)
+        self.in_transit.extend(self.delayed)
+        self.delayed.clear()
+        if name in self.tasks:
+            self.give(name, Submit(list(self.tasks[name].values())))
+        if not restored:  # no one may know of it until they next speak
+            for peer in OPENING if name in self.tasks else self.tasks:
+                self.restart(peer)
+        self.faults = faults
+
+    def settle(self):
+        """An operator resumes a provider that asks for it."""
         self.faults = False
         self.run(seconds=100)
         self.in_transit.extend(self.delayed)
         self.delayed.clear()
+        self.run(seconds=50)
+        for provider in OPENING:
+            assert not self.cores[provider].recovery.record.waiting
+            self.give(provider, Resume())
         self.run(seconds=100)
+
+    def play(self, steps, faults, losses=0):
+        """A journal is lost only once the last loss has been mended."""
+        for _ in range(losses + 1):
+            backed_up, lost = sorted(self.rng.sample(range(steps // (losses + 1)), 2))
+            for step in range(steps // (losses + 1)):
+                self.act()
+                self.faults = faults
+                if losses and step == backed_up:
+                    self.run(until=lambda: self.rng.random() < 0.5, seconds=1)
+                    self.back_up()
+                if losses and step == lost:
+                    self.lose_a_journal()
+                self.run(seconds=self.rng.choice([0, 0.5, 3]))
+            self.settle()
 
     def records(self, name, schema):
         return list(self.cores[name].context.journal.records(schema))
 
 
-@pytest.fixture(params=[(seed, seed % 2 == 1) for seed in range(16)], ids=str)
+@pytest.fixture(params=range(*map(int, os.environ.get("SUTLER_SEEDS", "0-16").split("-"))))
 def played(request, tmp_path):
-    seed, faults = request.param
-    operation = Operation(tmp_path, seed)
-    operation.play(70, faults)
+    operation = Operation(tmp_path, request.param)
+    operation.play(70, faults=request.param % 2 == 1, losses=request.param % 4 // 2)
     return operation
 
 
@@ -192,7 +242,8 @@ def books_agree(played):
     journals = {name: core.context.journal.connection for name, core in played.cores.items()}
     assert [
         *audit.audit_tasks(journals, played.tasks),
-        *audit.audit_grants(journals),
+        *audit.audit_grants(journals, played.forgetful),
+        *audit.audit_queues(journals, played.tasks),
         *audit.audit_stock(journals, OPENING),
     ] == []
 
@@ -247,7 +298,8 @@ def firm_units_stay(played):
     for provider in OPENING:
         firm = set()
         for entry in played.records(provider, LEDGER):
-            firm |= {entry.booking} if entry.kind == "firm" else set()
+            if entry.kind == "firm":
+                (firm.add if entry.units > 0 else firm.discard)(entry.booking)
             late = entry.kind in ("moved", "gave-way") and entry.booking in firm
             assert not late
 
