@@ -25,7 +25,7 @@ def read_observations(path: Path | str) -> dict[str, list[float]]:
         )
         sheet.complain(index, "step", cause)
     sheet.check()
-
+    sheet.name_dropped()
     series: dict[str, list[float]] = {name: [] for name in owners if name}
     for _, owner, value in sorted(
         cast(list[tuple[float, str, float]], zip(steps, owners, values, strict=True))

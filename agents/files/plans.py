@@ -47,8 +47,6 @@ class Plan(Struct):
     """The folded ids of the rows that were left out."""
     readable: bool = True
     """False if the file as a whole can't be read, so that nothing is known of any row."""
-    notice: str = ""
-    """Names the columns that were dropped, if any were."""
     open_ended: bool = False
     """Whether the last task's line has no end."""
 
@@ -80,6 +78,7 @@ def read_plan(
             guarded = [*["until"] * lends, *["benefit"] * abstains, "quantity", "priority", "deadline"]
             absent = [name for name in guarded if name not in sheet and name not in attributes]
             sheet.refuse(lookalikes(sheet.unread, absent))
+            sheet.name_dropped()
             return _plan(sheet, resources, attributes, zone)
     except BadInput as error:
         return Plan(problems=list(error.problems), readable=False)
@@ -114,9 +113,8 @@ def _plan(
         fields["together"] = sheet.column("together", name_reader())
     unusable, left_out = _left_out(sheet, keys, fields.get("together"))
     tasks = [task for index, task in enumerate(_tasks(fields)) if index not in left_out]
-    notice = f"{sheet.source}: dropped the column{'s' * (len(sheet.unread) > 1)} {', '.join(sheet.unread)}"
     open_ended = sheet.open_ended and bool(ids) and len(ids) - 1 not in left_out
-    return Plan(tasks, sheet.problems(), unusable, True, notice if sheet.unread else "", open_ended)
+    return Plan(tasks, sheet.problems(), unusable, open_ended=open_ended)
 
 
 def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[dict[str, Value]]:

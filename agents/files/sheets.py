@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -18,7 +19,7 @@ from sutler.agents.files.cells import as_text, notation
 from sutler.agents.files.dates import read_date, shown_order
 from sutler.agents.files.headers import Columns, Header
 from sutler.agents.files.source import MAX_PROBLEMS, MEGABYTE, capped, decode, read_bytes
-from sutler.agents.files.text import quoted
+from sutler.agents.files.text import printable, quoted
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Value
 
@@ -82,6 +83,11 @@ class Sheet:
             if heading or sample:
                 samples[quoted(heading) if heading else f"number {place + 1}"] = sample
         return samples
+
+    def name_dropped(self) -> None:
+        if names := list(self.unread):
+            what = f"column{'s' * (len(names) > 1)} {', '.join(names)}"
+            logging.getLogger("sutler").warning("%s: dropped the %s", printable(self.source), what)
 
     @property
     def names(self) -> list[str]:

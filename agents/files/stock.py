@@ -41,6 +41,7 @@ def read_stock(
     for index, first in sheet.repeats(names):
         sheet.complain(index, "resource", f"{quoted(str(names[index]))} is in row {first} too; add them up")
     sheet.check()
+    sheet.name_dropped()
     rows = zip(names, counts, pers, strict=True)
     return {name: StockRow(count, per) for name, count, per in rows if name and count is not None}
 

@@ -38,4 +38,5 @@ def read_travel(path: Path | str, providers: Sequence[str], attributes: Mapping[
         sheet.complain(index, name, f"row {first} has the same provider and {name}")
     hours = zip(keys, sheet.numbers("hours", 0, MAX_HOURS), strict=True)
     sheet.check()
+    sheet.name_dropped()
     return Travel(name, {key: time for key, time in hours if key and time is not None})

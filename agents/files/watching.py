@@ -24,6 +24,6 @@ class Watcher:
     def _stamp(self) -> tuple[int, int, int] | None:
         try:
             status = self._path.stat()
-        except OSError:
+        except (OSError, ValueError):
             return None
         return status.st_ino, status.st_mtime_ns, status.st_size

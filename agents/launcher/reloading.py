@@ -1,12 +1,14 @@
 """Has a running member take up edits. A broken one is reported, and the old files stay in force."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from sutler.agents.coalition.public import load_coalition
+from sutler.agents.files.toml import Document
 from sutler.agents.files.watching import POLL_SECONDS, Watcher
 from sutler.agents.launcher.memory import take_up_names
 from sutler.agents.launcher.roles import load_config
@@ -27,16 +29,13 @@ class Reloader:
         self.coalition = load_coalition(folder)
         self.name = self.coalition.find(name)
         self._private = Watcher(self.coalition.member_path(self.name))
-        self._table: Watcher | None = None
+        self._table = self._watch_table()
         self._plan: Watcher | None = None
 
     def follow(self, core: Core[Any]) -> None:
-        """Watch the files that the core's config names, and have a seeker take up its plan."""
-        config = core.config
-        table = getattr(config, "stock_file", None) or getattr(config, "travel_file", None)
-        self._table = Watcher(table) if table else None
+        """Have a seeker take up its plan, and watch that."""
         if isinstance(core, Seeker):
-            self._plan = Watcher(config.plan) if config.plan else None
+            self._plan = Watcher(core.config.plan) if core.config.plan else None
             self._read_plan(core)
 
     async def watch(self, core: Core[Any], shell: Shell) -> None:
@@ -50,11 +49,19 @@ class Reloader:
                 if [watcher for watcher in watchers if watcher.edited()]:
                     shell.commit_and_send(partial(self._reload, core))
 
+    def _watch_table(self) -> Watcher | None:
+        """The stock or travel table that the private file names, even if it is missing or broken."""
+        with suppress(BadInput):
+            data = Document(self.coalition.member_path(self.name)).data
+            if isinstance(written := data.get("stock") or data.get("travel"), str):
+                return Watcher(self.coalition.folder / written)
+        return None
+
     def _read_plan(self, seeker: Seeker) -> None:
         seeker.follow_plan(load_own_plan(seeker.context.coalition, seeker.config))
 
     def _reload(self, core: Core[Any]) -> None:
-        was = self.coalition.members[self.name]
+        was, self._table = self.coalition.members[self.name], self._watch_table()
         try:
             coalition = load_coalition(self.coalition.folder)
             if self.name not in coalition.members:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -42,8 +41,6 @@ class ProviderConfig(Struct, frozen=True):
     explain: bool
     coordinator: str | None = None
     tests: tuple[PolicyTest, ...] = ()
-    stock_file: Path | None = None
-    """The table that `stock` was read from, if it is not in the private file itself."""
     operators: tuple[str, ...] = ()
     """The addresses of the people who may chat with it."""
 
@@ -95,12 +92,12 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
             private.complain(["rules", index, "effect"], cause)
         names.add(rule.name)
     private.finish()
-    table = coalition.folder / config.stock if isinstance(config.stock, str) else None
-    if table:
+    if isinstance(config.stock, str):
+        table = coalition.folder / config.stock
         rows = read_stock(table, coalition.resources, list(coalition.attributes), headings)
         stock = {resource: Supply(row.quantity, per=row.per) for resource, row in rows.items()}
     policy = Policy(coalition, rules, alternatives)
-    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), table, operators)
+    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), operators)
 
 
 def _supply(private: PrivateFile, keys: Keys, line: Units | Supply) -> Supply:

@@ -1,6 +1,5 @@
 """A seeker's private file, and its plan."""
 
-import logging
 import math
 from collections.abc import Mapping
 from functools import partial
@@ -38,7 +37,6 @@ class SeekerConfig(Struct, frozen=True):
     plan: Path | None = None
     coordinator: str | None = None
     travel: Travel | None = None
-    travel_file: Path | None = None
     movable: bool = True
     give_way: GiveWay = "never"
     hide_priority: frozenset[str] = frozenset()
@@ -98,11 +96,10 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
     give_way = config.give_way or ("ask" if coordinator else "never")
     if give_way == "ask" and not coordinator:
         private.complain(["give_way"], 'to ask, it needs someone to ask: set coordinator = "NAME"')
-    travel_file, travel = coalition.folder / config.travel if config.travel else None, None
-    if travel_file:
-        travel = private.attempt(
-            ["travel"], partial(read_travel, travel_file, setting.providers, coalition.attributes)
-        )
+    travel = None
+    if config.travel:
+        read = partial(read_travel, coalition.folder / config.travel, setting.providers, coalition.attributes)
+        travel = private.attempt(["travel"], read)
     if travel and setting.providers and travel.attribute in secrets(setting):
         private.complain(
             ["travel"], f'it needs the {travel.attribute}, which is dropped since it is "never" told'
@@ -121,7 +118,6 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
         plan,
         coordinator,
         travel,
-        travel_file,
         config.movable,
         give_way,
         hidden,
@@ -171,13 +167,10 @@ def load_own_plan(coalition: Coalition, config: SeekerConfig) -> Plan:
 
 
 def _usable_rows(path: Path, coalition: Coalition, config: SeekerConfig) -> Plan:
-    """Every plan is read through here, so none has a column dropped in silence."""
     setting = config.setting
     plan = read_plan(
         path, coalition.resources, coalition.attributes, coalition.zone, config.headings, setting.abstain
     )
-    if plan.notice:
-        logging.getLogger("sutler").warning("%s", plan.notice)
     plan.tasks = without_secrets(plan.tasks, setting)
     return plan
 

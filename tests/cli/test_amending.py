@@ -8,7 +8,7 @@ import pytest
 from sutler import BadInput, Task, open_member
 from sutler.agents.seeker import queries
 from tests.coalitions import write
-from tests.network import serving, sutler
+from tests.network import eventually, serving, sutler
 from tests.office import FILES
 
 MAPPED = '[columns]\n"Requested Qty" = "quantity"\nHouseholds = "ignore"'
@@ -57,6 +57,17 @@ async def test_a_large_plan_sends_only_what_would_change_and_gives_every_result(
             assert (await crew.receive("b", 3)).received == 3
             line = next(each for each in (await yard.stock()).bookings if each.booking == booking.booking)
             assert (line.firm, line.issued, line.cut, line.returned, line.received) == (True, 4, 1, 0, 3)
+
+
+async def test_a_table_is_followed_though_it_is_named_before_it_exists(tmp_path, caplog):
+    with serving(write(tmp_path, FILES)):
+        async with open_member(tmp_path, "store") as store:
+            core = store.agent.core
+            (tmp_path / "members/store.toml").write_text('stock = "store.csv"')
+            await eventually(lambda: "no such file" in core.status.problem)
+            (tmp_path / "store.csv").write_text("item,count,damaged\npump,7,2\n")
+            await eventually(lambda: core.stock.free("pump", "") == 7)
+    assert "store.csv: dropped the column 'damaged'" in caplog.text
 
 
 def test_check_names_a_column_that_could_be_the_quantity(tmp_path):

@@ -285,14 +285,14 @@ def test_the_zone_decides_what_a_bare_deadline_means(save):
         ("Urgency", ["High", "low"], "priority"),
     ],
 )
-def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, heading, cells, name):
+def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, caplog, heading, cells, name):
     rows = "".join(f"\nt{index},jeep,{cell}" for index, cell in enumerate(cells))
     path = save(f"id,resource,{heading}{rows}")
     [problem] = problems(path)
     assert f"'{heading}' holds" in problem
     assert f"could be '{name}'" in problem
     ignored = read_plan(path, ["jeep"], {}, headings={heading: "ignore"})
-    assert (len(ignored.tasks), ignored.notice) == (len(cells), "")
+    assert (len(ignored.tasks), caplog.messages) == (len(cells), [])
 
 
 def test_a_loans_end_is_guarded_too_and_a_benefit_where_it_could_skip_a_task(save):
@@ -303,10 +303,10 @@ def test_a_loans_end_is_guarded_too_and_a_benefit_where_it_could_skip_a_task(sav
     assert "could be 'benefit'" in problems(path, abstains=True)[0]
 
 
-def test_dropped_columns_are_named(save):
+def test_dropped_columns_are_named(save, caplog):
     plan = usable(save("#,id,resource,Pack,Phone,\n1,a,jeep,box of 10,+678 22 333,\n2,b,jeep,,0771234567,x"))
     assert [task.quantity for task in plan.tasks] == [1, 1]
-    assert plan.notice.endswith("plan.csv: dropped the columns '#', 'Pack', 'Phone', number 6")
+    assert caplog.messages[0].endswith("plan.csv: dropped the columns '#', 'Pack', 'Phone', number 6")
 
 
 def test_a_seekers_own_headings_come_first(save):
