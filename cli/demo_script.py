@@ -33,17 +33,20 @@ async def consultation(
 ) -> TaskResult:
     """Submit a task that needs approval, with the owner on a connection of their own."""
     inbox: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
+    heard: list[str] = []
 
     def deliver(sender: str, text: str) -> None:
-        hear(text)
-        inbox.put_nowait((sender, text))
+        if text not in heard[:1]:  # this client sends no receipts, so the question is repeated
+            heard.append(text)
+            hear(text)
+            inbox.put_nowait((sender, text))
 
     async def converse() -> None:
-        coordinator, _ = await inbox.get()
-        while True:
+        coordinator, reply = (await inbox.get())[0], ""
+        while not reply.startswith("#"):  # until the question is closed
             phone.write(stanza(coordinator, await answer()))
-            if (await inbox.get())[1].startswith("#"):  # the question is closed
-                return
+            _, reply = await inbox.get()
+        await inbox.get()  # what came of the answer
 
     tasks = load_plan(coalition.folder / PLAN, coalition, load_seeker(coalition, SEEKER))
     phone = Stream(f"{coalition.address(OWNER)}/phone", deliver, lambda: None)
@@ -52,7 +55,9 @@ async def consultation(
     conversation = asyncio.create_task(converse())
     try:
         async with command(coalition, state, SEEKER) as client:
-            return (await calls.request(client, tasks))[0]
+            [result] = await calls.request(client, tasks)
+        await asyncio.wait([conversation], timeout=2)
+        return result
     finally:
         conversation.cancel()
         await phone.hang_up(grace=0.2)

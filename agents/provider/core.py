@@ -8,6 +8,7 @@ from sutler.agents.provider.allocation import Allocator
 from sutler.agents.provider.amendments import AmendmentResponder
 from sutler.agents.provider.config import ProviderConfig
 from sutler.agents.provider.notifier import SeekerNotifier
+from sutler.agents.provider.operators import StoreChat
 from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import Booking
 from sutler.agents.provider.responder import RequestResponder
@@ -36,12 +37,15 @@ class Provider(Core[ProviderConfig]):
         self.recovery = self.amendments.recovery
         self.consulter = self.responder.consulter
         self.commands = _ProviderCommands(self)
+        self.chat = StoreChat(self.stock, self.commands)
+        self.contacts = self.chat.contacts
 
     def apply_config(self) -> None:
         self.allocator.config = self.config
         self.queue.apply_config()
         self.stock.apply_config(self.config.stock)
         self.notifier.apply_config()
+        self.chat.admit(self.config.operators)
         self.amendments.recovery.apply_config()
         for dialogue in list(self.responder.open.values()):
             if dialogue.peer not in self.context.coalition.by_address:

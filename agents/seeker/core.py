@@ -7,6 +7,7 @@ from sutler.agents.runtime.commands import Commands
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.routing import Endpoint
+from sutler.agents.seeker.chat.operators import FieldChat
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.intake import Intake
 from sutler.agents.seeker.lessons import LessonExchange
@@ -29,12 +30,15 @@ class Seeker(Core[SeekerConfig]):
         self.consulter = self.negotiator.consulter
         self.lessons = LessonExchange(context, self.status.created, self.negotiator.learner)
         self.commands = _SeekerCommands(self)
+        self.chat = FieldChat(self.scheduler, self.commands)
+        self.contacts, self.scheduler.tasks.on_saved = self.chat.contacts, self.chat.news.changed
 
     def apply_config(self) -> None:
         config = self.config
         self.status.method = config.strategy
         self.status.may_move = config.movable or config.give_way != "never"
         self.status.tells_priority = not config.hide_priority
+        self.chat.admit(config.operators)
         self.scheduler.apply_config(config)
         self.updates.recovery.apply_config()
         self.lessons.apply_config(config, self.negotiator.learner)

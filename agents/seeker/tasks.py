@@ -1,5 +1,7 @@
 """Where a seeker keeps its tasks. Those that are in motion or waiting stay in memory."""
 
+from collections.abc import Callable
+
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 from sutler.agents.runtime.context import Context
@@ -21,6 +23,7 @@ class TaskStore:
         for record in self.live.values():
             record.begin_steps()
         self.by_ticket = {record.ticket: record for record in self.live.values()}
+        self.on_saved: Callable[[str], None] = lambda task: None
         self._last_ticket, self._last_moment = journal.last_number(TASKS), 0.0
 
     def get(self, task: str) -> TaskRecord | None:
@@ -67,6 +70,7 @@ class TaskStore:
             del self.by_ticket[record.ticket]
         if summarised and not record.rehearsal:
             self._results.put(task, summarise(record))
+            self.on_saved(task)
 
     def linked(self, together: str | None) -> list[str]:
         return (self._sets.get(fold(together)) or []) if together else []
