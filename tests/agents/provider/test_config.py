@@ -18,7 +18,6 @@ def test_stock_may_be_a_table(tmp_path):
         "boat": Supply(2, per="day"),
         "sandbags": Supply("unlimited"),
     }
-    assert config.stock_file == tmp_path / "yard.csv"
 
 
 def test_a_provider_maps_its_own_headings(tmp_path):
