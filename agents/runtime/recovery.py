@@ -21,6 +21,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Role
 from sutler.agents.runtime.context import Context
@@ -38,6 +39,8 @@ class RecoveryRecord(Struct, omit_defaults=True):
     """The addresses that have yet to compare. None is all."""
     recount: bool = False
     """Whether a change of stock was forgotten, which no peer can restore."""
+    copied: bool = False
+    """Whether the journal may be a backup, and so may not even know all whom it has dealt with."""
     excused: list[str] = []
     """The addresses that a person chose to go on without."""
     advice: str = ""
@@ -56,8 +59,14 @@ def read_recovery(journal: Journal) -> RecoveryRecord:
 def record_doubt(journal: Journal, cause: str, recount: bool = False) -> None:
     """For the core that next starts on this journal."""
     before = read_recovery(journal)
-    record = RecoveryRecord(cause, recount=recount or before.recount, notes=before.notes)
+    record = RecoveryRecord(cause, None, recount or before.recount, notes=before.notes)
     journal.table(RECOVERY).put("", record)
+    journal.commit()
+
+
+def record_copy(journal: Journal) -> None:
+    """For the core that next starts on this journal."""
+    journal.table(RECOVERY).put("", replace(read_recovery(journal), copied=True))
     journal.commit()
 
 
@@ -162,6 +171,9 @@ class Recovery(ABC):
         if not self._started:
             self._started = True
             waiting = self.record.waiting or ()
+            if self.record.copied:
+                waiting, self.record.copied = self._peers(), False
+                self._table.put("", self.record)
             self._ask([peer for peer in self._peers() if peer in waiting or self.notifier.is_full(peer)])
             if self._inherited:
                 self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)

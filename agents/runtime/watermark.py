@@ -6,6 +6,7 @@ never flushed, and a container may have nowhere to keep one. Peers close those g
 
 import asyncio
 import secrets
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,9 +14,11 @@ import msgspec
 from msgspec import Struct
 
 from sutler.agents.runtime.journal import Journal, Schema
-from sutler.agents.runtime.recovery import Recovery, record_doubt
+from sutler.agents.runtime.recovery import Recovery, record_copy, record_doubt
 
 UPDATE_SECONDS = 1.0
+WRITING_SECONDS = 0.25
+"""A file that changed longer than this after we wrote it has been copied, with its journal."""
 
 
 class Progress(Struct):
@@ -24,6 +27,7 @@ class Progress(Struct):
     serial: int = 0
     counted: int = 0
     """The serial at which stock was last changed in a way that no peer could restore."""
+    time: float = 0
 
 
 PROGRESS = Schema("progress", Progress)
@@ -42,15 +46,20 @@ class Watermark:
 
     def check(self) -> None:
         """Record a doubt in a journal that is behind."""
+        ours = self._progress
         try:
             mark = msgspec.json.decode(self._path.read_bytes(), type=Progress)
+            changed = self._path.stat().st_ctime
         except (OSError, msgspec.DecodeError):
+            if ours.serial:
+                record_copy(self._journal)
             return
-        ours = self._progress
         if mark.journal != ours.journal:
             record_doubt(self._journal, "its journal was lost or replaced", mark.counted > 0)
         elif mark.serial > ours.serial:
             record_doubt(self._journal, "its journal is an old copy", mark.counted > ours.serial)
+        elif abs(changed - mark.time) > WRITING_SECONDS:
+            record_copy(self._journal)
         ours.serial = max(ours.serial, mark.serial)
 
     def update(self) -> None:
@@ -68,6 +77,7 @@ class Watermark:
         with suppress(OSError):
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
             draft = self._path.with_suffix(".new")
+            progress.time = time.time()
             draft.write_bytes(msgspec.json.encode(progress))
             draft.replace(self._path)
 

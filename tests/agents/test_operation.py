@@ -13,8 +13,19 @@ from msgspec.structs import replace
 
 from sutler.agents.provider.records import LEDGER, REQUESTS
 from sutler.agents.runtime.journal import Journal
-from sutler.agents.runtime.recovery import record_doubt
-from sutler.protocols.control import Cancel, Firm, GiveBack, Issue, Receive, Restock, Resume, Return, Submit, Undo
+from sutler.agents.runtime.recovery import record_copy, record_doubt
+from sutler.protocols.control import (
+    Cancel,
+    Firm,
+    GiveBack,
+    Issue,
+    Receive,
+    Restock,
+    Resume,
+    Return,
+    Submit,
+    Undo,
+)
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 from sutler.studies.faults import audit
@@ -176,6 +187,8 @@ class Operation(Stage):
         journal = Journal(connection, "lost")
         if rng.random() < 0.5:
             record_doubt(journal, "its journal is behind")
+        elif restored:
+            record_copy(journal)
         self.forgetful.add(name)
         self.faults, faults = False, self.faults
         self.start(name, self.cores[name].config, journal)

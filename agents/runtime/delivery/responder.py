@@ -28,6 +28,8 @@ class Responder(Endpoint, Generic[Note]):
         self.open: dict[str, Dialogue[Note]] = {}
         self._open_by_peer: Counter[str] = Counter()
         for dialogue in self.table.live().values():
+            if dialogue.due:  # the clock may have been set back since
+                dialogue.due = min(dialogue.due, context.clock() + self.lapse_seconds(dialogue))
             self.save(dialogue)
 
     @abstractmethod

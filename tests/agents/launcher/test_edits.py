@@ -1,0 +1,162 @@
+"""Edits to the coalition, set against journals on disk."""
+
+import shutil
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.launcher.memory import Renamed, doubts, edit_problems, open_journal, take_up_names
+from sutler.agents.runtime.journal import journal_path
+from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.protocols.control import GiveBack, Restock
+from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Task
+from tests.coalitions import load, write
+
+FILES = {
+    "coalition.toml": """
+        name = "edits"
+        resources = ["boat", "pump"]
+        [attributes]
+        day = ["mon", "tue"]
+        [members]
+        crew = { role = "seeker", organisation = "red" }
+        yard = { role = "provider", organisation = "green" }
+    """,
+    "members/crew.toml": 'strategy = "nl+dt"',
+    "members/yard.toml": """
+        stock = { boat = { quantity = 1, per = "day" }, pump = 50 }
+        rules = [{ name = "a share", effect = "permit", quantity = { max = 10 } }]
+    """,
+}
+
+
+@contextmanager
+def running(folder):
+    coalition, files = load(folder)
+    network = InMemoryNetwork(coalition, {})
+    with ExitStack() as stack:
+        for name, config in files.items():
+            journal, watermark = stack.enter_context(open_journal(coalition, folder / "state", name))
+            network.start(name, config, journal)
+            watermark.recovery = network.cores[name].recovery
+        yield network
+        for core in network.cores.values():
+            core.context.journal.commit()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with running(write(tmp_path, base=FILES)) as network:
+        tasks = [Task("b", "boat", facts={"day": "mon"}), Task("p", "pump", 10), Task("more", "pump", 4)]
+        network.resource("crew", tasks)
+    return tmp_path
+
+
+def edit(folder, old, new, top="", renamed=""):
+    for path in folder.rglob("*.toml"):
+        text = path.read_text().replace(old, new) if old else path.read_text()
+        path.unlink()
+        if path.name == "coalition.toml":
+            text = f"{top}\n{text}\n[renamed]\n{renamed}"
+        path.with_stem(new if path.stem == old else path.stem).write_text(text)
+
+
+RENAMES = [
+    ("mon", "monday", 'values.day = { mon = "monday" }'),
+    ("red", "crimson", 'organisations = { red = "crimson" }'),
+    ("pump", "siphon", 'resources = { pump = "siphon" }'),
+    ("yard", "depot", 'members = { yard = "depot" }'),
+    ("crew", "team", 'members = { crew = "squad", squad = "team" }'),
+]
+
+
+@pytest.mark.parametrize(("old", "new"), [rename[:2] for rename in RENAMES])
+def test_a_name_that_bookings_use_may_not_simply_vanish(folder, old, new):
+    edit(folder, old, new)
+    problems = edit_problems(load_coalition(folder), folder / "state")
+    assert problems and all(old in problem and "[renamed]" in problem for problem in problems)
+    with pytest.raises(BadInput, match=old), running(folder):
+        pass
+
+
+@pytest.mark.parametrize(("old", "new"), [rename[:2] for rename in RENAMES])
+def test_it_may_be_retired(folder, old, new):
+    edit(folder, old, new, top=f'retired = ["{old}"]')
+    assert not edit_problems(load_coalition(folder), folder / "state")
+    with running(folder) as network:
+        network.run(seconds=60)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "renamed"),
+    [*RENAMES, ("pump", "Pump", ""), ("mon", "Mon", ""), ("", "relief.example", "")],
+)
+def test_bookings_caps_and_queues_follow_a_new_name(folder, old, new, renamed):
+    edit(folder, old, new, top="" if old else f'domain = "{new}"', renamed=renamed)
+    crew, yard, pump, monday = (new if name == old else name for name in ("crew", "yard", "pump", "mon"))
+    assert not edit_problems(load_coalition(folder), folder / "state")
+    with running(folder) as network:
+        seeker = network.seeker(crew)
+        network.resource(crew, [Task("b2", "boat", facts={"day": monday}), Task("p2", pump, 6)])
+        assert [seeker.result(id).shortfall for id in ("b", "p", "more", "b2", "p2")] == [0, 0, 4, 1, 6]
+        assert not any(core.recovery.record.notes for core in network.cores.values())
+    with running(folder) as network:
+        seeker = network.seeker(crew)
+        for id in "bp":
+            seeker.commands.execute(GiveBack(id))
+        network.run(seconds=10)
+        assert [seeker.result(id).outcome for id in ("more", "b2", "p2")] == ["granted"] * 3
+        assert network.cores[yard].stock.free(pump, "") == 40
+
+
+def test_a_running_agent_starts_again_for_a_new_name_and_refuses_a_lost_one(folder):
+    with running(folder) as network:
+        journal, text = network.cores["yard"].context.journal, (folder / "coalition.toml").read_text()
+        for new, error in (("Pump", Renamed), ("siphon", BadInput)):
+            (folder / "coalition.toml").write_text(text.replace("pump", new))
+            with pytest.raises(error):
+                take_up_names(load_coalition(folder), "yard", journal)
+
+
+def test_a_member_may_be_removed_though_check_names_what_that_strands(folder):
+    edit(folder, "yard =", "# yard =")
+    (problem,) = edit_problems(load_coalition(folder), folder / "state")
+    assert "task b (1 boat), task p (10 pump)" in problem
+    with running(folder):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("renamed", "cause"),
+    [
+        ('resources = { ship = "bote" }', "did you mean 'boat'"),
+        ('resources = { pump = "boat" }', "pump is still in use"),
+        ('members = { a = "b", b = "a" }', "'b' is unknown"),
+        ('values.dya = { a = "mon" }', "did you mean 'day'"),
+    ],
+)
+def test_a_mistake_in_renamed_is_named(tmp_path, renamed, cause):
+    edit(write(tmp_path, base=FILES), "", "", renamed=renamed)
+    with pytest.raises(BadInput, match=cause):
+        load_coalition(tmp_path)
+
+
+@pytest.mark.parametrize("restored", [False, True])
+@pytest.mark.parametrize("counted", [False, True])
+def test_the_watermark_shows_a_journal_that_was_deleted_or_restored(folder, restored, counted):
+    journals = journal_path(folder / "state", "yard").parent
+    backup = shutil.copytree(journals, folder / "backup")
+    with running(folder) as network:
+        assert not network.cores["yard"].recovery.record.cause
+        if counted:
+            network.cores["yard"].commands.execute(Restock("count", "pump", 20))
+    shutil.rmtree(journals)
+    if restored:
+        backup.rename(journals)
+    with running(folder) as network:
+        assert network.cores["yard"].allocator.suspended
+        network.run(seconds=10)
+        assert network.cores["yard"].stock.free("boat", "mon") == 0
+    assert len(doubts(load_coalition(folder), folder / "state")) == counted

@@ -1,0 +1,190 @@
+"""Journals that are lost or old, on the real cores in memory."""
+
+import sqlite3
+
+import pytest
+
+from sutler.agents.files.plans import Plan
+from sutler.agents.runtime.journal import Journal
+from sutler.agents.runtime.notices import HEARD_KEPT, NOTICES_HEARD
+from sutler.agents.runtime.recovery import record_copy, record_doubt
+from sutler.protocols.control import Firm, GiveBack, Issue, Restock, Resume
+from sutler.protocols.tasks import Task
+from tests.stage import REPAIR, Stage
+
+BOOKING = "sutler.booking/1"
+
+
+class Depot(Stage):
+    """`store` has 50 sandbags."""
+
+    def __init__(self, folder, *seekers):
+        self.carried = []
+        super().__init__(folder, *seekers, "store", changes={"coalition.toml": ("yard =", "# yard =")})
+
+    def deliver(self, letter):
+        self.carried.append(letter)
+        super().deliver(letter)
+
+    def want(self, seeker, task, quantity, seconds=10):
+        self.seeker(seeker).intake.submit([Task(task, "sandbags", quantity, facts=REPAIR)])
+        self.run(seconds=seconds)
+        return self.held(seeker, task)
+
+    def held(self, seeker, task):
+        return sum(share.quantity for share in self.result(task, seeker).grants)
+
+    def give(self, name, command):
+        self.cores[name].commands.execute(command)
+        self.run(seconds=10)
+
+    def back_up(self, name):
+        journal = self.cores[name].context.journal
+        journal.commit()
+        return journal.connection.serialize()
+
+    def lose(self, name, backup=None, noticed=False):
+        connection = sqlite3.connect(":memory:")
+        if backup:
+            connection.deserialize(backup)
+        journal = Journal(connection, name)
+        if noticed:
+            record_doubt(journal, "its journal was lost")
+        elif backup:
+            record_copy(journal)
+        self.start(name, self.cores[name].config, journal)
+
+    @property
+    def left(self):
+        return self.free("sandbags", provider="store")
+
+    @property
+    def advice(self):
+        return self.cores["store"].recovery.record.advice
+
+
+@pytest.fixture
+def depot(tmp_path):
+    return Depot(tmp_path, "crew", "rival")
+
+
+@pytest.mark.parametrize("noticed", [False, True])
+@pytest.mark.parametrize("restored", [False, True])
+def test_a_provider_takes_back_what_it_forgot_before_it_promises_more(depot, restored, noticed):
+    depot.want("rival", "early", 5)
+    backup = depot.back_up("store")
+    depot.want("crew", "t1", 30)
+    depot.give("store", Issue(2, 10))
+    depot.give("rival", GiveBack("early"))
+    depot.lose("store", backup if restored else None, noticed)
+    depot.carried.clear()
+    assert depot.want("rival", "t2", 50) == 20
+    assert not any('"grant"' in body for _, _, body in depot.carried)
+    stock = depot.cores["store"].stock
+    assert (stock.bookings[2].quantity, stock.bookings[2].issued, stock.level("sandbags").on_hand) == (
+        30,
+        10,
+        40,
+    )
+    assert not depot.advice
+    depot.give("crew", GiveBack("t1"))
+    assert depot.held("rival", "t2") == 40
+
+
+def test_an_absent_seeker_stops_a_provider_only_until_a_person_says_otherwise(depot):
+    depot.want("crew", "t1", 30)
+    crew = depot.cores.pop("crew")
+    depot.lose("store", noticed=True)
+    assert depot.want("rival", "t2", 50) == 0
+    depot.restart("store")
+    depot.run(seconds=100)
+    assert depot.held("rival", "t2") == 0
+    assert "crew" in depot.advice and "sutler resume" in depot.advice and "rival" not in depot.advice
+    depot.give("store", Resume())
+    assert depot.held("rival", "t2") == 50
+
+    depot.cores["crew"] = crew
+    depot.restart("crew")
+    depot.run(seconds=10)
+    assert depot.held("rival", "t2") + depot.held("crew", "t1") == 50
+    assert not depot.advice
+
+
+def test_a_forgotten_recount_waits_for_a_person(depot):
+    depot.want("crew", "t1", 40)
+    backup = depot.back_up("store")
+    depot.give("store", Restock("count", "sandbags", 10))
+    depot.lose("store", backup)
+    depot.run(seconds=100)
+    assert depot.held("crew", "t1") == 10 and "count RESOURCE N" in depot.advice
+    depot.give("store", Restock("count", "sandbags", 15))
+    depot.give("store", Resume())
+    assert depot.held("crew", "t1") == 15
+
+
+@pytest.mark.parametrize("noticed", [False, True])
+def test_a_seeker_that_lost_its_journal_does_not_book_its_plan_again(depot, noticed):
+    plan = [Task("t1", "sandbags", 20, facts=REPAIR)]
+    depot.seeker("crew").follow_plan(Plan(plan))
+    for task in ("loose", "firm"):
+        depot.want("crew", task, 5)
+    depot.give("crew", Firm("firm"))
+    depot.give("store", Issue(1, 15))
+    depot.lose("crew", noticed=noticed)
+    depot.seeker("crew").follow_plan(Plan(plan))
+    depot.run(seconds=20)
+    result = depot.result("t1")
+    assert (result.outcome, result.handed_over, [each.booking for each in result.bookings]) == (
+        "granted",
+        15,
+        [1],
+    )
+    assert (depot.held("crew", "recovered-store-3"), depot.left) == (5, 25)
+    depot.give("crew", GiveBack("recovered-store-3"))
+    assert depot.left == 30
+
+
+def test_a_new_task_does_not_inherit_a_forgotten_one_s_goods(depot):
+    depot.want("crew", "old", 5)
+    depot.give("store", Issue(1))
+    depot.lose("crew")
+    depot.run(seconds=1)
+    assert depot.want("crew", "new", 5) == 5
+    assert (depot.result("new").handed_over, depot.result("recovered-store-1").handed_over) == (0, 5)
+
+
+def test_a_restart_costs_one_checksum_and_a_first_start_nothing(depot):
+    depot.run(seconds=100)
+    assert not depot.carried
+    for number in range(20):
+        depot.want("crew", f"t{number}", 3, seconds=0)
+    depot.run(seconds=10)
+    for name in ("crew", "store"):
+        depot.carried.clear()
+        depot.restart(name)
+        depot.run(seconds=3600)
+        bodies = "".join(body for _, _, body in depot.carried)
+        assert '"agreed"' in bodies and '"entries"' not in bodies
+
+
+def test_a_core_seeker_is_not_greeted_or_kept_waiting_after_a_restart(tmp_path):
+    depot = Depot(tmp_path)
+    depot.request("a", "sandbags", provider="store")
+    depot.restart("store")
+    assert depot.request("b", "sandbags", provider="store")["move"] == "grant"
+    depot.run(seconds=100)
+    assert not any(BOOKING in body for _, _, body in depot.carried)
+
+
+def test_an_entry_is_no_way_round_the_policy(tmp_path):
+    stage = Stage(tmp_path, "yard")
+    entry = {"dialogue": "made-up", "resource": "pump", "quantity": 3, "facts": {"purpose": "survey"}}
+    stage.ask("crew", "yard", "a", 0, "amend", BOOKING, entries=[entry])
+    assert stage.free("pump") == 3
+
+
+def test_only_a_peer_s_latest_notices_are_kept(tmp_path):
+    depot = Depot(tmp_path)
+    for number in range(HEARD_KEPT + 20):
+        depot.ask("crew", "store", f"d{number}", 0, "amend", BOOKING)
+    assert len(list(depot.cores["store"].context.journal.records(NOTICES_HEARD))) == HEARD_KEPT
