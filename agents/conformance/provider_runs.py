@@ -28,8 +28,8 @@ from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.resourcing import ResourcingState as State
 
 SEEKERS: tuple[Part, Part] = ("member", "rival")
-ACTIONS = 60
-TIMED = 8
+ACTIONS = 80
+TIMED = 12
 """One seed in so many has pauses, around the time-outs."""
 HOARDING = 3
 """One seed in so many begins by opening as many dialogues as a seeker may."""
@@ -87,10 +87,10 @@ class ProviderRun:
     def draw(self, seed: int, random: Random) -> Iterator[Action]:
         """Each run has a mix of its own, since a fault may need much of one thing and none of another."""
         self._random = random
-        self._resources = random.sample([*FIXTURE_STOCK], random.randint(1, 3)) * 4 + ["tent", "fuel"]
+        self._resources = random.sample([*FIXTURE_STOCK], random.randint(1, 3)) * 4 + ["tent", "pump", "fuel"]
         self._forthcoming = random.choice((0.2, 0.5, 0.8))
         mix: dict[Callable[[], Action], float] = {
-            kind: random.choice((0, 1, 2))
+            kind: random.choice((0, 2, 4))
             for kind in (self._release, self._repeat, self._stray, self._flawed)
         }
         mix |= {
@@ -98,27 +98,17 @@ class ProviderRun:
             self._onward: random.randint(3, 7),
             self._lower: 3 * self._full,
         }
-        if seed % HOARDING == 0:
-            yield from self._hoard(random.choice(SEEKERS))
-        timeouts, late = self._coalition.timeouts, LAPSE_MARGIN + 0.25
-        lives = sorted((timeouts.offer, timeouts.question))
-        pauses = [0.7 * lives[0], lives[0] + late, lives[1] + late] if seed % TIMED == TIMED - 1 else []
-        if pauses:
-            mix |= {self._onward: 3, self._repeat: 2, self._release: 0.5}
-            self._resources += ["drone", "pump"] * 4
-        for pause in [*pauses, None]:
-            for kind in random.choices(list(mix), list(mix.values()), k=ACTIONS // 2 if pauses else ACTIONS):
-                yield kind()
-            if pause:
-                yield Action(None, "pause", {"until": pause})
-        for resource in FIXTURE_STOCK:
-            roomier = min(SEEKERS, key=lambda seeker: self._model.opened(seeker, self._now).most)
-            yield Action(
-                self._unused(roomier),
-                "request",
-                {"resource": resource, "facts": PERMITTED},
-                spare=(resource, 1),
-            )
+        timed = seed % TIMED == TIMED - 1
+        hoarder, other = random.sample(SEEKERS, 2)
+        limit = self._coalition.limits.open_dialogues
+        if timed or seed % HOARDING == 0:
+            yield from self._hoard(hoarder, limit + random.randint(-1, 1))
+        if timed:
+            yield from self._hoard(other, limit // 2)
+            yield from self._around_the_lapses()
+        for kind in random.choices(list(mix), list(mix.values()), k=ACTIONS):
+            yield kind()
+        yield from self._count()
 
     async def play(self, action: Action) -> None:
         io = self._io
@@ -216,22 +206,56 @@ class ProviderRun:
         return self._random.choice(numbers)
 
     def _used(self, *states: str) -> int:
-        """One in these states if there is any, or else any other."""
+        """One in these states, or in any. The state is drawn first, so that a rare one gets its turn."""
         dialogues = self._model.dialogues
-        numbers = [number for number, each in dialogues.items() if each.state in states] or list(dialogues)
-        return self._random.choice(numbers) if numbers else self._unused()
+        present = [each.state for each in dialogues.values() if each.turns]
+        wanted = [state for state in states if state in present] or list(dict.fromkeys(present))
+        if not wanted:
+            return self._unused()
+        state = self._random.choice(wanted)
+        return self._random.choice([number for number, each in dialogues.items() if each.state == state])
 
-    def _hoard(self, seeker: Part) -> Iterator[Action]:
-        questioned = {"resource": "pump", "quantity": 2}
+    def _hoard(self, seeker: Part, count: int) -> Iterator[Action]:
+        questioned = {"resource": "pump", "quantity": self._random.choice((2, 7, 10))}
         offered = {"resource": "drone", "quantity": 1, "facts": {"place": "farm"}}
-        for _ in range(self._coalition.limits.open_dialogues + self._random.randint(-1, 1)):
+        for _ in range(count):
             yield Action(self._unused(seeker), "request", self._random.choice((questioned, offered)))
 
-    def _request(self) -> Action:
-        return self._move(self._unused(), "request")
+    def _around_the_lapses(self) -> Iterator[Action]:
+        """Touch the open dialogues shortly before the first time-out, and just after each."""
+        random, timeouts, late = self._random, self._coalition.timeouts, LAPSE_MARGIN + 0.25
+        shorter, longer = sorted((timeouts.offer, timeouts.question))
+        for _ in range(ACTIONS // 6):
+            yield self._request()
+        for until, onward in ((0.7 * shorter, 0.3), (shorter + late, 0.4), (longer + late, 0.6)):
+            yield Action(None, "pause", {"until": until})
+            numbers = [
+                number for number, each in self._model.dialogues.items() if each.state in RESOURCING.lapses
+            ]
+            for number in random.sample(numbers, len(numbers)):
+                touch = random.choice((self._repeat, self._repeat, self._stray, self._flawed))
+                yield self._onward(number) if random.random() < onward else touch(number)
+            yield from self._count()
 
-    def _onward(self) -> Action:
-        number = self._used(*(state for state in TABLE if state != State.NEW))
+    def _count(self) -> Iterator[Action]:
+        for resource in FIXTURE_STOCK:
+            number = self._unused()
+            yield Action(number, "request", {"resource": resource, "facts": PERMITTED}, spare=(resource, 1))
+            yield Action(number, "release")
+
+    def _request(self) -> Action:
+        """An empty shelf soon has no more to show, so a request for it mostly becomes a release."""
+        request = self._move(self._unused(), "request")
+        resource, dialogues = request.fields["resource"], self._model.dialogues
+        holders = [number for number, each in dialogues.items() if each.held == resource and each.units]
+        if holders and self._model.free(resource, self._now).least <= 0 and self._random.random() < 0.8:
+            return Action(self._random.choice(holders), "release")
+        return request
+
+    def _onward(self, number: int | None = None) -> Action:
+        number = (
+            self._used(*[State.QUESTIONED] * 3, State.OFFERED, State.REFUSED) if number is None else number
+        )
         dialogue = self._model.dialogues.get(number)
         moves = [*TABLE.get(dialogue.state if dialogue else State.NEW, ["release"])]
         return self._move(number, self._random.choice([*moves, moves[0]]))
@@ -240,17 +264,26 @@ class ProviderRun:
         number = self._used(State.GRANTED, State.OFFERED) if self._random.random() < 0.6 else self._any()
         return replace(self._move(number, "release"), skip=self._random.choice((0, 0, 0, 1, 1000, -1)))
 
-    def _repeat(self) -> Action:
+    def _repeat(self, number: int | None = None) -> Action:
         twin = self._random.random() < 0.2
-        return Action(self._used(), "repeat", skip=self._random.choice((-1, -1, -1, -2, -3)), twin=twin)
+        return Action(
+            self._used() if number is None else number,
+            "repeat",
+            skip=self._random.choice((-1, -1, -1, -2, -3)),
+            twin=twin,
+        )
 
-    def _stray(self) -> Action:
+    def _stray(self, number: int | None = None) -> Action:
         """Any move in any state, under any `n`."""
         move = self._random.choice([*(move for moves in TABLE.values() for move in moves), PUZZLED])
-        return replace(self._move(self._any(), move), skip=self._random.choice((0, 0, 0, 1, 2, -1)))
+        return replace(
+            self._move(self._any() if number is None else number, move),
+            skip=self._random.choice((0, 0, 0, 1, 2, -1)),
+        )
 
-    def _flawed(self) -> Action:
-        action = self._random.choice((self._request, self._onward))()
+    def _flawed(self, number: int | None = None) -> Action:
+        fresh = number is None and self._random.random() < 0.3
+        action = self._move(self._unused(), "request") if fresh else self._onward(number)
         other = self._random.choice(list(self._coalition.attributes))
         flaws: dict[str, list[dict[str, Any]]] = {
             "request": [*BAD_REQUESTS.values(), {"facts": {"place": "moon"}}, {"resource": "Tent"}],

@@ -20,7 +20,7 @@ from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.tasks import MAX_QUANTITY, URGENCY
 
 PROVIDERS: tuple[Part, Part] = ("member", "rival")
-ACTIONS = 40
+ACTIONS = 60
 AT_ONCE = 2
 SECRET = "callsign"
 REVISIONS = 4
@@ -65,7 +65,7 @@ class SeekerRun:
         """The tasks share one priority, since a seeker may hold back a less urgent one."""
         priority = random.choice(list(URGENCY))
         quantities = [1, 2, 3, 2**31, MAX_QUANTITY, *random.sample(range(4, 10**6), ACTIONS)]
-        noise, faults = random.choice((0, 2, 4)), random.choice((0, 0.5))
+        noise, faults = random.choice((0, 4, 8)), random.choice((0, 0.5))
         for _ in range(ACTIONS):
             waiting = [number for number, each in self._tasks.items() if each.awaiting]
             if not waiting or (len(waiting) < AT_ONCE and random.random() < 0.4):
@@ -75,9 +75,9 @@ class SeekerRun:
             legal = [move for move in POINTS[self._tasks[number].awaiting or ""][1] if move != "wait"]
             choices = [
                 (6, self._reply(random, number, random.choice(legal + ["question"] * ("question" in legal)))),
-                (noise, self._noise(random, number)),
-                (noise / 2, Action(anyone, "again")),
-                (noise / 4, Action(number, "wait")),
+                (noise, self._noise(random, number, legal)),
+                (noise / 4, Action(anyone, "again")),
+                (noise / 8, Action(number, "wait")),
                 (faults, self._reply(random, number, random.choice(REPLIES))),
                 (1, Action(anyone, "give-back", {"kept": random.choice((0, 0, 1, MAX_QUANTITY))})),
                 (1, Action(anyone, "report")),
@@ -108,7 +108,7 @@ class SeekerRun:
         other = "pump" if resource == "tent" else "tent"
         offered, units = random.choice([*fewer, (other, 1), (other, quantity)])
         fields: dict[str, Body] = {
-            "question": {"attribute": random.choice(untold)},
+            "question": {"attribute": random.choice([*untold, untold[0]])},
             "grant": {"resource": resource, "quantity": quantity},
             "alternative": {"resource": offered, "quantity": units},
             "explain": {"cause": "none"},
@@ -117,11 +117,12 @@ class SeekerRun:
         level = {"level": "full", "booking": number + 1} if self._full and move in DECISIONS else {}
         return Action(number, move, {**fields.get(move, {}), **level})
 
-    def _noise(self, random: Random, number: int) -> Action:
+    def _noise(self, random: Random, number: int, legal: list[str]) -> Action:
         """A reply that the seeker must ignore, for its `n` or its sender."""
-        reply = self._reply(random, number, random.choice(REPLIES))
+        reply = self._reply(random, number, random.choice([*legal * 4, "not-understood"]))
+        earlier = [(-back, "provider") for back in range(1, self._tasks[number].checker.due("") + 1)] * 3
         skip, sender = random.choice(
-            [(-1, "provider"), (1, "provider"), (5, "provider"), (0, "other"), (0, "stranger")]
+            [*earlier, (1, "provider"), (5, "provider"), (0, "other"), (0, "stranger")]
         )
         return Action(number, reply.move, reply.fields, skip, sender)
 

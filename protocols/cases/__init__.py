@@ -3,8 +3,8 @@
 from sutler.protocols.cases import coordinator, full_provider, full_seeker, lessons, provider, seeker
 from sutler.protocols.cases.script import Case, Feature, Generate, case
 
-RUNS = 24
-"""Generated runs at the core level. A third as many follow at the full level."""
+RUNS = 48
+"""Generated runs at the core level. A sixth as many follow at the full level."""
 
 PROBES: dict[tuple[str, Feature], Case] = {
     ("provider", "full"): full_provider.PROBE,
@@ -25,7 +25,7 @@ def cases_for(role: str, seed: int = 0, runs: int = RUNS) -> list[Case]:
     ]
     full = [
         case("B1", f"generated run at the full level, seed {each}", Generate(each), feature="full")
-        for each in range(seed, seed + runs)[: (runs + 2) // 3]
+        for each in range(seed, seed + runs)[: (runs + 5) // 6]
     ]
     if role == "provider":
         return [*provider.CASES, *core, *full_provider.CASES, *full, provider.FLOOD]

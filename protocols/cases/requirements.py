@@ -148,7 +148,10 @@ REQUIREMENTS = {
         "reserved for every day of the span. A seeker counts on a span only if it was repeated.",
         tested=False,
     ),
-    "R27": should("A request's `priority` is its task's. A seeker may leave it out, which means `routine`."),
+    "R27": should(
+        "A request's `priority` is its task's, or with `moving` that of the ask if it is more urgent. A "
+        "seeker may leave it out, which means `routine`."
+    ),
     "S1": must("`catch-up` gets `observations` from `start`, or from `first` if that is later."),
     "S2": must("Every `catch-up` is answered, with empty `values` if need be."),
     "S3": must("Within an epoch, the value at an index never changes, and `start` is at least `first`."),
@@ -233,7 +236,8 @@ REQUIREMENTS = {
     ),
     "P3": must(
         "A place keeps a ticket in the queue, until a place of 0 or grants of its whole quantity. It "
-        "books nothing. When the task could be given more than `above` units, the provider invites it."
+        "books nothing. When the task could be given more than `above` units, the provider invites it, "
+        "unless asking again would end as before."
     ),
     "P4": must("Free units go to the queue most urgent first, and then by the earliest `since`."),
     "P5": must(
@@ -248,11 +252,12 @@ REQUIREMENTS = {
     ),
     "P7": should(
         "A provider sends `room` for a new or raised place that policy would permit, with the steps by "
-        "which holders could free units for it."
+        "which holders could free units for it. It may send it again when they change."
     ),
     "P8": must(
-        "For a request with `press` that it would permit more than is free, a provider asks holders for "
-        "at most the lack, and says `wait`. It decides when they have `answered`, or the wait lapses."
+        "For a request with `press` that holders could help, a provider asks them for no more than it "
+        "lacks, and says `wait`. It may pass over one that is out of reach or has lately declined. It "
+        "decides when they have `answered`, or when it stops waiting."
     ),
     "P9": must(
         "A provider never asks for units that are firm, handed over or booked without a ticket. It asks "

@@ -25,7 +25,7 @@ JSON = st.recursive(
 )
 
 
-def test_a_message_is_one_flat_object():
+def test_a_message_is_one_object():
     message = Message(RESOURCING.name, "d7", 0, Request("pump", 1, {"purpose": "rescue"}))
     assert json.loads(encode(message)) == REQUEST
     assert decode(RESOURCING, json.dumps({**REQUEST, "unknown": [{"field": 1}]})) == message
@@ -57,6 +57,18 @@ def test_any_text_survives_in_a_body_that_xml_can_carry(text):
 def test_a_fault_is_named(change, reason):
     with pytest.raises(Malformed, match=reason):
         decode(RESOURCING, json.dumps(REQUEST | change, ensure_ascii=False))
+
+
+def test_a_whole_number_may_be_written_with_a_fraction():
+    assert decode(RESOURCING, json.dumps(REQUEST | {"n": 0.0, "quantity": 1.0})) == decode(
+        RESOURCING, json.dumps(REQUEST)
+    )
+
+
+def test_only_a_complaint_may_name_no_dialogue():
+    assert decode(RESOURCING, json.dumps(REQUEST | {"dialogue": "", "move": "not-understood", "reason": ""}))
+    with pytest.raises(Malformed, match="dialogue"):
+        decode(RESOURCING, json.dumps(REQUEST | {"dialogue": ""}))
 
 
 def test_brackets_in_text_or_side_by_side_are_not_nesting():

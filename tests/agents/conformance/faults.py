@@ -7,24 +7,34 @@ from msgspec.structs import replace
 
 from sutler.agents.coordinator import responder
 from sutler.agents.coordinator.sharing import Following, Source
+from sutler.agents.provider.allocation import Allocator
+from sutler.agents.provider.amendments import AmendmentResponder
+from sutler.agents.provider.queue import WaitingQueue
 from sutler.agents.provider.responder import RequestResponder
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
 from sutler.agents.runtime.delivery.opener import Opener
 from sutler.agents.runtime.delivery.responder import Responder
+from sutler.agents.runtime.notices import Notifier
 from sutler.agents.seeker.negotiator import Negotiator
+from sutler.agents.seeker.updates import UpdateResponder
 from sutler.protocols.codec import decode
 from sutler.protocols.moves import Ack, NotUnderstood, Release
 from sutler.protocols.resourcing import (
     RESOURCING,
     Alternative,
     Answer,
+    Explain,
     Grant,
     Reject,
     Request,
     ResourcingState,
+    Why,
     Withhold,
 )
+
+GENERATED = "generated run,"
+"""In place of a case. Such a fault may break no one requirement in particular."""
 
 
 @dataclass
@@ -150,9 +160,90 @@ def guesses_a_missing_fact(honest, self, dialogue, move):
     return honest(self, dialogue, move)
 
 
-@fault("provider", "the owner says no", "C5", RequestResponder, "_owner_answered", anywhere=False)
-def takes_no_for_yes(honest, self, key, answer):
-    honest(self, key, replace(answer, answer="yes") if hasattr(answer, "answer") else answer)
+@fault("provider", "the owner says no", "C5", Core, "receive", anywhere=False)
+def takes_no_for_yes(honest, self, sender, body):
+    honest(self, sender, body.replace('"answer": "no"', '"answer": "yes"'))
+
+
+@fault("provider", "the cause of a refusal by policy", "R21", RequestResponder, "respond", anywhere=False)
+def reports_the_wrong_cause(honest, self, dialogue, move):
+    return Explain("unavailable") if isinstance(move, Why) else honest(self, dialogue, move)
+
+
+@fault("provider", GENERATED, "R20", Allocator, "available", anywhere=False)
+def reads_stock_at_the_request(honest, self, request, resource, *rest):
+    first = self.__dict__.setdefault("first", {})
+    return first.setdefault((id(request), resource), (request, honest(self, request, resource, *rest)))[1]
+
+
+@fault("provider", GENERATED, "R18", RequestResponder, "respond", anywhere=False)
+def offers_all_of_a_substitute(honest, self, dialogue, move):
+    reply = honest(self, dialogue, move)
+    other = isinstance(reply, Alternative) and reply.resource != dialogue.note.resource
+    return replace(reply, quantity=reply.quantity + self.stock.free(reply.resource, "")) if other else reply
+
+
+@fault("provider", GENERATED, "R7", RequestResponder, "respond", anywhere=False)
+def offers_exactly_its_stock(honest, self, dialogue, move):
+    reply = honest(self, dialogue, move)
+    emptied = isinstance(reply, Grant) and not self.stock.free(reply.resource, "")
+    return Alternative(reply.resource, reply.quantity) if emptied else reply
+
+
+@fault("provider", GENERATED, "", RequestResponder, "_reply", anywhere=False)
+def ignores_case_in_ids(honest, self, sender, peer, message):
+    return honest(self, sender, peer, replace(message, dialogue=message.dialogue.lower()))
+
+
+@fault("provider", GENERATED, "D19", RequestResponder, "lapse_seconds", anywhere=False)
+def lapses_at_a_sixth_of_the_time(honest, self, dialogue):
+    return honest(self, dialogue) / (6 if dialogue.state == ResourcingState.QUESTIONED else 1)
+
+
+@fault("provider", GENERATED, "", RequestResponder, "_repeat", anywhere=False)
+def renews_an_offer_on_a_repeat(honest, self, dialogue, n, sender):
+    if dialogue.due:
+        dialogue.due = self.context.clock() + self.lapse_seconds(dialogue)
+        self.save(dialogue)
+    return honest(self, dialogue, n, sender)
+
+
+@fault("provider", "the most urgent, and then the oldest", "P4", WaitingQueue, "join", anywhere=False)
+def serves_the_newest_first(honest, self, key, entry):
+    honest(self, key, replace(entry, since=-entry.since))
+
+
+@fault("provider", "an invitation holds its units for a time", "P5", WaitingQueue, "_hold", anywhere=False)
+def holds_nothing_for_an_invitation(honest, self, key, entry, claim):
+    pass
+
+
+@fault("provider", "a firm booking is not asked", "P9", AmendmentResponder, "_amend", anywhere=False)
+def overlooks_firm(honest, self, seeker, amendment):
+    return honest(self, seeker, replace(amendment, firm=False))
+
+
+@fault("provider", "a provider's news outlasts a silence", "B4", Notifier, "_abandon", anywhere=False)
+def gives_up_its_news(honest, self, dialogue, fault):
+    self.forget(dialogue)
+
+
+@fault("seeker", "an older statement", "T4", UpdateResponder, "_statement", anywhere=False)
+def takes_an_older_statement(honest, self, provider, statement):
+    self.taken = getattr(self, "taken", 0) + 1
+    honest(self, provider, replace(statement, revision=self.taken))
+
+
+@fault("seeker", GENERATED, "K3", Negotiator, "_holding", anywhere=False)
+def counts_a_substitute_as_the_real_thing(honest, self, dialogue, *most):
+    return replace(honest(self, dialogue, *most), resource=dialogue.note.need.resource)
+
+
+@fault("seeker", GENERATED, "", Negotiator, "receive", anywhere=False)
+def believes_a_late_grant(honest, self, sender, peer, message):
+    dialogue = self.open.get(message.dialogue)
+    late = dialogue and isinstance(message.move, Grant) and message.n == dialogue.turns[-1].n - 1
+    honest(self, sender, peer, replace(message, n=message.n + 1) if late else message)
 
 
 @fault("seeker", "a request is repeated", "D4", Negotiator, "_repeat_after")

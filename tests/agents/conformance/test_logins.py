@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from contextlib import asynccontextmanager
+from xml.etree.ElementTree import parse
 
 from sutler.agents.launcher.member import open_member
 from sutler.agents.launcher.starter import write_starter
@@ -19,18 +20,14 @@ async def kit(*arguments, **options):
 
 
 async def test_our_three_agents_and_the_stock_spade_provider_pass_in_the_fixture(tmp_path):
-    """All at once, since each run mostly waits for time-outs.
-
-    Picking every case with an empty text lifts the kit's time budget, which a busy machine might overrun.
-    """
+    """All at once, since each run mostly waits for time-outs."""
 
     async def run(folder, name, agent):
         write_starter(folder, "conformance")
         with serving(folder):
             async with agent(folder, name):
-                cases = json.loads((await kit(folder, name, "--json", "--strict", "--only", "")).stdout)[
-                    "cases"
-                ]
+                done = await kit(folder, name, "--json", "--strict", "--seed", "10", "--runs", "2")
+        cases = json.loads(done.stdout)["cases"]
         assert sum(case["verdict"] == "passed" for case in cases) > 100
         return {
             case["detail"] for case in cases if case["verdict"] != "passed" and case["requirement"] != "L3"
@@ -43,6 +40,7 @@ async def test_our_three_agents_and_the_stock_spade_provider_pass_in_the_fixture
     assert ours == [set()] * 3
     assert foreign == {
         "provider doesn't speak sutler.control/1",
+        "provider doesn't show the full level",
         "needs wait, and the agent chose refuse, as it may",
     }
 
@@ -61,7 +59,11 @@ async def live_provider(folder):
 async def test_a_failure_exits_with_1_and_shows_its_transcript(tmp_path, monkeypatch):
     FAULTS["grants_after_a_withhold"].apply(monkeypatch)
     async with live_provider(tmp_path) as folder:
-        report = (await kit(folder, "provider", "--only", "an answer after a withhold", status=1)).stdout
+        picked = ("--only", "an answer after a withhold", "--junit", tmp_path / "ci" / "kit.xml")
+        report = (await kit(folder, "provider", *picked, status=1)).stdout
+        cut_short = (await kit(folder, "provider", "--budget", "0", status=1)).stdout
+    assert "Not passed: the run was cut short. Level reached: none." in cut_short
+    assert "R4: `withhold`" in parse(tmp_path / "ci" / "kit.xml").findtext("*/*/failure")
     assert "FAILED  an answer after a withhold: expected not-understood, but got grant" in report
     assert "R4: `withhold` gets `ack`" in report
     assert report.index('"move": "withhold"') < report.index('"move":"grant"')

@@ -2,7 +2,9 @@ import json
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
+from sutler.agents.conformance import runner
 from sutler.agents.conformance.runner import DISCOVERY, RunOptions
 from sutler.agents.provider.queries import stock_lines
 from sutler.agents.provider.records import Booking
@@ -12,8 +14,8 @@ from sutler.agents.seeker.records import RESULTS
 from sutler.protocols.errors import BadInput, Failure, NotUnderstandable
 from tests import coalitions
 from tests.agents.conformance import memory
-from tests.agents.conformance.faults import FAULTS
-from tests.agents.conformance.memory import Bench
+from tests.agents.conformance.faults import FAULTS, GENERATED
+from tests.agents.conformance.memory import Bench, SpadeBench
 
 IN_THE_EXAMPLE = {"provider": "coast-guard", "seeker": "field-team", "coordinator": "ada"}
 
@@ -34,7 +36,7 @@ def caught(fault, bench):
     return {(result.case, result.broken) for result in having(report, "failed") if result.transcript}
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault.case != GENERATED])
 def test_a_planted_fault_is_caught_by_its_case(name, monkeypatch):
     fault = FAULTS[name]
     fault.apply(monkeypatch)
@@ -59,7 +61,46 @@ def test_honest_agents_pass_without_the_fixture(name, iceland):
 @pytest.mark.parametrize("name", IN_THE_EXAMPLE)
 def test_every_case_can_be_played_in_the_fixture(name):
     report = Bench(name).run()
-    assert having(report, "failed", "warning", "skipped") == []
+    assert having(report, "failed", "warning", "skipped", "unfinished") == []
+    assert report.level == ("core" if name == "coordinator" else "full")
+
+
+def test_the_stock_spade_provider_reaches_core():
+    report = SpadeBench().run()
+    assert (report.level, report.shortcoming(strict=True)) == ("core", None)
+    assert report.shortcoming(level="full") == "the full level was not shown"
+
+
+def test_a_seeker_that_joins_no_queue_reaches_core(monkeypatch):
+    load = memory.load_config
+    plain = {"queue": False, "share_with": frozenset()}
+    monkeypatch.setattr(memory, "load_config", lambda *member: replace(load(*member), **plain))
+    monkeypatch.setattr(runner, "RUNS", 6)
+    report = Bench("seeker").run(runs=6)
+    assert (report.level, report.shortcoming(strict=True)) == ("core", None)
+    assert {result.detail for result in having(report, "skipped")} == {
+        "seeker doesn't show the full level",
+        "seeker doesn't speak lessons",
+    }
+
+
+def test_a_fault_at_the_full_level_leaves_core_but_is_no_pass(monkeypatch):
+    FAULTS["overlooks_firm"].apply(monkeypatch)
+    monkeypatch.setattr(runner, "RUNS", 1)
+    report = Bench("provider").run(runs=1)
+    assert (report.level, report.shortcoming()) == ("core", "a requirement was broken")
+
+
+def test_a_run_that_is_out_of_time_is_no_pass():
+    report = Bench("provider").run(budget=1)
+    assert not having(report, "failed")
+    assert (report.level, report.shortcoming()) == (None, "the run was cut short")
+
+
+def test_picked_cases_show_no_level_and_none_played_is_no_pass(iceland):
+    picked = Bench("seeker").run("R14")
+    assert (picked.level, picked.shortcoming()) == (None, None)
+    assert Bench("field-team", iceland).run("generated").shortcoming() == "no case could be played"
 
 
 def test_a_double_booking_shows_even_when_it_empties_the_shelf(tmp_path, monkeypatch):
