@@ -38,6 +38,7 @@ from sutler.protocols.control import (
     Observe,
     Receive,
     Restock,
+    Resume,
     Return,
     Submit,
     Undo,
@@ -100,6 +101,10 @@ class _ConsultingMember(Member):
             if consulter.listeners.pop(dialogue, None):
                 self.agent.shell.commit_and_send(partial(consulter.release, dialogue))
         return answers[0]
+
+    async def resume(self) -> None:
+        """Go on with a journal that was lost or old as it stands, as `sutler resume` does."""
+        await calls.send(self._channel, Resume())
 
 
 class SeekerMember(_ConsultingMember):

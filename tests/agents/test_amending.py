@@ -251,3 +251,22 @@ def test_a_file_that_is_cut_short_anywhere_gives_nothing_back(office):
     assert [line.movement for line in office.ledger()] == ["reserve"] * 3
     office.plan(text[: text.index("00")])
     assert "cut short" in office.seeker("crew").status.plan_problems[0]
+
+
+def test_a_priority_that_is_never_told_waits_as_routine(tmp_path):
+    office = Office(tmp_path, {"members/crew.toml": 'plan = "crew.csv"\ndisclosure.priority = "never"'})
+    office.plan(HEAD + "t,pump,5,urgent")
+    books = office.books()
+    assert [line.priority for line in (*books.bookings, *books.waiting)] == ["routine", "routine"]
+
+
+def test_a_provider_that_was_out_of_reach_is_asked_once_it_is_back(tmp_path):
+    office = Office(tmp_path, {"members/store.toml": STOCK + ANYTHING})
+    away = office.cores.pop("store")
+    office.plan(HEAD + "t,pump,6")
+    office.run(seconds=600)
+    assert office.result("t").outcome == "partial"
+    office.cores["store"] = away
+    office.restart("store")
+    office.run(seconds=600)
+    assert office.held("t") == [6]
