@@ -23,8 +23,9 @@ class Request(Move, frozen=True, omit_defaults=True):
     """Asks for a resource, volunteering any facts. `until` is the last day of a loan.
 
     The rest is for the full level: `ticket` names the task, `replaces` the dialogue of a booking to decide
-    again, `press` a step by which to make room, and `moving` says that no person should be asked. `met` says
-    that the two have dealt at that level before. If not, `run` is new each time that the seeker starts.
+    again, and `press` a step by which to make room. `moving` says that it would make room elsewhere for a
+    task of that priority, at which it counts, and that no person should be asked. `met` says that the two
+    have dealt at that level before. If not, `run` is new each time that the seeker starts.
     """
 
     performative = "request"
@@ -36,7 +37,7 @@ class Request(Move, frozen=True, omit_defaults=True):
     ticket: Name | None = None
     replaces: Name | None = None
     press: Step | None = None
-    moving: bool = False
+    moving: Priority | None = None
     met: bool = False
     run: Name | None = None
 

@@ -67,7 +67,7 @@ class Allocator:
         for slot in slots:
             free = self.stock.free(resource, slot) + extra
             if self.claims.by_task:
-                free -= self.claims.ahead_of(request.priority, resource, slot)
+                free -= self.claims.ahead_of(request.moving or request.priority, resource, slot)
             least = min(least, free)
         return max(least, 0)
 
@@ -169,4 +169,6 @@ class Allocator:
 def _barred(request: RequestRecord, resource: str, verdict: Verdict, units: int) -> bool:
     if verdict.effect != "ask":
         return verdict.effect == "forbid"
-    return request.moving or (request.denied and (units > request.allowed or resource != request.resource))
+    return bool(request.moving) or (
+        request.denied and (units > request.allowed or resource != request.resource)
+    )

@@ -46,6 +46,8 @@ class AmendmentResponder(NoticeResponder):
         raised = [place for place in move.places if self._place(seeker, place)]
         for amendment in move.bookings:
             self._amend(seeker, amendment)
+        for place in move.places:
+            self._queue.discount(task_key(seeker, place.ticket))
         self.recovery.take_steps(seeker, move, agreed)
         self._queue.serve()
         room = filter(None, (self._room.offer(task_key(seeker, place.ticket)) for place in raised))
@@ -71,7 +73,7 @@ class AmendmentResponder(NoticeResponder):
             quantity=place.quantity,
             priority=place.priority,
             ticket=place.ticket,
-            moving=False,
+            moving=None,
         )
         self._queue.join(key, QueueEntry(seeker, place.since, place.above, request))
         return (

@@ -18,7 +18,7 @@ from sutler.agents.provider.records import QUEUE, Claim, QueueEntry, RequestReco
 from sutler.agents.provider.rules import Rule
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
-from sutler.protocols.tasks import URGENCY
+from sutler.protocols.tasks import MAX_QUANTITY, URGENCY
 
 Position = tuple[int, bool, float, str]
 """Rank, whether it would be a substitute, age and the task's key."""
@@ -100,6 +100,13 @@ class WaitingQueue:
                 latest = replace(request, quantity=left, press=None, claim=None)
                 self.join(key, QueueEntry(entry.seeker, entry.since, entry.above, latest))
 
+    def discount(self, key: str) -> None:
+        """Of the units that the task's set has given back, only those that it could have had count."""
+        entry = self.entries.get(key)
+        if entry and entry.above and self._allocator.still_valid(entry.request):
+            entry.above = min(entry.above, self.reach(entry.request, entry.request.resource))
+            self._table.put(key, entry, live=True)
+
     def drop_claim(self, key: str) -> None:
         if claim := self._claims.put(key, None):
             self.serve_soon(claim.resource)
@@ -151,6 +158,7 @@ class WaitingQueue:
             return True
         self._claims.put(key, None)
         found = self._allocator.assess(request, resource)
+        no_better = entry.above and self.reach(request, resource) <= entry.above
         self._claims.put(key, before)
         if self.futile(request, resource, found):
             by_quantity = self._allocator.config.policy.quantity_steps and found.outcome == "forbid"
@@ -158,7 +166,7 @@ class WaitingQueue:
                 return False  # a rule may want more units than are free
             self._barred.setdefault(folded(resource), set()).add(key)
             return True
-        if found.units <= max(entry.above, before.units if before else 0):
+        if no_better or found.units <= (before.units if before else 0):
             return False
         slots = tuple(slot or "" for slot in found.slots)
         claim = Claim(resource, slots, found.units, tier(request.priority, queued=True))
@@ -172,6 +180,10 @@ class WaitingQueue:
             self._table.put(key, entry, live=True)
             self.on_invited(entry)
         return found.units >= request.quantity
+
+    def reach(self, request: RequestRecord, resource: str) -> int:
+        """The most that the task could have now, however little it wants."""
+        return self._allocator.assess(replace(request, quantity=MAX_QUANTITY), resource).units
 
     def futile(self, request: RequestRecord, resource: str, found: Assessment) -> bool:
         """Whether asking again would end as it did before, however much were free."""

@@ -132,7 +132,7 @@ class RequestRecord(Struct, omit_defaults=True):
     ticket: str = ""
     press: Step | None = None
     could_give_way: int = 0
-    moving: bool = False
+    moving: Priority | None = None
     replaces: int = 0
     """The number of the booking that it would decide again."""
     booking: int = 0

@@ -240,7 +240,9 @@ class RequestResponder(Responder[RequestRecord]):
         record.claim = None
         if found.units and not record.replaces and (queued or found.slots[0] is not None):
             slots = tuple(slot or "" for slot in found.slots)
-            record.claim = Claim(record.resource, slots, found.units, tier(record.priority, queued))
+            record.claim = Claim(
+                record.resource, slots, found.units, tier(record.moving or record.priority, queued)
+            )
             self._claims.put(task, record.claim)
 
     def _turn_down(self, dialogue: RequestDialogue, cause: Cause, reason: str | None = None) -> Move:

@@ -89,9 +89,7 @@ class Negotiator(Opener[Attempt]):
         request = replace(
             purpose,
             facts=facts,
-            priority=config.priority_told(
-                provider, record.priority if attempt.moves else record.task.priority
-            ),
+            priority=config.priority_told(provider, record.task.priority),
             until=record.task.until if self._may_tell_days(provider) else None,
             ticket=record.ticket if config.queue else None,
         )

@@ -221,7 +221,7 @@ class TaskRecord(Struct, omit_defaults=True):
     presses: list[tuple[Step, str]] = []
     """The steps by which providers might make room."""
     had: dict[str, int] = {}
-    """By provider, what it held when its set gave everything back."""
+    """By provider, what its set held of the resource when it gave everything back."""
     blocked: bool = False
     """Whether it was whole, and gave everything back because another task of its set is short."""
     events: list[tuple[float, str]] = []

@@ -171,9 +171,11 @@ class Turns:
         if not moving and self._replaceable(record, choice.pick.provider):
             self._ask(record, choice.pick.provider)
             return True
+        purpose = Request(need.resource, units)
         if moving and moving.ask:
             moving.ask.tried.append(choice.pick.provider)
-        self._begin(record, need, choice, Request(need.resource, units, moving=bool(moving)), moving)
+            purpose = Request(need.resource, units, moving=moving.ask.priority)
+        self._begin(record, need, choice, purpose, moving)
         return True
 
     def _ask(self, record: TaskRecord, provider: str, press: Step | None = None) -> None:
