@@ -20,6 +20,7 @@ class Exchanges:
     def finish_move(self, record: TaskRecord, new: Holding, moved: str) -> None:
         """The new units are booked, so the old ones can go."""
         old = self._holdings.find(record, moved)
+        new.moves = 1 + (old.moves if old else 0)
         if (
             old
             and old.ask

@@ -187,9 +187,6 @@ class Scheduler:
         record.note(self.context.clock(), text)
         self.context.log.info("task %s: %s", record.task.id, text)
 
-    def set_places(self, record: TaskRecord, places: dict[str, PlaceRecord]) -> None:
-        self.places.set(record, places)
-
     def come_to_rest(self, record: TaskRecord) -> None:
         task = record.task
         if record.finished is None:
@@ -293,6 +290,8 @@ class Scheduler:
         """After an attempt, or with none in flight: take the next turn, or come to rest."""
         if not record.released:
             self.holdings.give_back_surplus(record)
+        if record.places and not record.shortfall:
+            self.places.renew(record)
         if record.under_review or record.to_move or (record.finished is None and record.shortfall):
             self._enlist(record)
             self.save(record)

@@ -21,6 +21,8 @@ from sutler.protocols.tasks import URGENCY
 if TYPE_CHECKING:
     from sutler.agents.seeker.scheduler import Scheduler
 
+MAX_MOVES = 3
+"""Units that have moved so often stay where they are. So moving ends, whatever providers ask."""
 MAX_SILENCES = 3
 """A provider that is heard, and yet never answers a task's request, is given up after this many."""
 
@@ -123,7 +125,7 @@ class Turns:
         """Ask the next provider for units that could take the holding's place, if there is one."""
         ask, chooser = holding.ask, self._chooser
         assert ask
-        units = min(ask.quantity, holding.loose)
+        units = min(ask.quantity, holding.loose) if holding.moves < MAX_MOVES else 0
         own = holding.counts and fold(holding.resource) == fold(record.task.resource)
         if (
             not (units and own)
