@@ -8,6 +8,7 @@ and stock are always decided in one place. A task is passed over while asking ag
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from functools import partial
 
 from msgspec.structs import replace
@@ -160,6 +161,8 @@ class WaitingQueue:
         found = self._allocator.assess(request, resource)
         no_better = entry.above and self.reach(request, resource) <= entry.above
         self._claims.put(key, before)
+        if found.slots and self._missed(entry, found.slots[-1]):
+            return True
         if self.futile(request, resource, found):
             by_quantity = self._allocator.config.policy.quantity_steps and found.outcome == "forbid"
             if by_quantity and self._allocator.available(request, resource, [None]) < request.quantity:
@@ -197,6 +200,14 @@ class WaitingQueue:
         return found.outcome == "forbid" or (
             found.outcome == "question" and found.question == request.withheld
         )
+
+    def _missed(self, entry: QueueEntry, last_slot: str | None) -> bool:
+        """Whether a loan's days ran out while it waited. A return frees those days too, to no purpose."""
+        try:
+            day = datetime.strptime(last_slot or "", "%Y-%m-%d").replace(tzinfo=self._context.coalition.zone)
+            return entry.since < (day + timedelta(1)).timestamp() <= self._context.clock()
+        except (ValueError, OverflowError):
+            return False
 
     def _hold(self, key: str, entry: QueueEntry, claim: Claim) -> None:
         entry.claim = claim
