@@ -8,11 +8,5 @@ from sutler.agents.processes.threads import use_one_thread
 os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops its workers in good order
 use_one_thread()
 
-import sutler.agents.coordinator.core  # noqa: E402
-import sutler.agents.processes.fork_server  # noqa: E402
-import sutler.agents.processes.worker  # noqa: E402
-import sutler.agents.provider.core  # noqa: E402
-import sutler.server.litter  # noqa: E402
 
-sutler.server.litter.remove_upload_folder()
 gc.freeze()  # a collection would otherwise write to every shared page, and so copy it

@@ -258,13 +258,17 @@ class NoticeResponder(Responder[None]):
         for (key,) in context.journal.query(NOTICES_HEARD, "SELECT key FROM notices_heard ORDER BY number"):
             self._heard[key.partition(" ")[0]].append(key)
 
-    def save(self, dialogue: Dialogue[None]) -> None:
-        super().save(dialogue)
+    def store(self, key: str, dialogue: Dialogue[None]) -> None:
+        super().store(key, dialogue)
         if len(dialogue.turns) == 1:
             keys = self._heard[dialogue.peer]
-            keys.append(self.key(dialogue))
+            keys.append(key)
             if len(keys) > HEARD_KEPT:
                 self.table.delete(keys.popleft())
+
+    def as_stored(self, move: Move) -> Move:
+        """Only the reply is ever needed again."""
+        return type(move)()
 
     def malformed(self, sender: str, error: Malformed) -> None:
         """A peer at the core level must hear nothing of this protocol, not even a complaint."""

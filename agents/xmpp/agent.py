@@ -11,6 +11,9 @@ from spade.presence import PresenceManager
 from sutler.agents.runtime.core import Core
 from sutler.agents.xmpp.shell import AGENT_RESOURCE, Shell
 from sutler.server.access import Credentials
+from sutler.server.litter import remove_upload_folder
+
+remove_upload_folder()
 
 MAILBOX_SIZE = 1000
 PATIENCE = 20.0

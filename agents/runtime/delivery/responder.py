@@ -51,6 +51,10 @@ class Responder(Endpoint, Generic[Note]):
         """Let go of all that the dialogue holds or waits for."""
         return Ack()
 
+    def as_stored(self, move: Move) -> Move:
+        """The move, less whatever was ignored."""
+        return move
+
     def malformed(self, sender: str, error: Malformed) -> None:
         envelope = error.envelope
         if envelope.move != name_of(NotUnderstood):
@@ -82,10 +86,13 @@ class Responder(Endpoint, Generic[Note]):
     def find(self, key: str) -> Dialogue[Note] | None:
         return self.open.get(key) or self.table.get(key)
 
+    def store(self, key: str, dialogue: Dialogue[Note]) -> None:
+        self.table.put(key, dialogue, dialogue.due is not None)
+
     def save(self, dialogue: Dialogue[Note]) -> None:
         """Journal a dialogue, and keep it at hand for as long as it is open."""
         key = self.key(dialogue)
-        self.table.put(key, dialogue, dialogue.due is not None)
+        self.store(key, dialogue)
         if dialogue.due is not None:
             self._open_by_peer[dialogue.peer] += key not in self.open
             self.open[key] = dialogue
@@ -110,7 +117,7 @@ class Responder(Endpoint, Generic[Note]):
             return self._repeat(dialogue, message.n, sender)
         self._check_turn(dialogue, message)
         reply = self.respond(dialogue, move)
-        dialogue.turns.append(Turn(message.n, move))
+        dialogue.turns.append(Turn(message.n, self.as_stored(move)))
         dialogue.address = sender
         self._advance(dialogue, reply)
         return reply
