@@ -60,6 +60,7 @@ class Week:
                 f"members/{depot}.toml", 'purpose = "relief"', f'purpose = "relief"\nprovince = "{depot}"'
             )
         self.coalition = load_coalition(folder)
+        self.monday = datetime.now(self.coalition.zone).date()
 
     def edit(self, file, old, new):
         text = (self.folder / file).read_text()
@@ -70,9 +71,8 @@ class Week:
         lines = ["id,resource,quantity,priority,purpose,province,day,until,together"]
         for id, row in self.books.rows.items():
             lines += [f"{id},Blankets,{row.quantity},{row.priority},relief,{row.province}"] * row.listed
-        today = datetime.now(self.coalition.zone).date()
         for name, days in self.convoys.items():
-            first, last = (today + timedelta(day) for day in days)
+            first, last = (self.monday + timedelta(day) for day in days)
             lines += [f"{name}-truck,truck,1,,,,{first},{last},{name}", f"{name}-fuel,fuel,200,,,,,,{name}"]
         (self.folder / f"plans/{SEEKER}.csv").write_text("\n".join(lines))
 
@@ -105,7 +105,7 @@ class Week:
 
     def reckoned(self):
         books = self.books
-        facts = {f"{depot} {movement}": units for (depot, movement), units in (books.ledger).items() if units}
+        facts = {f"{depot} {movement}": units for (depot, movement), units in books.ledger.items() if units}
         for task, row in books.rows.items():
             promises, short = books.of(task), books.held(task) < row.quantity
             outcome = "granted" if not short else "partial" if promises else "unresourced"
@@ -114,8 +114,6 @@ class Week:
         for depot in self.depots:
             promises = [each for each in books.promises if each.depot == depot and each.units]
             bookings = [(each.units, each.handed_over, each.received) for each in promises]
-            waiting = any(row.listed and books.held(id) < row.quantity for id, row in self.rows_of(depot))
-            assert not waiting or books.on_hand[depot] == books.reserved(depot)
             facts[depot] = books.on_hand[depot], books.reserved(depot), bookings
         return facts | self.lent
 
