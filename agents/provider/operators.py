@@ -82,7 +82,7 @@ class StoreChat(OperatorChat):
         number_last = words[-1][0].isdigit() and not self._find(words[1:])
         number, name = (words[-1], words[:-1]) if number_last else (words[0], words[1:])
         resource, units = self._resource(name), read_quantity(number, least=int(verb == "add"))
-        now = f"{self._level(resource)} "
+        now = f"Until now, {self._level(resource)} "
         if verb == "add":
             return Order(Restock("add", resource, units), f"add {units} {resource} to the stock", now)
         level = self._stock.level(resource)

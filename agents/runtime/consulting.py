@@ -1,6 +1,7 @@
 """A member's side of `sutler.consult/1`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -110,6 +111,18 @@ class ConsultOpener(Opener[ConsultRecord]):
         if fault:
             self.context.log.warning("%s %s", dialogue.peer, fault)
         self.replied(dialogue, Declined("deadline"))
+
+    def _send(self, dialogue: Dialogue[ConsultRecord], pause: float, silence: float) -> None:
+        if dialogue.peer in self.context.coalition.by_address:
+            super()._send(dialogue, pause, silence)
+        else:
+            self.context.after(0, dialogue.id, partial(self._drop, dialogue))
+
+    def _drop(self, dialogue: Dialogue[ConsultRecord]) -> None:
+        """The coordinator has left the coalition, so nothing more is said to it."""
+        self.forget(dialogue)
+        if dialogue.turns[-1].move != Release():
+            self.replied(dialogue, Declined("unknown"))
 
     def _await_late_answer(self, dialogue: Dialogue[ConsultRecord]) -> None:
         first = _consult(dialogue)

@@ -152,5 +152,5 @@ class Chat:
 
     def _status(self, person: str) -> str:
         held = self._questions.held_by(person)
-        listed = " ".join(map(self._questions.wording, held[:QUESTIONS_LISTED]))
+        listed = "\n".join(map(self._questions.wording, held[:QUESTIONS_LISTED]))
         return f"{len(held)} open: {listed}" if held else "No question is open."

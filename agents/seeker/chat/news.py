@@ -21,7 +21,7 @@ from sutler.protocols.tasks import BookingResult, TaskResult
 SETTLING = 2.0
 """Seconds for which news waits for more."""
 PAUSE = 60.0
-"""The least time between two messages of news to one person."""
+"""The least time between two messages of news to one person, unless they have just asked for a task."""
 TASKS_PER_MESSAGE = 15
 
 
@@ -92,8 +92,9 @@ class TaskNews:
         # A task that is asking round will soon be at rest, or have someone to wait for.
         quiet = [record for record in records if record.finished is not None or record.remark]
         due = [record for record in quiet if _told(record) != self._watches[record.task.id].told]
-        if due:
+        if any(record.finished is not None for record in due):  # "waiting" must not hold up the outcome
             self._last_sent[person] = self._context.clock()
+        if due:
             lines = [self.tell(person, record) for record in due[:TASKS_PER_MESSAGE]]
             self._contacts.deliver(person, "\n".join(lines), replying=True)
         for record in due[TASKS_PER_MESSAGE:]:

@@ -1,5 +1,7 @@
 """Approvals on the real cores, in memory, with the test as the owner."""
 
+from dataclasses import replace
+
 import pytest
 
 from sutler.agents.provider.approval import APPROVALS
@@ -223,3 +225,14 @@ def test_whoever_is_asked_to_give_way_hears_the_outcome(tmp_path, answer, outcom
     assert "Will you give up 30" in depot.need(30, "rival", "u", priority="urgent")
     assert f"#1: Task t {outcome} sandbags at yard" in depot.say(f"#1 {answer}")
     assert (depot.held(), depot.held("rival", "u")) == (kept, 50 - kept)
+
+
+def test_nothing_more_is_said_to_a_coordinator_that_has_left(tmp_path):
+    depot = Depot(tmp_path, yard(50))
+    depot.need(40), depot.after(LAPSE), depot.need(5, "rival")
+    core = depot.cores["yard"]
+    members = {name: member for name, member in depot.coalition.members.items() if name != "olga"}
+    del depot.cores["olga"]
+    core.configure(replace(depot.coalition, members=members), core.config)
+    depot.after(700), depot.give("crew", GiveBack("t"))
+    assert not core.consulter.open and depot.result("t", "rival").outcome == "unresourced"
