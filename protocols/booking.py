@@ -30,7 +30,8 @@ class Place(Struct, frozen=True, omit_defaults=True):
     """Keeps a task in the queue for `quantity` units, or with 0 takes it out.
 
     `request` is the latest dialogue about it, whose facts the provider may use. `since` is when the task
-    arose, in Unix time. It has no use for `above` units or fewer.
+    arose, in Unix time. The seeker has just given back `above` units, which weren't enough, so it has no
+    use for an invitation that only those would bring.
     """
 
     ticket: Name

@@ -58,7 +58,7 @@ class UpdateResponder(NoticeResponder):
         for invitation in news.invitations:
             record = self._tasks.by_ticket.get(invitation.ticket)
             place = record.places.get(provider) if record else None
-            if record and place and invitation.quantity > place.above:
+            if record and place:
                 record.invited += [provider] * (provider not in record.invited)
                 touched.append(record)
             elif record:
