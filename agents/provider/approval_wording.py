@@ -21,13 +21,12 @@ def question(
 ) -> str:
     """`permitted` units need no approval. If the text is too long, the reason and then the facts are cut."""
     until = {"until": request.until.isoformat()} if request.until else {}
-    head = (
-        f"{seeker} ({request.organisation}) asks for {request.quantity} {request.resource}, "
-        f"{request.priority} priority"
-    )
+    head = f"{seeker} ({request.organisation}) asks for {request.quantity} {request.resource}"
     stock = "Our stock is unlimited." if free >= MAX_QUANTITY else f"We have {free} free."
     share = f" Even with a no they get {permitted}." if permitted else ""
-    situation, ending = f". {stock}{share}{_waiting(rivals)} ", " Do you approve?"
+    pressing = " A yes has other tasks asked to make room." if request.press else ""
+    situation = f", {request.priority} priority. {stock}{share}{pressing}{_waiting(rivals)} "
+    ending = " Do you approve?"
     room = MAX_TEXT - len(head + situation + ending)
     facts = spell_facts(until | request.facts)
     facts = f" ({_cut(facts, room - 50)})" if facts else ""

@@ -70,9 +70,9 @@ class Depot(Stage):
 def test_the_question_shows_priority_facts_stock_and_who_else_waits(tmp_path):
     depot = Depot(tmp_path, yard(50, '{ name = "all", effect = "ask", show = ["Purpose"] }'))
     survey = depot.need(50, "rival", priority="low", facts={"purpose": "survey"})
-    assert "rival (blue) asks for 50 sandbags, low priority (purpose: survey). We have 50 free. Our" in survey
+    assert "rival (blue) asks for 50 sandbags (purpose: survey), low priority. We have 50 free. Our" in survey
     rescue = depot.need(40, priority="urgent", facts={"purpose": "rescue"})
-    assert "urgent priority (purpose: rescue). We have 50 free. Also waiting: rival for 50 (low)." in rescue
+    assert "(purpose: rescue), urgent priority. We have 50 free. Also waiting: rival for 50 (low)." in rescue
 
 
 def test_a_fact_to_show_that_is_withheld_disturbs_no_one(tmp_path):
@@ -236,3 +236,12 @@ def test_nothing_more_is_said_to_a_coordinator_that_has_left(tmp_path):
     core.configure(replace(depot.coalition, members=members), core.config)
     depot.after(700), depot.give("crew", GiveBack("t"))
     assert not core.consulter.open and depot.result("t", "rival").outcome == "unresourced"
+
+
+def test_an_approver_is_told_when_a_yes_would_make_room(tmp_path):
+    rules = '{ name = "all", effect = "permit" }, { name = "blue", effect = "ask", organisation = "blue" }'
+    depot = Depot(tmp_path, yard(50, rules))
+    depot.need(50, priority="low")
+    assert "0 free. A yes has other tasks asked to make room." in depot.need(30, "rival", priority="urgent")
+    assert "Will you give up 30" in depot.say("#1 yes")
+    assert "#1: Booked 30 sandbags for rival" in depot.say("#2 yes")

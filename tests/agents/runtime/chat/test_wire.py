@@ -69,9 +69,7 @@ async def test_a_field_request_is_approved_in_part_handed_over_and_received(tmp_
                 )
                 assert "task chat1" in await say(ana, "crew", "Eny")
                 question = await owner.hear()
-                assert (
-                    "300 blankets, urgent priority (purpose: shelter" in question and "250 free" in question
-                )
+                assert "(purpose: shelter), urgent priority. We have 250 free" in question
                 await say(owner, "olga", "eny 200")
                 assert await owner.hear() == "#1: Booked 200 blankets for crew (booking 1)."
                 assert "100 short" in await until(ana, "200 blankets at yard, booking 1")
