@@ -9,7 +9,6 @@ import json
 import math
 import tomllib
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -68,15 +67,14 @@ class ModelDialogue:
         return [self.state] * (moment.least < self.lapses.most) + [lapsed] * (moment.most > self.lapses.least)
 
 
-@cache
-def provider_file() -> Body:
-    return tomllib.loads((FOLDER / "members" / "provider.toml").read_text("utf-8"))
-
-
 class ProviderModel:
     def __init__(self, coalition: Coalition, stock: dict[str, int], warnings: list[Breach]) -> None:
         self._coalition, self._stock, self._warnings = coalition, stock, warnings
         self._attributes = {name: attribute.values for name, attribute in coalition.attributes.items()}
+        copy = coalition.member_path("provider")
+        self._file = tomllib.loads(
+            (copy if copy.exists() else FOLDER / "members" / copy.name).read_text("utf-8-sig")
+        )
         self.dialogues: dict[int, ModelDialogue] = {}
 
     def free(self, resource: str, moment: Span) -> Span:
@@ -206,7 +204,8 @@ class ProviderModel:
         resource, quantity = request["resource"], request["quantity"]
         free, verdicts = self.free(resource, moment), self._verdicts(resource, dialogue.facts)
         if said == "question":
-            if not self._matters(reply["attribute"], resource, dialogue.facts):
+            candidates = [resource, *self._substitutes(resource)]
+            if not any(self._matters(reply["attribute"], each, dialogue.facts) for each in candidates):
                 self._warnings.append(Breach(f"the {reply['attribute']} could change nothing", "R25"))
         elif said != "refuse" and reply["resource"] == resource:
             if verdicts != {True}:
@@ -233,7 +232,7 @@ class ProviderModel:
 
     def _check_substitute(self, dialogue: ModelDialogue, reply: Body, moment: Span) -> None:
         request = dialogue.turns[0][0]
-        listed = provider_file()["alternatives"].get(request["resource"], [])
+        listed = self._substitutes(request["resource"])
         free = {
             name: self.free(name, moment) for name in listed if self._verdicts(name, dialogue.facts) == {True}
         }
@@ -243,16 +242,20 @@ class ProviderModel:
                 raise Breach(
                     f"its file allows no {reply['resource']} for a {request['resource']} here", "R23"
                 )
-            _check_free(reply, free[reply["resource"]])
+            free = {reply["resource"]: free[reply["resource"]]}
+            _check_free(reply, *free.values())
         if offered < min(request["quantity"], max((units.least for units in free.values()), default=0)):
             self._warnings.append(Breach(f"it could have offered more {' or '.join(free)}", "R24"))
 
+    def _substitutes(self, resource: str) -> list[str]:
+        return list(self._file.get("alternatives", {}).get(resource, ()))
+
     def _verdicts(self, resource: str, facts: Body) -> set[bool]:
-        return {_permits(resource, whole) for whole in self._completions(facts)}
+        return {self._permits(resource, whole) for whole in self._completions(facts)}
 
     def _matters(self, name: str, resource: str, facts: Body) -> bool:
         return any(
-            _permits(resource, whole) != _permits(resource, {**whole, name: value})
+            self._permits(resource, whole) != self._permits(resource, {**whole, name: value})
             for whole in self._completions(facts)
             for value in self._attributes[name]
         )
@@ -261,15 +264,15 @@ class ProviderModel:
         choices = [[facts[name]] if name in facts else values for name, values in self._attributes.items()]
         return [dict(zip(self._attributes, values, strict=True)) for values in product(*choices)]
 
+    def _permits(self, resource: str, facts: Body) -> bool:
+        def matches(value: Any, listed: Any) -> bool:
+            return value in (listed if isinstance(listed, list) else [listed])
 
-def _permits(resource: str, facts: Body) -> bool:
-    def matches(value: Any, listed: Any) -> bool:
-        return value in listed if isinstance(listed, list) else bool(value == listed)
-
-    whole = {**facts, "resource": resource}
-    rules = provider_file()["rules"]
-    fitting = (rule for rule in rules if all(matches(whole[key], rule[key]) for key in whole.keys() & rule))
-    return {rule["effect"] for rule in fitting} == {"permit"}
+        whole, rules = {**facts, "resource": resource}, self._file["rules"]
+        fitting = (
+            rule for rule in rules if all(matches(whole[key], rule[key]) for key in whole.keys() & rule)
+        )
+        return {rule["effect"] for rule in fitting} == {"permit"}
 
 
 def _malformation(move: Body) -> str:

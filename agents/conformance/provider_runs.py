@@ -12,6 +12,7 @@ from sutler.agents.conformance.case_io import QUIET, CaseIO
 from sutler.agents.conformance.checkers import Body, OpeningChecker, Said
 from sutler.agents.conformance.discovery import Route, probe
 from sutler.agents.conformance.provider_model import (
+    CLOCK_GRAIN,
     LAPSE_MARGIN,
     PUZZLED,
     TABLE,
@@ -39,6 +40,7 @@ LOOKALIKES = [
     ("{}", "0{}"),
     ("kit-{}-_", "kit-{}-%"),
     ("kit-{}.'", 'kit-{}."'),
+    ("kit-{}<&", "kit-{}<& "),
     ("kit-{} b", "kit-{}  b"),
     ("kit-{}\u00e9", "kit-{}e\u0301"),
     tuple("kit-{}".ljust(MAX_DIALOGUE_ID - 20, "x") + last for last in "ab"),
@@ -72,6 +74,7 @@ class ProviderRun:
         self._io, self._full, self._coalition = io, full, io.session.coalition
         self._model = ProviderModel(self._coalition, stock, io.warnings)
         self._checkers: dict[int, OpeningChecker] = {}
+        self._first_pause = 0.0
         self._digits, self._began = str(secrets.randbelow(9 * 10**10) + 10**10), io.clock()
 
     @classmethod
@@ -87,7 +90,12 @@ class ProviderRun:
     def draw(self, seed: int, random: Random) -> Iterator[Action]:
         """Each run has a mix of its own, since a fault may need much of one thing and none of another."""
         self._random = random
-        self._resources = random.sample([*FIXTURE_STOCK], random.randint(1, 3)) * 4 + ["tent", "pump", "fuel"]
+        self._resources = random.sample([*FIXTURE_STOCK], random.randint(1, 3)) * 4 + [
+            "tent",
+            "pump",
+            "fuel",
+            "fuel",
+        ]
         self._forthcoming = random.choice((0.2, 0.5, 0.8))
         mix: dict[Callable[[], Action], float] = {
             kind: random.choice((0, 2, 4))
@@ -113,7 +121,7 @@ class ProviderRun:
     async def play(self, action: Action) -> None:
         io = self._io
         if action.subject is None:
-            await io.until(lambda: False, self._began + action.fields["until"] - io.clock())
+            await self._pause(**action.fields)
             return
         dialogue, checker = self._open(action.subject)
         if action.move == "lower":
@@ -130,6 +138,12 @@ class ProviderRun:
             await io.send(checker, move, "twin" if action.twin and dialogue.seeker == "member" else None)
             said = await self._reply(checker, self._model.may_be_ignored(dialogue, move))
             self._judge(dialogue, checker, move, said, Span(sent, io.clock()))
+
+    async def _pause(self, before: float = 0, after: float = 0) -> None:
+        """Until none of the first dialogues is older than `before`, or all have outlived `after`."""
+        self._first_pause = self._first_pause or self._io.clock()
+        end = self._began + before if before else self._first_pause + after + LAPSE_MARGIN + CLOCK_GRAIN
+        await self._io.until(lambda: False, end - self._io.clock())
 
     def _open(self, number: int) -> tuple[ModelDialogue, OpeningChecker]:
         if number not in self._checkers:
@@ -201,7 +215,9 @@ class ProviderRun:
         """From few enough numbers that lookalikes meet."""
         used = self._model.dialogues
         numbers = [
-            n for n in range(max(32, 3 * len(used))) if n not in used and seeker in (None, SEEKERS[n % 2])
+            n
+            for n in range(max(4 * len(LOOKALIKES), 3 * len(used)))
+            if n not in used and seeker in (None, SEEKERS[n % 2])
         ]
         return self._random.choice(numbers)
 
@@ -222,13 +238,20 @@ class ProviderRun:
             yield Action(self._unused(seeker), "request", self._random.choice((questioned, offered)))
 
     def _around_the_lapses(self) -> Iterator[Action]:
-        """Touch the open dialogues shortly before the first time-out, and just after each."""
-        random, timeouts, late = self._random, self._coalition.timeouts, LAPSE_MARGIN + 0.25
-        shorter, longer = sorted((timeouts.offer, timeouts.question))
+        """Touch the open dialogues just before each time-out, and just after it."""
+        random, timeouts = self._random, self._coalition.timeouts
         for _ in range(ACTIONS // 6):
             yield self._request()
-        for until, onward in ((0.7 * shorter, 0.3), (shorter + late, 0.4), (longer + late, 0.6)):
-            yield Action(None, "pause", {"until": until})
+        shorter, longer = sorted((timeouts.offer, timeouts.question))
+        share = random.choice((0.75, 0.9))
+        pauses = [
+            {"before": share * shorter},
+            {"after": shorter},
+            {"before": share * longer},
+            {"after": longer},
+        ]
+        for pause, onward in zip(pauses, (0.25, 0.3, 0.3, 0.6), strict=True):
+            yield Action(None, "pause", pause)
             numbers = [
                 number for number, each in self._model.dialogues.items() if each.state in RESOURCING.lapses
             ]

@@ -258,7 +258,10 @@ class SeekerRun:
             model.held, model.awaiting, model.given_back = min(kept, model.held), None, True
         await self._command(model, "give-back", model.held, task=model.task["id"])
         if owed and not model.released:
-            raise Breach("it answered give-back, and had not released the task's dialogue", "K4")
+            said = await self._io.next(model.checker, 2 * self._io.session.reply_timeout)
+            if not said:
+                raise NoReply("it answered give-back, and did not release the task's dialogue", "K4")
+            await self._serve(model, said, model.held)
         await self._report(model)
 
     async def _report(self, model: ModelTask) -> None:

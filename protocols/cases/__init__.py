@@ -1,6 +1,14 @@
 """The conformance kit's cases: dialogues written as data, each citing a numbered requirement."""
 
-from sutler.protocols.cases import coordinator, full_provider, full_seeker, lessons, provider, seeker
+from sutler.protocols.cases import (
+    coordinator,
+    full_provider,
+    full_seeker,
+    lessons,
+    provider,
+    provider_fixture,
+    seeker,
+)
 from sutler.protocols.cases.script import Case, Feature, Generate, case
 
 RUNS = 48
@@ -28,5 +36,12 @@ def cases_for(role: str, seed: int = 0, runs: int = RUNS) -> list[Case]:
         for each in range(seed, seed + runs)[: (runs + 5) // 6]
     ]
     if role == "provider":
-        return [*provider.CASES, *core, *full_provider.CASES, *full, provider.FLOOD]
+        return [
+            *provider.CASES,
+            *provider_fixture.CASES,
+            *core,
+            *full_provider.CASES,
+            *full,
+            provider_fixture.FLOOD,
+        ]
     return [*seeker.CASES, *core, *lessons.CASES, *full_seeker.CASES, *full]

@@ -119,7 +119,7 @@ class Responding:
         yield self._case("D6", "repeats of the opening move", opening, served, repeat, repeat, Count())
         yield self._case("D7", "release of an unknown dialogue", self.release, repeat)
         yield self._case(
-            "D7", "release far ahead", opening, served, talk.kit("release", skip=7), talk.agent("ack")
+            "D7", "release far ahead", opening, served, talk.kit("release", skip=2**40), talk.agent("ack")
         )
         yield self._case(
             "D8",

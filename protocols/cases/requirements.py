@@ -139,8 +139,8 @@ REQUIREMENTS = {
         "that its policy permits on the facts told."
     ),
     "R24": should(
-        "A provider that can give none of a resource offers as much as it can of a permitted substitute, "
-        "if its file lists one."
+        "A provider that can give none of a resource offers as much as it can of one permitted "
+        "substitute, if its file lists any."
     ),
     "R25": should("A provider asks only for a fact that can still change its decision."),
     "R26": must(
@@ -198,8 +198,8 @@ REQUIREMENTS = {
         "consults no one."
     ),
     "K7": must(
-        "`report` and `give-back` are answered within 10 s, with the outcome `pending` if need be. Until "
-        "then, `give-back` waits for its releases to be acknowledged."
+        "`report` and `give-back` are answered within 10 s, with the outcome `pending` if need be. "
+        "Until then, `give-back` waits for the releases of its bookings to be acknowledged."
     ),
     "B1": must(
         "A seeker shows the full level by a `ticket` in each request. A provider shows it in its replies "

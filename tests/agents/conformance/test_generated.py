@@ -17,7 +17,7 @@ def first_failure(role, **options):
 def test_a_planted_fault_is_caught_shrunk_and_replayed(name, monkeypatch):
     fault = FAULTS[name]
     fault.apply(monkeypatch)
-    shrunk = first_failure(fault.role, runs=12)
+    shrunk = first_failure(fault.role, runs=24)
     assert fault.broken in ("", shrunk.broken)
     assert len(shrunk.transcript) <= 12
     replayed = first_failure(fault.role, seed=shrunk.seed, runs=1, shrinking=0)

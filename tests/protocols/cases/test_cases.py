@@ -44,7 +44,7 @@ def test_every_legal_resourcing_exchange_is_asked_of_a_provider():
         for move, replies in moves.items()
         for reply in replies
     }
-    assert legal <= set(exchanges(provider.CASES))
+    assert legal <= set(exchanges(CASES["provider"]))
 
 
 def test_a_provider_is_brought_to_every_state():
