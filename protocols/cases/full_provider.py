@@ -210,9 +210,9 @@ def bookings() -> Iterator[Case]:
     yield _case(
         "P11",
         "a move gets no substitute and troubles no one",
-        request(talk, 1, resource="drone", facts={**PERMITTED, "place": "farm"}, moving=True),
+        request(talk, 1, resource="drone", facts={**PERMITTED, "place": "farm"}, moving="routine"),
         talk.agent("refuse"),
-        request(second, 1, resource="crane", moving=True),
+        request(second, 1, resource="crane", moving="routine"),
         second.agent("wait", "refuse", move="refuse"),
         second.kit("why"),
         second.agent("explain"),
