@@ -36,6 +36,9 @@ def faults(
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in verdict.outcomes.items())
         say(f"{verdict.tasks} tasks: {outcomes}.")
         say(f"{verdict.dialogues} dialogues, {verdict.given_up} given up, {verdict.approvals} approved.")
+        for title, counts in (("Commands", verdict.commands), ("In the ledgers", verdict.movements)):
+            say(f"{title}: {', '.join(f'{count} {kind}' for kind, count in sorted(counts.items()))}.")
+        say(f"{verdict.chat_tasks} more tasks were asked for in chat.")
         if verdict.recoveries:
             seconds = ", ".join(f"{took:.1f}" for took in verdict.recoveries)
             say(f"Working again after the server's return: {seconds} s.")

@@ -17,12 +17,18 @@ def read(journal: sqlite3.Connection, table: str) -> dict[str, Any]:
     return {key: json.loads(body) for key, body in journal.execute(f"SELECT key, body FROM {table}")}
 
 
-def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) -> Iterator[str]:
-    """Every task has one outcome, and holds just what the providers have booked for it."""
+def audit_tasks(
+    journals: Journals, submitted: Mapping[str, Collection[str]], forgetful: Collection[str] = ()
+) -> Iterator[str]:
+    """Every task has one outcome, and holds just what the providers have booked for it.
+
+    A seeker that lost its journal may lack tasks, but nothing may stay booked for them.
+    """
     for seeker, tasks in submitted.items():
         results, records = read(journals[seeker], "results"), read(journals[seeker], "tasks")
-        for task in set(tasks) ^ {task for task in results if not task.startswith("recovered-")}:
-            yield f"{seeker}: task {task} was {'lost' if task in tasks else 'never submitted'}"
+        for task in set(tasks) ^ {task for task in results if not task.startswith(("recovered-", "chat"))}:
+            if task not in tasks or seeker not in forgetful:
+                yield f"{seeker}: task {task} was {'lost' if task in tasks else 'never submitted'}"
         attempts, booked = read(journals[seeker], "attempts"), defaultdict[str, list[Any]](list)
         for provider, journal in journals.items():
             for booking in read(journal, "bookings").values():
@@ -45,6 +51,23 @@ def audit_tasks(journals: Journals, submitted: Mapping[str, Collection[str]]) ->
                 yield f"{seeker}: task {task} reports a shortfall of {result['shortfall']}, not {-spare}"
             elif (spare > 0 or result["outcome"] == "released") and any(map(_loose, counted)):
                 yield f"{seeker}: task {task} holds more than it wants"
+
+
+def audit_chat(
+    journals: Journals,
+    orders: Mapping[str, int],
+    confirmed: Mapping[str, Collection[str]],
+    forgetful: Collection[str] = (),
+) -> Iterator[str]:
+    """Each task that a person was told of exists, and there are no more tasks or deliveries than orders."""
+    for name, journal in journals.items():
+        made = {task for task in read(journal, "results") if task.startswith("chat")}
+        deliveries = sum(entry["kind"] == "add" for entry in read(journal, "ledger").values())
+        if name not in forgetful:
+            if len(made) + deliveries > orders.get(name, 0):
+                yield f"{name}: {orders.get(name, 0)} orders in chat had {len(made) + deliveries} effects"
+            for task in set(confirmed.get(name, ())) - made:
+                yield f"{name}: task {task} was confirmed in chat, and lost"
 
 
 def audit_grants(journals: Journals, forgetful: Collection[str] = ()) -> Iterator[str]:

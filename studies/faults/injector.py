@@ -9,6 +9,7 @@ from random import Random
 
 from sutler.agents.processes.supervisor import Supervisor
 from sutler.server.base import Server
+from sutler.studies.faults.forgetting import Forgetting
 from sutler.studies.faults.relay import Relay
 
 KINDS = (
@@ -20,12 +21,17 @@ KINDS = (
     "freeze the server",
     "reset a link",
     "black-hole a link",
+    "restore a journal",
+    "delete a journal",
 )
-_WEIGHTS = (4, 4, 2, 1, 3, 0.5, 3, 1)
+_WEIGHTS = (4, 4, 2, 1, 3, 0.5, 3, 1, 2, 1)
 
 
 class FaultInjector:
-    def __init__(self, server: Server, members: Supervisor, relay: Relay, rng: Random) -> None:
+    def __init__(
+        self, server: Server, members: Supervisor, relay: Relay, forgetting: Forgetting, rng: Random
+    ) -> None:
+        self._forgetting = forgetting
         self._server, self._members, self._relay, self._rng = server, members, relay, rng
         self.counts: Counter[str] = Counter()
         self.frozen: set[int] = set()
@@ -42,6 +48,7 @@ class FaultInjector:
         kind = KINDS[done] if done < len(KINDS) else self._rng.choices(KINDS, _WEIGHTS)[0]
         while not self._try(kind):
             await asyncio.sleep(0.2)
+            kind = kind if done < len(KINDS) else self._rng.choices(KINDS, _WEIGHTS)[0]
         self.counts[kind] += 1
 
     def thaw(self, pid: int) -> None:
@@ -62,6 +69,8 @@ class FaultInjector:
             elif links:
                 self._rng.choice(links).black_hole = True
             return bool(links)
+        if target == "journal":
+            return self._lose_journal(restore=action == "restore")
         pids = [pid for pid in self._targets(target) if pid not in self.frozen]
         if not pids:
             return False
@@ -73,6 +82,15 @@ class FaultInjector:
         if action == "freeze":
             self.frozen.add(pid)
             asyncio.get_running_loop().call_later(self._rng.uniform(0.5, 6), self.thaw, pid)
+        return True
+
+    def _lose_journal(self, restore: bool) -> bool:
+        member = self._rng.choice(self._forgetting.members)
+        pid = self._members.pids.get(member)
+        if not pid or member not in self._members.ready or not self._forgetting.mended():
+            return False
+        with suppress(ProcessLookupError):
+            self._forgetting.strike(member, pid, restore, with_watermark=self._rng.random() < 0.3)
         return True
 
     def _targets(self, target: str) -> list[int]:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 import signal
 import sqlite3
 import time
@@ -27,21 +26,22 @@ from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.runtime.status import STATUS
 from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.shell import AGENT_RESOURCE, Shell
-from sutler.protocols.control import GiveBack, Outcomes, Report, Submit
 from sutler.protocols.errors import Failure
-from sutler.protocols.moves import Move
 from sutler.protocols.tasks import Task
 from sutler.studies.faults import audit
+from sutler.studies.faults.forgetting import Forgetting
 from sutler.studies.faults.injector import FaultInjector
 from sutler.studies.faults.relay import Relay
-from sutler.studies.scenario import OWNER, RESOURCES, Scenario
+from sutler.studies.faults.workload import Phone, Workload
+from sutler.studies.faults.world import STOCK, World
+from sutler.studies.scenario import OWNER, RESOURCES
 from sutler.studies.supervising import supervising
 
 TIMEOUTS = "reply = 4\nquestion = 8\noffer = 3\nwait = 8"
 """Short, so that lapses and give-ups happen."""
-STOCK = 15
-RELEASED_SHARE = 0.99
-"""Most grants are released again, so that stock keeps running out and coming back."""
+FORGETFUL = ("seeker-2", "provider-2", "provider-3")
+"""Only these lose journals, so that the others' stay whole for the audit."""
+BACKUP_SHARE = 0.2
 SECONDS_PER_FAULT = 0.8
 SETTLE_SECONDS = 120
 OUTAGE_SECONDS = 2.5
@@ -55,28 +55,19 @@ class FaultReport(Struct):
     given_up: int
     """Dialogues that a seeker abandoned to silence."""
     approvals: int
+    commands: dict[str, int]
+    """Those that were carried out, by kind."""
+    movements: dict[str, int]
+    """The entries that the providers' ledgers have in the end, by kind."""
+    chat_tasks: int
     recoveries: list[float]
     """Seconds from the server's return until all agents were online and each seeker had done a new task."""
     problems: list[str]
 
 
-class _ApprovingOwner:
-    """Approves everything, on a connection of their own."""
-
-    def __init__(self, context: Context) -> None:
-        self.context = context
-
-    def receive(self, sender: str, body: str) -> None:
-        if question := re.match(r"(#\d+) from", body):
-            self.context.outbox.append((sender, f"{question[1]} yes"))
-
-    def set_online(self, online: bool) -> None:
-        self.context.online = online
-
-
 class FaultRun:
     def __init__(self, folder: Path, tasks: int, faults: int, seed: int, outages: int = 5) -> None:
-        self._scenario = Scenario(
+        self._scenario = World(
             seekers=3,
             providers=4,
             coordinators=3,
@@ -95,6 +86,11 @@ class FaultRun:
             for number, name in enumerate(self._scenario.names("seeker"))
         }
         self._clients: dict[str, ControlClient] = {}
+        self._workload = Workload(self._coalition, self._state, self._clients, self._rng)
+        self._forgetting = Forgetting(self._state, FORGETFUL)
+        context = Context(self._coalition, OWNER, Journal.in_memory(), time.time)
+        context.log = logging.getLogger("sutler")
+        self._phone = Phone(context)
 
     async def run(self, progress: Callable[[int], None]) -> FaultReport:
         async with AsyncExitStack() as stack:
@@ -107,7 +103,7 @@ class FaultRun:
             members = stack.enter_context(
                 Supervisor(self._coalition, self._state, list(self._coalition.members), quiet=True)
             )
-            injector = FaultInjector(server, members, relay, self._rng)
+            injector = FaultInjector(server, members, relay, self._forgetting, self._rng)
             members.periodic.append(injector.poll)
             await stack.enter_async_context(supervising(members))
             stack.callback(injector.thaw_all)
@@ -119,51 +115,38 @@ class FaultRun:
         return self._verdict(dict(injector.counts), recoveries)
 
     async def _join(self, stack: AsyncExitStack) -> None:
-        context = Context(self._coalition, OWNER, Journal.in_memory(), time.time)
-        context.log = logging.getLogger("sutler")
-        owner = Shell(
-            _ApprovingOwner(context),
-            AGENT_RESOURCE,
-            partial(find_credentials, self._coalition, self._state, OWNER),
-        )
-        stack.push_async_callback(owner.close)
-        await owner.open(10)
-        for name in self._plans:
+        credentials = partial(find_credentials, self._coalition, self._state, OWNER)
+        self._phone_shell = Shell(self._phone, AGENT_RESOURCE, credentials)
+        stack.push_async_callback(self._phone_shell.close)
+        await self._phone_shell.open(10)
+        for name in (*self._plans, *self._coalition.named("provider")):
             self._clients[name] = await stack.enter_async_context(command(self._coalition, self._state, name))
 
     async def _strike_while_working(self, injector: FaultInjector, progress: Callable[[int], None]) -> None:
         """Each fault follows hard on a batch of new tasks, so that it finds dialogues in flight."""
+        workload, rng = self._workload, self._rng
+        operator = asyncio.create_task(self._keep_resuming())
         async with asyncio.TaskGroup() as group:
             for number in range(self._faults):
                 for name, plan in self._plans.items():
-                    batch = plan[
-                        len(plan) * number // self._faults : len(plan) * (number + 1) // self._faults
-                    ]
-                    group.create_task(self._work(name, batch))
-                await asyncio.sleep(self._rng.uniform(0.005, 0.1))
+                    first, last = (len(plan) * each // self._faults for each in (number, number + 1))
+                    group.create_task(workload.work(name, plan[first:last]))
+                    group.create_task(workload.sweep(name))
+                group.create_task(workload.restock(self._phone))
+                await asyncio.sleep(rng.uniform(0.005, 0.1))
+                self._phone_shell.commit_and_send()
+                if rng.random() < BACKUP_SHARE:
+                    with suppress(Failure):  # its journal may have just been deleted
+                        self._forgetting.back_up(rng.choice(FORGETFUL))
                 await injector.strike()
                 progress(number + 1)
-                await asyncio.sleep(self._rng.uniform(0.5, 1.5) * SECONDS_PER_FAULT)
+                await asyncio.sleep(rng.uniform(0.5, 1.5) * SECONDS_PER_FAULT)
+        operator.cancel()
 
-    async def _work(self, seeker: str, tasks: list[Task]) -> None:
-        await self._insist(seeker, Submit(tasks))
-        pending = [task.id for task in tasks]
-        while pending:
-            reply = await self._insist(seeker, Report(pending))
-            assert isinstance(reply, Outcomes)
-            pending = [result.id for result in reply.tasks if result.outcome == "pending"]
-            returned = [
-                result.id for result in reply.tasks if result.grants and self._rng.random() < RELEASED_SHARE
-            ]
-            await asyncio.gather(*(self._insist(seeker, GiveBack(task)) for task in returned))
-
-    async def _insist(self, seeker: str, move: Move) -> Move:
-        """Give the command again if the seeker was out of reach, as a user would."""
-        client = self._clients[seeker]
-        while not client.shell.ended.done():
-            with suppress(Failure):
-                return await client.call(move)
-        raise Failure(f"the run lost its connection beside {seeker}")
+    async def _keep_resuming(self) -> None:
+        while True:
+            await asyncio.sleep(0.5)
+            await self._workload.resume()
 
     async def _outage(self, injector: FaultInjector, pid: int, number: int) -> float:
         injector.hold_server = True
@@ -172,9 +155,7 @@ class FaultRun:
         returned = time.monotonic()
         injector.hold_server = False
         probe = Task(f"probe{number}", RESOURCES[1], facts=self._scenario.tasks("probe", 1)[0].facts)
-        for plan in self._plans.values():
-            plan.append(probe)
-        await asyncio.gather(*(self._work(name, [probe]) for name in self._plans))
+        await asyncio.gather(*(self._workload.request(name, [probe]) for name in self._plans))
         while not all(map(self._online, self._coalition.members)):
             await asyncio.sleep(0.05)
         return time.monotonic() - returned
@@ -186,6 +167,7 @@ class FaultRun:
     async def _settle(self) -> None:
         end = time.monotonic() + SETTLE_SECONDS
         while await asyncio.to_thread(self._audit) and time.monotonic() < end:
+            await self._workload.resume()
             await asyncio.sleep(1)
 
     def _journals(self, stack: ExitStack) -> audit.Journals:
@@ -197,13 +179,15 @@ class FaultRun:
 
     def _audit(self) -> list[str]:
         readings = read_observations(self._coalition.folder / "readings.csv")
+        if not all(journal_path(self._state, name).exists() for name in FORGETFUL):
+            return ["a member whose journal was deleted has not started again"]
         with ExitStack() as stack:
             journals = self._journals(stack)
             return [
-                *audit.audit_tasks(
-                    journals, {name: {task.id for task in plan} for name, plan in self._plans.items()}
-                ),
-                *audit.audit_grants(journals),
+                *audit.audit_tasks(journals, self._workload.submitted, FORGETFUL),
+                *audit.audit_chat(journals, self._phone.orders, self._phone.confirmed, FORGETFUL),
+                *audit.audit_grants(journals, FORGETFUL),
+                *audit.audit_queues(journals, self._plans),
                 *audit.audit_stock(
                     journals,
                     {name: dict.fromkeys(RESOURCES, STOCK) for name in self._scenario.names("provider")},
@@ -218,16 +202,19 @@ class FaultRun:
             journals = self._journals(stack)
             rows = {
                 table: [row for journal in journals.values() for row in audit.read(journal, table).values()]
-                for table in ("results", "tasks", "requests")
+                for table in ("results", "tasks", "requests", "ledger")
             }
         tried = [tried for task in rows["tasks"] for tried in task.get("attempts", [])]
         return FaultReport(
-            tasks=len(rows["results"]),
+            tasks=sum(map(len, self._workload.submitted.values())),
             faults=faults,
             outcomes=Counter(result["outcome"] for result in rows["results"]),
             dialogues=len(tried),
             given_up=sum(attempt.get("silent", False) for attempt in tried),
             approvals=sum(request["note"].get("approved", False) for request in rows["requests"]),
+            commands=self._workload.commands,
+            movements=Counter(entry["kind"] for entry in rows["ledger"]),
+            chat_tasks=sum(map(len, self._phone.confirmed.values())),
             recoveries=recoveries,
             problems=self._audit(),
         )
