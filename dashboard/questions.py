@@ -4,7 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sutler.agents.coordinator.queries import DECISIONS, find_consultation, find_question, open_consultations
+from sutler.agents.coordinator.queries import (
+    DECISIONS,
+    find_consultations,
+    find_questions,
+    open_consultations,
+)
 from sutler.agents.coordinator.records import Consultation, Question
 from sutler.agents.runtime.consult_queries import consults_about
 from sutler.agents.runtime.consulting import open_consults
@@ -58,7 +63,9 @@ class OwnerQuestion:
             return _DECLINED[reply.cause] if isinstance(reply, Declined) else "withdrawn"
         if self.presence in ("connecting", "not responding", "stopped"):
             return "held up"
-        return "sent" if not note else "asked" if note.label else "waiting"
+        if note and note.label:
+            return "asked" if self.question and self.question.reached else "on its way"
+        return "waiting" if note else "sent"
 
 
 def waiting(roster: Roster) -> list[OwnerQuestion]:
@@ -66,14 +73,13 @@ def waiting(roster: Roster) -> list[OwnerQuestion]:
 
     The asker's journal speaks for a coordinator that has no record of the question here.
     """
-    found = [
-        _recorded(roster, agent.name, dialogue)
-        for agent in roster.here("coordinator")
-        for dialogue in agent.read(open_consultations) or ()
-    ]
+    found = []
+    for agent in roster.here("coordinator"):
+        found += _recorded(roster, agent.name, agent.read(open_consultations) or [])
+    known = {(question.asker, question.dialogue.id) for question in found}
     for agent in [*roster.here("seeker"), *roster.here("provider")]:
-        sent = (_sent(roster, agent.name, dialogue) for dialogue in agent.read(open_consults) or ())
-        found += [question for question in sent if not question.note]
+        others = [each for each in agent.read(open_consults) or () if (agent.name, each.id) not in known]
+        found += [question for question in _sent(roster, agent.name, others) if not question.note]
     asking = [question for question in found if question.is_open and not question.consult.outcome]
     return sorted(asking, key=lambda question: (bool(question.consult.follows), question.dialogue.opened))
 
@@ -82,8 +88,7 @@ def asked_about(roster: Roster, asker: str, dialogues: Collection[str]) -> list[
     """What a member had people asked in the course of these dialogues, each with the one that it was for."""
     consults = roster.read(asker, consults_about, dialogues) or []
     found: dict[str, tuple[str, OwnerQuestion]] = {}
-    for dialogue in consults:
-        question = _sent(roster, asker, dialogue)
+    for dialogue, question in zip(consults, _sent(roster, asker, consults), strict=True):
         first = question.consult.follows
         if not first or question.is_open or question.reply:  # a wait for a late answer takes its place
             found[first or dialogue.id] = dialogue.note.about, question
@@ -92,24 +97,29 @@ def asked_about(roster: Roster, asker: str, dialogues: Collection[str]) -> list[
 
 def decisions(roster: Roster, agent: Agent, page: int, size: int) -> Page[OwnerQuestion]:
     found = list_page(agent, DECISIONS, page, size)
-    found.items = [
-        _recorded(roster, agent.name, dialogue)
-        for dialogue in found.items
-        if dialogue.turns and isinstance(dialogue.turns[0].move, Consult)
+    return Page(_recorded(roster, agent.name, found.items), found.more, found.total)
+
+
+def _sent(roster: Roster, asker: str, dialogues: list[Dialogue[Any]]) -> list[OwnerQuestion]:
+    """Each as its coordinator has it, or failing that as the asker does."""
+    names, ids = [roster.name_at(each.peer) for each in dialogues], [each.id for each in dialogues]
+    recorded: dict[str, OwnerQuestion] = {}
+    for name in set(names):
+        records = roster.read(name, find_consultations, roster.address_of(asker), ids) or {}
+        recorded |= {each.dialogue.id: each for each in _recorded(roster, name, list(records.values()))}
+    return [
+        recorded.get(dialogue.id) or OwnerQuestion(asker, name, roster.presence(name), dialogue)
+        for dialogue, name in zip(dialogues, names, strict=True)
     ]
-    return found
 
 
-def _sent(roster: Roster, asker: str, dialogue: Dialogue[Any]) -> OwnerQuestion:
-    coordinator = roster.name_at(dialogue.peer)
-    record = roster.read(coordinator, find_consultation, roster.address_of(asker), dialogue.id)
-    if record and record.turns and isinstance(record.turns[0].move, Consult):
-        return _recorded(roster, coordinator, record)
-    return OwnerQuestion(asker, coordinator, roster.presence(coordinator), dialogue)
-
-
-def _recorded(roster: Roster, coordinator: str, dialogue: Dialogue[Consultation]) -> OwnerQuestion:
-    label = dialogue.note.label
-    question = roster.read(coordinator, find_question, label) if label else None
-    asker = roster.name_at(dialogue.peer)
-    return OwnerQuestion(asker, coordinator, roster.presence(coordinator), dialogue, question)
+def _recorded(
+    roster: Roster, coordinator: str, dialogues: list[Dialogue[Consultation]]
+) -> list[OwnerQuestion]:
+    put = roster.read(coordinator, find_questions, [dialogue.note.label for dialogue in dialogues]) or {}
+    presence = roster.presence(coordinator)
+    return [
+        OwnerQuestion(roster.name_at(each.peer), coordinator, presence, each, put.get(each.note.label))
+        for each in dialogues
+        if each.turns and isinstance(each.turns[0].move, Consult)
+    ]

@@ -125,7 +125,11 @@ def obstacles(roster: Roster, story: TaskStory) -> Iterator[Obstacle]:
     record, address = story.record, roster.address_of(story.result.seeker)
     silent = {each.provider: each for each in record.attempts[record.round :] if each.silent}
     for provider, answer in (silent | record.answers()).items():
-        queue = roster.read(provider, waiters) if provider in record.places else None
+        queue = (
+            roster.agents[provider].recall(waiters)
+            if provider in record.places.keys() & roster.agents.keys()
+            else None
+        )
         place = (each for each in queue or () if (each.seeker, each.ticket) == (address, record.ticket))
         yield Obstacle(
             provider,

@@ -1,5 +1,7 @@
 """What can be read from a coordinator's journal."""
 
+from collections.abc import Iterable
+
 from sutler.agents.coordinator.records import (
     CONSULTATIONS,
     PROFILE,
@@ -26,10 +28,10 @@ def open_consultations(journal: Journal) -> list[Dialogue[Consultation]]:
     return journal.live(CONSULTATIONS)
 
 
-def find_consultation(journal: Journal, asker: str, id: str) -> Dialogue[Consultation] | None:
-    """`asker` is an address."""
-    return journal.find(CONSULTATIONS, f"{asker} {id}")
+def find_consultations(journal: Journal, asker: str, ids: Iterable[str]) -> dict[str, Dialogue[Consultation]]:
+    """By id, those that it has a record of. `asker` is an address."""
+    return {id: found for id in ids if (found := journal.find(CONSULTATIONS, f"{asker} {id}"))}
 
 
-def find_question(journal: Journal, label: int) -> Question | None:
-    return journal.find(QUESTIONS, label)
+def find_questions(journal: Journal, labels: Iterable[int]) -> dict[int, Question]:
+    return {label: found for label in labels if (found := journal.find(QUESTIONS, label))}

@@ -1,10 +1,13 @@
 import hashlib
+import html
+import re
 import shutil
 import socket
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,6 +15,7 @@ import pytest
 from sutler.agents.runtime.journal import journal_path
 from sutler.dashboard import live, roster
 from sutler.dashboard.live import serving
+from sutler.dashboard.web import Pages
 from sutler.protocols.errors import Failure
 from tests.coalitions import write
 from tests.dashboard.scenes import COOKIE, SECRET, Scene, fetch, task, words
@@ -170,3 +174,32 @@ import sutler.dashboard.web
 assert not {"numpy", "spade", "slixmpp"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
+
+
+def reachable(folder, state):
+    """The text of every page that the overview leads to, by address."""
+    pages, found, unseen = Pages(folder, state), {}, {"/"}
+    while unseen:
+        response = pages.respond(address := unseen.pop())
+        assert response.status == 200, address
+        found[address] = words(response.text)
+        unseen |= (
+            set(map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]*)', response.text))) - found.keys()
+        )
+    return found
+
+
+def test_every_link_leads_to_a_page(operation):
+    operation.work("crew", *(task(id, "pump") for id in ["..", "a/b?c#d&e", "50% + 1"]))
+    assert sum(address.startswith("/task?") for address in reachable(operation.folder, operation.state)) == 10
+
+
+def test_tasks_from_an_old_journal_have_stories_too(tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / "format-1"
+    for dump in (sample / "journals").iterdir():
+        journal_path(tmp_path, dump.stem).parent.mkdir(parents=True)
+        with closing(sqlite3.connect(journal_path(tmp_path, dump.stem))) as connection:
+            connection.executescript(dump.read_text())
+    stories = [text for address, text in reachable(sample, tmp_path).items() if address.startswith("/task?")]
+    assert any("Booked 99 sandbags at yard." in story for story in stories)
+    assert all(re.search(r"oldest first \d+ \w+ [\d:]+ Asked for", story) for story in stories)

@@ -85,7 +85,7 @@ def test_it_says_what_would_unblock_a_task(operation):
         ("crew", "late", "Its deadline has passed."),
         ("crew", "barred", "A change to its policy, or to the task's facts."),
         ("crew", "truck", "Also short: fuel."),
-        ("crew", "asking", "asked #2 at olga"),
+        ("crew", "asking", "on its way #2 at olga"),
         ("rival", "secret", "Telling it the purpose."),
     ]:
         assert remedy in story(operation, id, "unblock", seeker)
