@@ -25,7 +25,7 @@ from sutler.agents.seeker.linked import LinkedSets
 from sutler.agents.seeker.negotiator import Negotiator
 from sutler.agents.seeker.notifier import ProviderNotifier
 from sutler.agents.seeker.places import Places
-from sutler.agents.seeker.records import Attempt, AttemptSummary, Holding, PlaceRecord, TaskRecord
+from sutler.agents.seeker.records import Attempt, AttemptSummary, Holding, TaskRecord
 from sutler.agents.seeker.results import NOTHING_TO_GIVE
 from sutler.agents.seeker.revisions import misfit
 from sutler.agents.seeker.tasks import TaskStore
