@@ -284,3 +284,12 @@ def test_a_set_that_a_cap_keeps_short_falls_silent(tmp_path):
     before = office.activity()
     office.run(seconds=10)
     assert (office.activity(), office.held("a", "b")) == (before, [0, 0])
+
+
+def test_a_loan_whose_days_pass_while_it_waits_is_not_granted(office):
+    office.submit(HEAD + "t,boat,1,,2027-01-15,2027-01-19")
+    office.do("yard", Issue(1))
+    office.submit(HEAD + "missed,boat,1,,2027-01-16\ntoday,boat,1,,2027-01-17")
+    office.wait_until("2027-01-17 12:00")
+    office.do("yard", Return(1))
+    assert office.held("missed", "today") == [0, 1]

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
 from functools import partial
+from operator import add
 from random import Random
 
 import pytest
@@ -37,6 +38,14 @@ def table(request, tmp_path):
     rows = (f'Blankets,Oceania,"Isle {name}, Utopia",Utopia,{rng.randint(150, 3000)}\n' for name in "ABCDEF")
     path.write_text("ItemName,Warehouse(Region),Address,Country,Total\n" + "".join(rows))
     return path
+
+
+def added(bookings):
+    """By depot, the units held, handed over and received. Units freed one by one may be booked one by one."""
+    totals = {}
+    for depot, *units in bookings:
+        totals[depot] = [*map(add, totals.get(depot, (0, 0, 0)), units)]
+    return {depot: units for depot, units in totals.items() if units[0]}
 
 
 class Week:
@@ -91,8 +100,9 @@ class Week:
         return {task.id: task for task in read_results(self.coalition, self.state).tasks}
 
     def hand_over(self, task):
-        for booking, promise in zip(self.results()[task].bookings, self.books.of(task), strict=True):
-            self.tell(booking.provider, Issue(booking.booking))
+        bookings = [each for each in self.results()[task].bookings if each.quantity]
+        self.tell(self.books.rows[task].province, *(Issue(each.booking) for each in bookings))
+        for promise in self.books.of(task):
             self.books.hand_over(promise)
 
     def agree(self):
@@ -110,28 +120,33 @@ class Week:
             promises, short = books.of(task), books.held(task) < row.quantity
             outcome = "granted" if not short else "partial" if promises else "unresourced"
             bookings = [(each.depot, each.units, each.handed_over, each.received) for each in promises]
-            facts[task] = "released" if task in self.released else outcome, short and row.listed, bookings
+            facts[task] = (
+                "released" if task in self.released else outcome,
+                short and row.listed,
+                added(bookings),
+            )
         for depot in self.depots:
-            promises = [each for each in books.promises if each.depot == depot and each.units]
-            bookings = [(each.units, each.handed_over, each.received) for each in promises]
-            facts[depot] = books.on_hand[depot], books.reserved(depot), bookings
+            promises = [each for each in books.promises if each.depot == depot]
+            bookings = [(depot, each.units, each.handed_over, each.received) for each in promises]
+            facts[depot] = books.on_hand[depot], books.reserved(depot), added(bookings)
         return facts | self.lent
 
     def observed(self):
         facts = Counter()
         for depot in self.depots:
             inventory = read_inventory(self.coalition, self.state, depot)
-            bookings = [(each.quantity, each.issued, each.received) for each in inventory.bookings]
+            bookings = [(depot, each.quantity, each.issued, each.received) for each in inventory.bookings]
             [shelf] = inventory.stock
-            facts[depot] = shelf.on_hand, shelf.reserved, [each for each in bookings if each[0]]
+            facts[depot] = shelf.on_hand, shelf.reserved, added(bookings)
             with Journal.read(journal_path(self.state, depot)) as journal:
                 for line in ledger_lines(self.coalition, journal):
                     if line.movement not in ("opening", "firm", "revise"):
                         facts[f"{depot} {LEDGER_WORDS.get(line.movement, line.movement)}"] += line.units
         for id, task in self.results().items():
-            held = [each for each in task.bookings if each.quantity]
-            bookings = [(each.provider, each.quantity, each.handed_over, each.received) for each in held]
-            facts[id] = task.outcome, task.queued, bookings
+            bookings = [
+                (each.provider, each.quantity, each.handed_over, each.received) for each in task.bookings
+            ]
+            facts[id] = task.outcome, task.queued, added(bookings)
         shelves = read_inventory(self.coalition, self.state, POOL).stock
         pool = {line.resource: line for line in shelves if not line.slot}
         days = sum(line.reserved for line in shelves if line.slot)
@@ -151,7 +166,11 @@ class Week:
     def expect_convoy(self, name, granted, handed_over=False):
         for part, units in (("truck", 1), ("fuel", 200)):
             bookings = [(POOL, units, units * handed_over, 0)] * granted
-            self.lent[f"{name}-{part}"] = "granted" if granted else "unresourced", not granted, bookings
+            self.lent[f"{name}-{part}"] = (
+                "granted" if granted else "unresourced",
+                not granted,
+                added(bookings),
+            )
 
 
 def start(week, log, stack):
