@@ -12,6 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from sutler.agents.provider.records import LEDGER, REQUESTS
+from sutler.agents.runtime.chat.events import Arrived, Line
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.runtime.recovery import record_copy, record_doubt
 from sutler.protocols.control import (
@@ -32,15 +33,14 @@ from sutler.studies.faults import audit
 from tests.stage import Stage
 
 OPENING = {"yard": {"pump": 6, "boat": 2, "sandbags": 60}, "store": {"pump": 4, "boat": 1, "sandbags": 50}}
-SEEKER = (
-    'strategy = "nl+dt"\ncoordinator = "olga"\ngive_way = "{}"\n[substitutes]\npump = {{ sandbags = 0.5 }}\n'
-)
+SEEKER = 'operators = "visitor@localhost"\nstrategy = "nl+dt"\ncoordinator = "olga"\ngive_way = "{}"\n[substitutes]\npump = {{ sandbags = 0.5 }}\n'
 FILES = {
     "coalition.toml": ("[members]", "[timeouts]\nreply = 6\nquestion = 9\noffer = 4\nwait = 12\n[members]"),
     "members/crew.toml": SEEKER.format("routine"),
     "members/rival.toml": SEEKER.format("ask") + '[disclosure]\nplace = { store = "never" }',
     "members/yard.toml": """
         coordinator = "olga"
+        operators = "visitor@localhost"
         stock = { pump = 6, boat = { quantity = 2, per = "day" }, sandbags = 60 }
         alternatives = { pump = ["sandbags"] }
         rules = [
@@ -51,6 +51,7 @@ FILES = {
     """,
     "members/store.toml": """
         explain = true
+        operators = "visitor@localhost"
         stock = { pump = 4, boat = { quantity = 1, per = "day" }, sandbags = 50 }
         rules = [
             { name = "a share", effect = "permit", quantity = { max = 35 } },
@@ -95,7 +96,33 @@ class Operation(Stage):
         if letter[1].startswith("olga-phone") and " from " in letter[2]:
             answer = self.rng.choice(["yes", "yes", "no"])
             self.in_transit.append((letter[1], letter[0], f"{letter[2].split()[0]} {answer}"))
+        if letter[1].startswith("visitor"):
+            self.read(letter[0], letter[2])
         super().deliver(letter)
+
+    def read(self, sender, text):
+        if isinstance(text, Line):
+            contacts = self.cores[sender.partition("@")[0]].contacts
+            contacts.receive("visitor@localhost/phone", "visitor@localhost", Arrived(text.id))
+        if text.endswith(("Reply yes or no.", "reply: again.")):
+            self.type(sender, self.rng.choice(["yes", "again", "again", "no"]))
+
+    def type(self, address, text):
+        self.in_transit.append(("visitor@localhost/phone", address, text))
+
+    def chat(self, seeker, provider, task):
+        """Field staff and storekeepers give by phone what others give by command."""
+        rng = self.rng
+        number = rng.randint(1, self.cores[provider].stock.last_booking + 1)
+        name, text = rng.choice(
+            [
+                (seeker, f"need {rng.randint(1, 20)} sandbags repair dike {rng.choice(['urgent', 'low'])}"),
+                (seeker, f"{rng.choice(['firm', 'received', 'cancel', 'where'])} {rng.choice([task, 1])}"),
+                (provider, f"{rng.choice(['issue', 'return', 'cancel'])} {number}"),
+                (provider, f"{rng.choice(['add', 'count'])} sandbags {rng.randint(1, 40)}"),
+            ]
+        )
+        self.type(f"{name}@localhost", text)
 
     def give(self, name, command):
         try:
@@ -132,6 +159,8 @@ class Operation(Stage):
         )
         tasks, draw = self.tasks[seeker], rng.random()
         known = rng.choice(list(tasks)) if tasks else None
+        if known and rng.random() < 0.15:
+            return self.chat(seeker, provider, known)
         if draw < 0.3 or not known:
             task = self.random_task(f"t{len(tasks)}")
         elif draw < 0.55:
