@@ -97,7 +97,7 @@ async def test_a_program_requests_releases_observes_and_consults(folder):
         phone.say("olga", "Yes")
         assert (await request)[0].outcome == "granted"
         assert (await crew.release("t")).grants == []
-        await phone.hear()
+        assert "Thank you" in await phone.hear() and "Booked 1 boat" in await phone.hear()
 
         await olga.observe("interruption-cost", 10)
         consult = asyncio.create_task(crew.consult("Which way?", ["left", "right"], value=50, deadline=60))
