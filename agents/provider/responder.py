@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from sutler.agents.files.text import quoted
 from sutler.agents.provider.allocation import Allocator, Assessment
 from sutler.agents.provider.approval import Approvals
@@ -93,6 +95,11 @@ class RequestResponder(Responder[RequestRecord]):
                     else Explain("none")
                 )
         return Ack()
+
+    def as_stored(self, move: Move) -> Move:
+        if type(move) is Request and not move.facts.keys() <= self.context.coalition.attributes.keys():
+            return replace(move, facts=self._admit(move.facts))
+        return move
 
     def lapse_seconds(self, dialogue: RequestDialogue) -> float:
         timeouts = self.context.coalition.timeouts
