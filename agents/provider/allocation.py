@@ -83,11 +83,15 @@ class Allocator:
             )
         )
 
-    def closed(self, organisation: str, resource: str) -> bool:
-        """Whether the organisation would get nothing for any request, whatever its facts."""
+    def closed(self, organisation: str, resource: str, claimed_too: bool = False) -> bool:
+        """Whether the organisation would get nothing for any request, whatever its facts.
+
+        Units that are claimed are about to go, so they count only with `claimed_too`.
+        """
         policy = self.config.policy
         for offered in (resource, *policy.offers.get(resource, ())):
-            if free := self.stock.free(offered, None):
+            claimed = 0 if claimed_too else self.claims.ahead_of("low", offered, None)
+            if (free := self.stock.free(offered, None) - claimed) > 0:
                 taken = self.stock.taken(organisation, offered, None)
                 totals = [
                     taken + 1,

@@ -106,3 +106,5 @@ class AmendmentResponder(NoticeResponder):
         self._stock.save_booking(booking)
         if booking.ask and amendment.answered == booking.ask.serial:
             self._room.answered(booking, freed)
+        elif booking.stuck is not None and not amendment.answered:
+            self._room.unstick(booking)

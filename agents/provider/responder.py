@@ -342,7 +342,9 @@ class RequestResponder(Responder[RequestRecord]):
 
     def _closed(self, dialogue: RequestDialogue) -> bool:
         record = dialogue.note
-        if not record.ticket or not self._allocator.closed(record.organisation, record.resource):
+        if not record.ticket or not self._allocator.closed(
+            record.organisation, record.resource, claimed_too=True
+        ):
             return False
         self._notifier.note_closed(record.resource, dialogue.peer)
         return True

@@ -1,8 +1,8 @@
 """Makes room for a request that presses for it, by asking holders to move or to give way.
 
-A holder is asked for one waiting task at a time. One that can't move isn't asked again for a while, and one
-that won't give way isn't asked again for the same priority. So the asks are bounded by the bookings, however
-many tasks wait.
+A holder is asked for one waiting task at a time. One that can't move isn't asked again for a while, or
+until it says that it might. One that won't give way isn't asked again for the same priority. So the asks are
+bounded by the bookings, however many tasks wait.
 
 A request may be short of stock, which any holder can free, or of room under its organisation's cap, which
 only that organisation's holders can.
@@ -11,6 +11,7 @@ only that organisation's holders can.
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from sutler.agents.provider.allocation import Allocator, Assessment
@@ -23,6 +24,8 @@ from sutler.protocols.booking import STEPS, Room, Step
 from sutler.protocols.tasks import URGENCY
 
 STUCK_SECONDS = 600.0
+MAX_OFFERS = 200
+"""How many of the tasks that wait are offered room when a holder can move after all."""
 
 
 class Prospect(NamedTuple):
@@ -130,12 +133,28 @@ class RoomMaker:
             booking.declined = booking.ask.priority
         self._close(booking)
 
+    def unstick(self, booking: Booking) -> None:
+        booking.stuck = None
+        self._stock.save_booking(booking)
+        resource = folded(booking.resource)
+        self._context.after(0, (self, "unstuck", resource), partial(self._offer_to_first, resource))
+
     def withdraw(self, waiter: str) -> None:
         """The task waits no more, so no one should be troubled for it."""
         for number in self._awaited.pop(waiter, ()):
             booking = self._stock.bookings[number]
             if booking.ask and booking.ask.waiter == waiter:
                 self._close(booking)
+
+    def _offer_to_first(self, resource: str) -> None:
+        waiting = (
+            (URGENCY[entry.request.priority], entry.since, waiter)
+            for waiter, entry in self._queue.entries.items()
+            if folded(entry.request.resource) == resource
+        )
+        offered = (waiter for *_, waiter in sorted(waiting) if self.offer(waiter))
+        for waiter in islice(offered, MAX_OFFERS):
+            self.offer_soon(waiter)
 
     def _askable(self, booking: Booking, request: RequestRecord, step: Step) -> bool:
         if step == "move":

@@ -1,7 +1,7 @@
 """Whom to ask next. Travel decides the order, and the strategy decides who isn't worth asking."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -22,10 +22,12 @@ class Chooser:
         self.closed: dict[tuple[str, str], str] = {}
         """By provider and resource, why it isn't asked until it says that it has reopened."""
         self._reopened: set[tuple[str, str]] = set()
+        self.on_reopened: Callable[[str, str], None] = lambda provider, resource: None
 
     def reopen(self, provider: str, resource: str) -> None:
         self.closed.pop((provider, resource), None)
         self._reopened.add((provider, resource))
+        self.on_reopened(provider, resource)
 
     def carriers(self, record: TaskRecord) -> Sequence[str]:
         """The providers that may be asked for the task's resource."""

@@ -16,6 +16,16 @@ class Exchanges:
             scheduler.holdings,
             scheduler.negotiator,
         )
+        scheduler.chooser.on_reopened = self._unstick
+
+    def _unstick(self, provider: str, resource: str) -> None:
+        """Holdings that had nowhere to go may have now, so their providers may ask again."""
+        for record in list(self._scheduler.tasks.live.values()):
+            for holding in record.holdings:
+                if holding.stuck and holding.resource == resource and holding.provider != provider:
+                    holding.stuck, holding.answered = False, 0
+                    self._scheduler.notifier.tell(record, holding.provider)
+                    self._scheduler.save(record)
 
     def finish_move(self, record: TaskRecord, new: Holding, moved: str) -> None:
         """The new units are booked, so the old ones can go."""

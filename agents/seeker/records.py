@@ -109,6 +109,8 @@ class Holding(Struct, omit_defaults=True):
     """Whether it is left from before the task was released and started afresh."""
     ask: RoomRequest | None = None
     answered: int = 0
+    stuck: bool = False
+    """Whether it was asked to move, and found nowhere to go."""
     moves: int = 0
     """How often its units have been moved to make room."""
 

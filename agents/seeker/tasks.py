@@ -57,7 +57,7 @@ class TaskStore:
     def save(self, record: TaskRecord, waiting: bool = False, summarised: bool = True) -> None:
         """`waiting` keeps a task in memory that has no other reason to be."""
         task = record.task.id
-        busy = any(holding.ask or holding.review for holding in record.holdings)
+        busy = any(each.ask or each.review or (each.stuck and each.loose) for each in record.holdings)
         live = bool(
             waiting or busy or record.finished is None or record.dialogue or record.places or record.blocked
         )

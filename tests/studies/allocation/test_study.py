@@ -66,7 +66,7 @@ class Faulty(InMemoryNetwork):
 
     def __init__(self, coalition, files, seed):
         self.rng, self.faults, self.delayed, self.sent = Random(seed), False, [], []
-        self.most, self.firm = {}, {}
+        self.most = {}
         super().__init__(coalition, files, now=0.0)
 
     def happens(self, chance):
@@ -95,7 +95,7 @@ class Faulty(InMemoryNetwork):
                 self.most[seeker, task] = min(record.held, record.task.quantity)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_making_room_keeps_every_promise_through_faults(seed):
     world = random_world(SMALL, seed)
     with methods.written(world) as coalition:
@@ -144,6 +144,6 @@ def test_the_command_writes_rows_that_give_its_figures(tmp_path):
 
 
 def test_vanuatu_has_its_real_stock_and_needs(shared):
-    world = read_vanuatu(shared).world(SMALL, 0)
+    world = read_vanuatu(shared / "data").world(SMALL, 0)
     assert sum(depot.stock["blankets"] for depot in world.depots.values()) == 4744
     assert sum(task.quantity for _, task in world.tasks) == pytest.approx((28870 + 42148) / 0.6, abs=36)
