@@ -33,7 +33,14 @@ from sutler.studies.faults import audit
 from tests.stage import Stage
 
 OPENING = {"yard": {"pump": 6, "boat": 2, "sandbags": 60}, "store": {"pump": 4, "boat": 1, "sandbags": 50}}
-SEEKER = 'operators = "visitor@localhost"\nstrategy = "nl+dt"\ncoordinator = "olga"\ngive_way = "{}"\n[substitutes]\npump = {{ sandbags = 0.5 }}\n'
+SEEKER = """
+operators = "visitor@localhost"
+strategy = "nl+dt"
+coordinator = "olga"
+give_way = "{}"
+[substitutes]
+pump = {{ sandbags = 0.5 }}
+"""
 FILES = {
     "coalition.toml": ("[members]", "[timeouts]\nreply = 6\nquestion = 9\noffer = 4\nwait = 12\n[members]"),
     "members/crew.toml": SEEKER.format("routine"),
