@@ -12,6 +12,7 @@ import msgspec
 from sutler.agents.coalition.public import Coalition, Role
 from sutler.agents.runtime.heartbeat import is_beating
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.recovery import read_recovery
 from sutler.agents.runtime.status import STATUS, Status
 from sutler.protocols.errors import Failure
 
@@ -43,6 +44,8 @@ class Agent:
     status: Status | None = None
     trouble: str = ""
     """Why the journal can't be read."""
+    doubt: str = ""
+    """If the agent knows that its journal has lost something: what happened, and what a person can do."""
 
     @property
     def readable(self) -> bool:
@@ -59,6 +62,8 @@ class Agent:
             return
         self.presence = "connecting" if running else "stopped"
         self.status = self.read(lambda journal: journal.find(STATUS, ""))
+        if recovery := self.read(read_recovery):
+            self.doubt = recovery.advice or recovery.cause
         if self.status:
             self.role = self.role or self.status.role
             if running and self.status.online:

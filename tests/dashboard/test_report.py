@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from sutler.agents.files.headers import HXL_TAG
 from sutler.agents.runtime.journal import journal_path
+from sutler.agents.runtime.recovery import record_doubt
 from sutler.cli.commands import report as report_command
 from sutler.dashboard.report import write_report
 from sutler.dashboard.roster import Roster
@@ -19,7 +20,7 @@ from sutler.dashboard.search import Search
 from sutler.dashboard.situation import Situation
 from sutler.protocols.control import Issue, Receive, Restock, Return
 from sutler.protocols.errors import BadInput
-from tests.dashboard.scenes import CHANGES, DAY, Scene, task, words
+from tests.dashboard.scenes import CHANGES, DAY, Scene, shown, task, words
 from tests.network import sutler
 
 SECRETS = [
@@ -162,3 +163,11 @@ def test_the_command_names_missing_and_damaged_journals(tmp_path):
     assert "piet" in sutler("report", tmp_path, "-o", output, status=1).stderr
     assert "Journal unreadable: piet." in words(output.read_text())
     assert str(tmp_path) not in output.read_text()
+
+
+def test_a_journal_that_has_lost_something_is_named(scene):
+    record_doubt(scene.cores["yard"].context.journal, "it was restored from a backup")
+    warning = "The journal of yard is incomplete, so its figures may be wrong."
+    assert f"{warning} it was restored from a backup" in shown(scene, "/members/yard")
+    assert warning in report(scene)
+    assert "backup" not in report(scene)
