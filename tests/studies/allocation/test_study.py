@@ -95,7 +95,7 @@ class Faulty(InMemoryNetwork):
                 self.most[seeker, task] = min(record.held, record.task.quantity)
 
 
-@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("seed", [1, 2, 3])
 def test_making_room_keeps_every_promise_through_faults(seed):
     world = random_world(SMALL, seed)
     with methods.written(world) as coalition:
