@@ -46,6 +46,8 @@ class Agent:
     """Why the journal can't be read."""
     doubt: str = ""
     """If the agent knows that its journal has lost something: what happened, and what a person can do."""
+    mended: Sequence[tuple[float, str]] = ()
+    """When, and what, it restored or gave back after such a loss."""
 
     @property
     def readable(self) -> bool:
@@ -63,7 +65,7 @@ class Agent:
         self.presence = "connecting" if running else "stopped"
         self.status = self.read(lambda journal: journal.find(STATUS, ""))
         if recovery := self.read(read_recovery):
-            self.doubt = recovery.advice or recovery.cause
+            self.doubt, self.mended = recovery.advice or recovery.cause, recovery.notes
         if self.status:
             self.role = self.role or self.status.role
             if running and self.status.online:

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from sutler.agents.files.headers import HXL_TAG
 from sutler.agents.runtime.journal import journal_path
-from sutler.agents.runtime.recovery import record_doubt
+from sutler.agents.runtime.recovery import RECOVERY, RecoveryRecord, record_doubt
 from sutler.cli.commands import report as report_command
 from sutler.dashboard.report import write_report
 from sutler.dashboard.roster import Roster
@@ -171,3 +171,9 @@ def test_a_journal_that_has_lost_something_is_named(scene):
     assert f"{warning} it was restored from a backup" in shown(scene, "/members/yard")
     assert warning in report(scene)
     assert "backup" not in report(scene)
+
+    journal = scene.cores["yard"].context.journal
+    journal.table(RECOVERY).put("", RecoveryRecord(notes=[(scene.now, "restored booking 4")]))
+    scene.commit()
+    assert "Recovery of its journal … restored booking 4" in shown(scene, "/members/yard")
+    assert warning not in report(scene)
