@@ -49,7 +49,7 @@ Add an account to an XMPP chat client that lets you set a host and a port:
 
 The server's certificate is signed by ca.crt, in this folder. Have the client trust that file.
 It is limited to vouching for {domain}.
-Turn end-to-end encryption (OMEMO) off in the chat with your coordinator, which can't read it.
+Turn end-to-end encryption (OMEMO) off in the chat with an agent, which can't read it.
 
 Monal (iPhone, Mac): install ca.crt on the device and give it full trust in Settings. Add the account with
 the advanced form, and turn on "Allow MITM-prone PLAIN authentication". The password still travels encrypted.
