@@ -38,7 +38,9 @@ def network(tmp_path):
         yield here, there, Switch(hub, here, there)
 
 
-def negotiate_through_a_partition(here, seekers, there, providers, switch):
+def negotiate_through_a_partition(here, seekers, there, providers, switch, cut_off=None):
+    """The partition lasts until the process that is `cut_off` has taken its link for dead."""
+
     def plan(task):
         (seekers / "plan.csv").write_text(f"id,resource\n{task},pump\n")
         return "request", seekers, "crew", seekers / "plan.csv", "--json"
@@ -50,14 +52,17 @@ def negotiate_through_a_partition(here, seekers, there, providers, switch):
 
     here.sutler(*plan("before"))
     switch.cut()
+    cut = time.monotonic()
     request = here.start(SUTLER, *plan("during"))
     wait_for(lambda: outcomes() == ["granted", "pending"])
     time.sleep(PARTITION_SECONDS)
+    if cut_off:
+        says(cut_off, "lost the server")
     assert request.poll() is None
     switch.heal()
     healed = time.monotonic()
     assert request.wait(60) == 0
-    print(f"\nwork resumed {time.monotonic() - healed:.1f} s after a partition of {PARTITION_SECONDS:g} s")
+    print(f"\nwork resumed {time.monotonic() - healed:.1f} s after a partition of {healed - cut:.0f} s")
     assert outcomes() == ["granted", "granted"]
     assert len(json.loads(there.sutler("stock", providers, "yard", "--json").stdout)["bookings"]) == 2
 
@@ -70,8 +75,8 @@ def test_an_invited_laptop_joins_and_outlasts_a_partition(network, tmp_path):
     assert "server: 0.0.0.0:5222" in base.log.read_text()
     here.sutler("invite", folder, "yard", "--host", "192.0.2.1", cwd=tmp_path)
     laptop.run("tar", "xf", "yard.tgz", cwd=tmp_path)
-    says(laptop.start(SUTLER, "up", guest), "members ready: 1")
-    negotiate_through_a_partition(here, folder, laptop, guest, switch)
+    says(visiting := laptop.start(SUTLER, "up", guest), "members ready: 1")
+    negotiate_through_a_partition(here, folder, laptop, guest, switch, cut_off=visiting)
     assert not (guest / "state" / "server").exists()
 
 
