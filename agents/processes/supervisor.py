@@ -95,8 +95,11 @@ class Supervisor:
             wave = [worker for worker in self._workers if self.seekers.isdisjoint(worker.names) != last]
             for worker in wave:
                 self._spawn(worker)
-            self.run_until(partial(self.ready.issuperset, [name for worker in wave for name in worker.names]))
+            self.run_until(partial(self._all_ready, wave))
         self._started = True
+
+    def _all_ready(self, workers: Sequence[_Worker]) -> bool:
+        return all(self.ready.issuperset(worker.names) for worker in workers)
 
     def add(self, name: str) -> None:
         self._workers.append(worker := _Worker([name]))
@@ -159,8 +162,8 @@ class Supervisor:
             worker.problem = worker.problem or event
 
     def _give_up(self, worker: _Worker, event: WorkerEvent) -> None:
-        """Of two copies, one stops for good."""
-        if not self._started:
+        """Of two copies, one stops for good. The other members here go on."""
+        if not self._started and self.kept == {event.member}:
             raise Failure(event.problem)
         log.error("%s; it will not be started again", event.problem)
         worker.names = [name for name in worker.names if name != event.member]

@@ -23,7 +23,8 @@ MAX_DEFERRED = 2000
 _TALLIED = """
     SELECT number, json_extract(body, '$.request'), coalesce(json_extract(body, '$.revision'), 0),
         json_extract(body, '$.quantity'), coalesce(json_extract(body, '$.issued'), 0)
-    FROM bookings WHERE json_extract(body, '$.seeker') = ? AND json_extract(body, '$.state') != 'offered'
+    FROM bookings
+    WHERE instr(body, '"seeker":' || json_quote(?)) AND json_extract(body, '$.state') != 'offered'
         AND (json_extract(body, '$.quantity')
             OR json_extract(body, '$.cut') AND json_extract(body, '$.state') = 'granted')
 """

@@ -18,13 +18,15 @@ of itself, or from a peer. The doubt is journalled, and lasts until every peer h
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Role
 from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.journal import Journal, Schema
 from sutler.agents.runtime.notices import TALLY, Notifier
 
@@ -77,12 +79,14 @@ class Recovery(ABC):
     grace: float
     """For how many seconds work waits for peers that have yet to compare."""
 
-    def __init__(self, context: Context, notifier: Notifier, open_dialogues: Collection[str]) -> None:
+    def __init__(
+        self, context: Context, notifier: Notifier, open_dialogues: Mapping[str, Dialogue[Any]]
+    ) -> None:
         self.context, self.notifier = context, notifier
         self._table = context.journal.table(RECOVERY)
         self.record = read_recovery(context.journal)
         self._compared: set[str] = set()
-        self._open, self._inherited = open_dialogues, set(open_dialogues)
+        self._open, self._inherited = open_dialogues, dict(open_dialogues)
         self._started = False
         notifier.describe_comparison, notifier.on_connected = self.describe, self._connected
         notifier.insists = lambda peer: peer in (self.record.waiting or ())
@@ -130,6 +134,9 @@ class Recovery(ABC):
 
     def compared(self, peer: str) -> None:
         self._compared.add(peer)
+        if peer in self.record.excused:
+            self.record.excused.remove(peer)
+            self._table.put("", self.record)
         if peer in (waiting := self.record.waiting or []):
             self._await([each for each in waiting if each != peer])
 
@@ -180,9 +187,8 @@ class Recovery(ABC):
 
     def _recheck(self) -> None:
         """A dialogue from an old journal may end otherwise than it did before, so compare again after it."""
-        ended = {key for key in self._inherited if key not in self._open}
-        self._inherited -= ended
-        for peer in filter(self.notifier.is_full, self._peers() if ended else ()):
+        ended = [self._inherited.pop(key).peer for key in list(self._inherited) if key not in self._open]
+        for peer in filter(self.notifier.is_full, dict.fromkeys(ended)):
             self.notifier.post_last(peer, TALLY)
         if self._inherited:
             self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)

@@ -17,11 +17,17 @@ from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.journal import Journal
 
 _MEMBERS = {"provider", "providers", "invited", "tried", "coordinator", "asker", "peer", "name"}
-_RESOURCES = {"resource", "offered"}
+_RESOURCES = {"resource", "offered", "reopened"}
 _SLOTS = {"slot", "slots", "outdated"}
 _BY_MEMBER = {"places", "had", "shares"}
 _BY_RESOURCE = {"chances", "asks"}
 _FACTS = {"facts", "supplied"}
+_ROWS = {
+    "presses": {1: "provider"},
+    "steps": {3: "resource", 4: "provider"},
+    "bookings": {0: "provider", 1: "resource"},
+}
+"""Lists of rows whose fields have a position and no name."""
 _KEYED_BY_MEMBER = {"beliefs", "windows", "lesson_peers", "lessons"}
 _KEYED_BY_RESOURCE = {"stock", "told_closed"}
 _ADDRESS = re.compile(r"(?<!\S)[^\s@/]+@[^\s@/]+")
@@ -98,8 +104,11 @@ class _Rewriter:
         if isinstance(value, dict):
             return self._object(field, value, resource)
         if isinstance(value, list):
-            if field == "presses":
-                return [[step, renamed(new.members, provider)] for step, provider in value]
+            if field in _ROWS and all(isinstance(row, list) for row in value):
+                columns = _ROWS[field]
+                return [
+                    [self._value(columns.get(at, ""), x, "") for at, x in enumerate(row)] for row in value
+                ]
             return [self._value(field, item, resource) for item in value]
         if not isinstance(value, str) or field in ("id", "task", "together"):
             return value

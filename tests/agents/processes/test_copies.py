@@ -93,3 +93,16 @@ async def test_a_provider_whose_journal_is_deleted_says_what_to_do(tmp_path):
                 assert "compare bookings with rival" in " ".join(checked.stdout.split())
                 await asyncio.to_thread(sutler, "resume", tmp_path, "store")
                 await eventually(lambda: crew.agent.core.result("t2").shortfall == 30)
+
+
+async def test_up_runs_the_others_when_one_member_runs_elsewhere(tmp_path, monkeypatch):
+    log = tmp_path / "log"
+    with serving(write(tmp_path)):
+        with monkeypatch.context() as patch:
+            join_from_elsewhere(tmp_path, patch)
+            guest = open_member(tmp_path, "store", state=tmp_path / "guest")
+            await guest.__aenter__()
+        with background("up", tmp_path, "--only", "store", "--only", "crew", log=log) as up:
+            await eventually(journal_path(tmp_path / "state", "crew").exists)
+            assert "store is already running elsewhere" in log.read_text() and up.poll() is None
+        await guest.__aexit__(None, None, None)
