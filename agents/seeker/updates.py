@@ -119,8 +119,8 @@ class UpdateResponder(NoticeResponder):
         config, task = self._scheduler.config, record.task
         holding.ask = RoomRequest(ask.serial, ask.step, min(ask.quantity, holding.loose), ask.priority)
         free = holding.loose > 0 and not holding.firm and not holding.review and record.plan != "dropped"
-        if ask.step == "move" and free and config.movable:
-            return  # the scheduler seeks the units elsewhere
+        if ask.step == "move" and free and config.movable and not record.shortfall:
+            return  # the scheduler seeks the units elsewhere, which for a short task it has done in vain
         if (
             ask.step == "give-way"
             and free
