@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
-from sutler.agents.coalition.public import Coalition
-from sutler.agents.conformance.fixture import VOICE, is_fixture
+from sutler.agents.coalition.public import Coalition, load_coalition
+from sutler.agents.conformance.fixture import FOLDER, VOICE, is_fixture
 from sutler.agents.launcher.roles import load_config
 from sutler.agents.provider.policy import Policy
 from sutler.protocols.cases.script import Part
@@ -78,7 +78,9 @@ def strangers(coalition: Coalition, name: str) -> list[str]:
 def approvals(coalition: Coalition, provider: str, seeker: str) -> Risk | None:
     """What the provider's file may put to its owner, whatever the quantity. None without the file."""
     if not coalition.member_path(provider).exists():
-        return None
+        return (
+            approvals(load_coalition(FOLDER), provider, seeker) if is_fixture(coalition, provider) else None
+        )
     asks = [
         replace(rule, conditions={key: spans for key, spans in rule.conditions.items() if key != "quantity"})
         for rule in load_config(coalition, provider).policy.rules

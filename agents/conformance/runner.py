@@ -121,9 +121,7 @@ class Runner:
         if "self" in session.voices:
             command = io.opening(COMMAND)
             await io.say(command, "report", tasks=[])
-            said = await io.next(
-                command, session.reply_timeout if session.role == "seeker" else session.reply_timeout / 2
-            )
+            said = await io.next(command, session.reply_timeout)
             io.retire(command)
             if not said or said.move not in ("outcomes", "rejected"):
                 del session.voices["self"]

@@ -324,7 +324,7 @@ class StepPlayer:
     @play.register
     async def _shows(self, step: script.Shows) -> None:
         checker = self._checkers[step.talk]
-        said = checker.latest or await self.io.next(checker, self.session.reply_timeout / 2)
+        said = checker.latest or await self.io.next(checker, self.session.reply_timeout)
         if not said or said.fields.get(step.field) is None or said.fields[step.field] is False:
             raise Skip(f"needs `{step.field}`, which the agent left out, as it may")
 

@@ -69,6 +69,10 @@ def conformance(
     coalition, state = locate(folder, state)
     name, speaker = coalition.find(name), speaker and coalition.find(speaker)
     options = RunOptions(only or (), level or "full", seed, runs, budget, shrink, fail_fast)
+    if level and options.partial:
+        raise BadInput(
+            f"--level needs every case: leave out --only, and generate at least {DEFAULT.runs} runs"
+        )
     cases, reports = pick(coalition.members[name].role, options), list[RunReport]()
     _save(junit_file, b"")  # so that no earlier pass outlives a run that ends without a report
 
@@ -81,7 +85,7 @@ def conformance(
     if not reports:
         raise Failure("stopped before the end")
     report = reports[0]
-    shortcoming = report.shortcoming(strict, None if options.partial else level)
+    shortcoming = report.shortcoming(strict, level)
     _save(junit_file, junit(report, strict, shortcoming))
     if as_json:
         print_json(report)

@@ -256,10 +256,17 @@ def queue() -> Iterator[Case]:
     )
     yield _case(
         "P3",
-        "too few units are no cause to invite",
-        sold_out,
-        queued(talk, 7, above=3),
-        change(rival, keep=TENTS - 3),
+        "units that the task gave back are no cause to invite it",
+        booked(rival, TENTS - 3),
+        request(talk, 7),
+        talk.agent("alternative"),
+        talk.kit("accept"),
+        talk.agent("ack"),
+        amend(
+            talk,
+            places=[{"ticket": talk.id, "resource": "tent", "quantity": 7, "request": talk.id, "above": 3}],
+            bookings=[{"dialogue": talk.id, "keep": 0}],
+        ),
         invited(talk, never=True),
         change(rival, keep=TENTS - 4),
         invited(talk, quantity=4),

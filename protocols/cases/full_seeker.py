@@ -9,7 +9,6 @@ from sutler.protocols.booking import BOOKING
 from sutler.protocols.cases.delivery import Responding
 from sutler.protocols.cases.samples import BENEFIT, FACTS, QUANTITY, RESOURCE, TASK, sample
 from sutler.protocols.cases.script import (
-    SILENCE,
     Anticipate,
     Case,
     Deaf,
@@ -211,7 +210,7 @@ def bookings() -> Iterator[Case]:
         holds(QUANTITY),
         Anticipate(second, QUANTITY, AT_THE_FARM),
         edit(facts=AT_THE_FARM),
-        second.agent("request", SILENCE, want="request", replaces=talk.id),
+        second.agent("request", replaces=talk.id),
         second.kit("refuse", level="full"),
         Finish(second),
         holds(),

@@ -148,10 +148,7 @@ REQUIREMENTS = {
         "reserved for every day of the span. A seeker counts on a span only if it was repeated.",
         tested=False,
     ),
-    "R27": should(
-        "A request's `priority` is its task's, or with `moving` that of the ask if it is more urgent. A "
-        "seeker may leave it out, which means `routine`."
-    ),
+    "R27": should("A request's `priority` is its task's. A seeker may leave it out, which means `routine`."),
     "S1": must("`catch-up` gets `observations` from `start`, or from `first` if that is later."),
     "S2": must("Every `catch-up` is answered, with empty `values` if need be."),
     "S3": must("Within an epoch, the value at an index never changes, and `start` is at least `first`."),
@@ -236,36 +233,38 @@ REQUIREMENTS = {
     ),
     "P3": must(
         "A place keeps a ticket in the queue, until a place of 0 or grants of its whole quantity. It "
-        "books nothing. When the task could be given more than `above` units, the provider invites it, "
-        "unless asking again would end as before."
+        "books nothing. When the task could be given units, the provider invites it for them, unless "
+        "asking again would end as before. With `above`, it waits until the task could have more than "
+        "it can when the place arrives, or than `above` if that is less."
     ),
     "P4": must("Free units go to the queue most urgent first, and then by the earliest `since`."),
     "P5": must(
         "The units of an invitation are kept from every other request that is no more urgent, until the "
-        "task has asked or left the queue, or `timeouts.offer` has passed. Then they pass on."
+        "task has asked or left the queue, or `timeouts.offer` has passed. Then they pass on. A request "
+        "with `moving` counts at that priority, if it is the more urgent."
     ),
     "P6": must(
         "A request that `replaces` a booking of the same resource is decided as if that booking's units "
         "were free, and no one else can take them meanwhile. If it is granted or offered, the booking "
-        "keeps its number, takes the new quantity and belongs to the new dialogue. If it is refused, the "
-        "booking stays as it was."
+        "keeps its number, has the new quantity besides any goods handed over, and belongs to the new "
+        "dialogue: releasing the old one frees nothing. If it is refused, the booking stays as it was."
     ),
     "P7": should(
         "A provider sends `room` for a new or raised place that policy would permit, with the steps by "
         "which holders could free units for it. It may send it again when they change."
     ),
     "P8": must(
-        "For a request with `press` that holders could help, a provider asks them for no more than it "
-        "lacks, and says `wait`. It may pass over one that is out of reach or has lately declined. It "
-        "decides when they have `answered`, or when it stops waiting."
+        "For a request with `press` that holders could help, a provider says `wait`, and asks them for "
+        "what it lacks, each by a new `serial` above 0. It may pass over one that is out of reach or "
+        "has lately declined. It decides when they have `answered`, or when it stops waiting."
     ),
     "P9": must(
         "A provider never asks for units that are firm, handed over or booked without a ticket. It asks "
         "only a less urgent holder to give way. It takes nothing that a holder hasn't given up."
     ),
     "P10": must(
-        "A provider says `closed` only if no request by that seeker for the resource could get anything. "
-        "When one could again, it sends `reopened`."
+        "A provider says `closed` only if no request by that seeker for the resource could get "
+        "anything. When one could again, beyond what is held for the queue, it sends `reopened`."
     ),
     "P11": must("A request with `moving` is put to no person, and is offered no other resource."),
     "P12": must(
@@ -277,15 +276,18 @@ REQUIREMENTS = {
         "A task that is short takes a place for its shortfall. The seeker changes the place when the "
         "shortfall changes, and sends 0 when it wants no more."
     ),
-    "T3": must("A seeker meets an invitation with a new request, or else with the task's present place."),
+    "T3": must(
+        "A seeker meets an invitation with a new request if the task still waits there, and otherwise "
+        "with a place of 0."
+    ),
     "T4": must("A seeker holds what the statement with the highest `revision` says, and `report` shows it."),
     "T5": must(
         "A seeker meets each ask with an amendment whose `answered` is its `serial`, whether or not it "
         "frees anything."
     ),
     "T6": must(
-        "To move, a seeker books elsewhere with `moving`, and only then lowers `keep`. It gives way only "
-        "as its file allows. It frees no firm units for an ask."
+        "To move, a seeker books elsewhere with `moving` set to the ask's priority, and only then "
+        "lowers `keep`. It gives way only as its file allows. It frees no firm units for an ask."
     ),
     "T7": must(
         "`submit` of a known task amends it. A surplus goes back by `keep`, and a higher quantity is "
@@ -293,8 +295,8 @@ REQUIREMENTS = {
     ),
     "T8": must(
         "When a fact that a provider was told changes, or the span does, the seeker has the booking "
-        "decided again with `replaces`, or gives it back. If that is refused, it gives it back, unless "
-        "only a loan's extension was."
+        "decided again with `replaces`. If that is refused, it gives the booking back, unless only a "
+        "loan's extension was."
     ),
     "T9": should("A seeker that is sent `room` asks again with `press`, trying `move` before `give-way`."),
     "M1": should(

@@ -100,4 +100,8 @@ async def test_without_the_providers_file_it_needs_leave_to_risk_an_interruption
 def test_init_writes_the_fixture_once(tmp_path):
     sutler("conformance", tmp_path, "--init")
     assert coalitions.load(tmp_path, "provider")[0].name == "conformance-fixture"
+    assert (
+        "every case"
+        in sutler("conformance", tmp_path, "seeker", "--level", "full", "--runs", 1, status=2).stderr
+    )
     assert "exists already" in sutler("conformance", tmp_path, "--init", status=2).stderr
