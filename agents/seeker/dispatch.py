@@ -4,7 +4,8 @@ Tasks start in order of priority, deadline and arrival. A dialogue that is slow,
 or for a person, gives up its place among those in flight, so that it holds up nothing but itself.
 
 No task starts while a more urgent one is in flight, or is *ahead*: about to learn where room can be made, or
-waiting for that room. Otherwise it could take the very units to which a holder would have moved.
+waiting for that room. Otherwise it could take the very units to which a holder would have moved. A task
+that has only to move goes at once, since some request is waiting for it.
 """
 
 import heapq
@@ -56,7 +57,8 @@ class DispatchQueue:
     def _position(self, record: TaskRecord) -> Position:
         """Only a task's latest entry in any heap counts."""
         task = record.task
-        position = URGENCY[record.priority], urgency(task)[1], record.submitted, task.id
+        rank = 0 if record.to_move and not record.shortfall else URGENCY[task.priority]
+        position = rank, urgency(task)[1], record.submitted, task.id
         self._positions[task.id] = position
         return position
 

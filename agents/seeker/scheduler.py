@@ -130,6 +130,8 @@ class Scheduler:
     def follow_up(self, record: TaskRecord) -> None:
         """Set a task at rest in motion, if it has something to do."""
         if record.task.id in self.pending:
+            if record.to_move:
+                self._enlist(record)
             return
         confirmed = not self.notifier.unconfirmed(record.task.id)
         if confirmed:
