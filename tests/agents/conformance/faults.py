@@ -177,10 +177,10 @@ def reads_stock_at_the_request(honest, self, request, resource, *rest):
 
 
 @fault("provider", GENERATED, "R18", RequestResponder, "respond", anywhere=False)
-def offers_all_of_a_substitute(honest, self, dialogue, move):
+def offers_too_much_of_a_substitute(honest, self, dialogue, move):
     reply = honest(self, dialogue, move)
     other = isinstance(reply, Alternative) and reply.resource != dialogue.note.resource
-    return replace(reply, quantity=reply.quantity + self.stock.free(reply.resource, "")) if other else reply
+    return replace(reply, quantity=10) if other and 1 < reply.quantity < 10 else reply
 
 
 @fault("provider", GENERATED, "R7", RequestResponder, "respond", anywhere=False)

@@ -9,15 +9,16 @@ from tests.agents.conformance.memory import Bench
 
 
 def first_failure(role, **options):
-    report = Bench(role).run(GENERATED, **options)
-    return next(result for result in report.cases if result.verdict == "failed" and result.seed is not None)
+    report = Bench(role).run(GENERATED, fail_fast=True, **options)
+    return next(result for result in report.cases if result.verdict == "failed")
 
 
 @pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault.case == GENERATED])
 def test_a_planted_fault_is_caught_shrunk_and_replayed(name, monkeypatch):
     fault = FAULTS[name]
     fault.apply(monkeypatch)
-    shrunk = first_failure(fault.role, runs=24)
+    shrunk = first_failure(fault.role)
+    assert shrunk.seed is not None
     assert fault.broken in ("", shrunk.broken)
     assert len(shrunk.transcript) <= 12
     replayed = first_failure(fault.role, seed=shrunk.seed, runs=1, shrinking=0)

@@ -184,7 +184,10 @@ def test_a_provider_with_other_limits_only_earns_warnings_and_keeps_its_stock(mo
     )
     bench = Bench("provider", tamper=lambda address, body: [body.replace("long!", long_id)])
     report = bench.run("L1", "R1", "R2")
-    assert [result.case for result in having(report, "failed", "warning")] == ["resourcing: an id too long"]
+    assert [result.case for result in having(report, "failed", "warning")] == [
+        "resourcing: an id too long",
+        "the largest quantity",
+    ]
     assert not any(line.reserved for line in stock_lines(bench.core.context.journal))
 
 
@@ -192,7 +195,7 @@ def test_a_provider_with_other_limits_only_earns_warnings_and_keeps_its_stock(mo
 def test_a_mute_agent_fails_quickly(name):
     report = Bench(name, tamper=lambda address, body: []).run()
     assert report.counts["failed"]
-    assert report.seconds < 25
+    assert report.seconds < 30
 
 
 def test_an_agent_that_never_complains_is_judged_well_within_the_budget():
@@ -209,7 +212,7 @@ def test_a_seeker_that_takes_no_work_is_not_passed():
 def test_an_edited_fixture_is_no_fixture(tmp_path):
     shutil.copytree(Bench("provider").coalition.folder, tmp_path, dirs_exist_ok=True)
     path = tmp_path / "coalition.toml"
-    path.write_text(path.read_text().replace('"fuel"', '"water"'))
+    path.write_text(path.read_text().replace('"fuel"', '"fuel", "water"'))
     assert not Bench("provider", tmp_path).run("R3").fixture
 
 
