@@ -270,3 +270,10 @@ def test_a_provider_that_was_out_of_reach_is_asked_once_it_is_back(tmp_path):
     office.restart("store")
     office.run(seconds=600)
     assert office.held("t") == [6]
+
+
+def test_a_holder_that_is_short_itself_holds_up_no_one_who_wants_room(office):
+    office.plan(HEAD + "low,pump,9,low")
+    office.cores["store"].commands.execute(Restock("add", "pump", 1))
+    office.plan(HEAD + "low,pump,10,low\nurgent,pump,3,urgent")
+    assert (office.at_rest(), office.held("low", "urgent")) == (True, [4, 1])
