@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from msgspec import to_builtins
 
 from sutler.agents.launcher.control_client import command
 from sutler.agents.launcher.member import open_member
@@ -77,7 +78,11 @@ async def test_one_seed_gives_the_same_dialogues_in_memory_and_through_prosody(t
             await member.request(tasks)
 
     def dialogues(journal):
-        return [(dialogue.peer, dialogue.turns) for dialogue in journal.records(ATTEMPTS)]
+        """Less the fields that tell one start of an agent from another."""
+        said = [(dialogue.peer, to_builtins(dialogue.turns)) for dialogue in journal.records(ATTEMPTS)]
+        for _, turns in said:
+            turns[0]["move"].update(met=None, run=None)
+        return said
 
     with Journal.read(journal_path(tmp_path / "state", "seeker-0")) as journal:
         assert dialogues(journal) == dialogues(network.cores["seeker-0"].context.journal)
@@ -157,8 +162,9 @@ async def test_a_full_disk_stops_the_agent_before_it_promises_anything(folder):
 
         with pytest.raises(Failure, match="disk is full"):
             async with open_member(folder, "store") as store:
-                store.agent.core.context.journal.connection.execute("PRAGMA max_page_count = 1")
                 requesting = asyncio.create_task(request_for_ever())
+                await eventually(lambda: granted)
+                store.agent.core.context.journal.connection.execute("PRAGMA max_page_count = 1")
                 await store.run_forever()
         await crew.plugin["xep_0199"].send_ping("localhost")
         requesting.cancel()
