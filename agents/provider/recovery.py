@@ -113,6 +113,8 @@ class ProviderRecovery(Recovery, Endpoint):
                 post(seeker, f"{COMPARING}entry {number} {replaced}")
                 self._tell_booking(self._stock.bookings[number])
             post(seeker, f"{COMPARING}listed")
+        if news.tally is not None:
+            self.tallied(seeker)
         if agreed:
             self._unlisted.pop(seeker, None)
             post(seeker, f"{COMPARING}agreed")

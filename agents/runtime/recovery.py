@@ -86,7 +86,9 @@ class Recovery(ABC):
         self._table = context.journal.table(RECOVERY)
         self.record = read_recovery(context.journal)
         self._compared: set[str] = set()
-        self._open, self._inherited = open_dialogues, dict(open_dialogues)
+        self._open = open_dialogues
+        self._watched: dict[str, Dialogue[Any]] = {}
+        self._rechecked: set[str] = set()
         self._started = False
         notifier.describe_comparison, notifier.on_connected = self.describe, self._connected
         notifier.insists = lambda peer: peer in (self.record.waiting or ())
@@ -131,6 +133,13 @@ class Recovery(ABC):
             self._ask([each for each in waiting if each != peer])
         record.recount |= recount
         self._await(waiting)
+
+    def tallied(self, peer: str) -> None:
+        """The peer has sent its tally. Unless that was to check again, it may have just started."""
+        if peer in self._rechecked:
+            self._rechecked.remove(peer)
+        else:
+            self._watch({key: dialogue for key, dialogue in self._open.items() if dialogue.peer == peer})
 
     def compared(self, peer: str) -> None:
         self._compared.add(peer)
@@ -182,16 +191,20 @@ class Recovery(ABC):
                 waiting, self.record.copied = self._peers(), False
                 self._table.put("", self.record)
             self._ask([peer for peer in self._peers() if peer in waiting or self.notifier.is_full(peer)])
-            if self._inherited:
-                self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)
+            self._watch(self._open)
+
+    def _watch(self, dialogues: Mapping[str, Dialogue[Any]]) -> None:
+        """One side may have forgotten a dialogue that is open, so compare again once it has ended."""
+        self._watched.update(dialogues)
+        if self._watched and (self, "recheck") not in self.context.timers:
+            self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)
 
     def _recheck(self) -> None:
-        """A dialogue from an old journal may end otherwise than it did before, so compare again after it."""
-        ended = [self._inherited.pop(key).peer for key in list(self._inherited) if key not in self._open]
+        ended = [self._watched.pop(key).peer for key in list(self._watched) if key not in self._open]
         for peer in filter(self.notifier.is_full, dict.fromkeys(ended)):
+            self._rechecked.add(peer)
             self.notifier.post_last(peer, TALLY)
-        if self._inherited:
-            self.context.after(RECHECK_SECONDS, (self, "recheck"), self._recheck)
+        self._watch({})
 
     def _await(self, waiting: list[str]) -> None:
         record, first = self.record, not self.record.advice

@@ -42,6 +42,8 @@ TIMEOUTS = "reply = 4\nquestion = 8\noffer = 3\nwait = 8"
 FORGETFUL = ("seeker-2", "provider-2", "provider-3")
 """Only these lose journals, so that the others' stay whole for the audit."""
 BACKUP_SHARE = 0.2
+BATCHES_AHEAD = 4
+"""So many of a seeker's batches may be under way. A slow machine then takes longer, and does the same."""
 SECONDS_PER_FAULT = 0.8
 SETTLE_SECONDS = 120
 OUTAGE_SECONDS = 2.5
@@ -126,11 +128,14 @@ class FaultRun:
         """Each fault follows hard on a batch of new tasks, so that it finds dialogues in flight."""
         workload, rng = self._workload, self._rng
         operator = asyncio.create_task(self._keep_resuming())
+        batches: list[asyncio.Task[None]] = []
         async with asyncio.TaskGroup() as group:
             for number in range(self._faults):
+                while sum(not batch.done() for batch in batches) >= BATCHES_AHEAD * len(self._plans):
+                    await asyncio.sleep(0.1)
                 for name, plan in self._plans.items():
                     first, last = (len(plan) * each // self._faults for each in (number, number + 1))
-                    group.create_task(workload.work(name, plan[first:last]))
+                    batches.append(group.create_task(workload.work(name, plan[first:last])))
                     group.create_task(workload.sweep(name))
                 group.create_task(workload.restock(self._phone))
                 await asyncio.sleep(rng.uniform(0.005, 0.1))
