@@ -1,5 +1,6 @@
 """When a task's numbers changed. Its steps of each kind add up to the number that it has now."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ StepKind = Literal[
 HOLDING_STEPS: tuple[StepKind, ...] = ("held", "firm", "handed over", "received", "returned")
 Total = tuple[StepKind, str, str]
 """What a step adds to: its kind, resource and provider."""
+NAMES_LISTED = 3
 
 
 class TaskStep(Struct, array_like=True, gc=False):
@@ -20,6 +22,10 @@ class TaskStep(Struct, array_like=True, gc=False):
     resource: str = ""
     provider: str = ""
     text: str = ""
+
+
+def name_providers(providers: Sequence[str]) -> str:
+    return ", ".join(providers) if len(providers) <= NAMES_LISTED else f"{len(providers)} providers"
 
 
 def steps_to(totals: dict[Total, int], steps: list[TaskStep], now: float) -> list[TaskStep]:
