@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
-from sutler.agents.seeker.steps import HOLDING_STEPS, TaskStep, Total, steps_to
+from sutler.agents.seeker.steps import HOLDING_STEPS, TaskStep, Total, name_providers, steps_to
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
 from sutler.protocols.booking import Lowering, Room, Step
 from sutler.protocols.resourcing import RESOURCING
@@ -325,8 +325,8 @@ class TaskRecord(Struct, omit_defaults=True):
                 if units:
                     total = kind, each.resource, each.provider
                     totals[total] = totals.get(total, 0) + units
-        for provider in self.places:
-            totals["queued", "", provider] = 1
+        if self.places:  # one step for all, since a short task queues at nearly every provider
+            totals["queued", "", name_providers(sorted(self.places))] = 1
         self.steps += steps_to(totals, self.steps, now)
 
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from msgspec.structs import asdict
 
 from sutler.agents.seeker.records import AttemptSummary, Holding, TaskRecord, TaskSummary
+from sutler.agents.seeker.steps import NAMES_LISTED, name_providers
 from sutler.protocols.booking import stage
 from sutler.protocols.tasks import BookingResult, Share, TaskResult
 
-NAMES_LISTED = 3
 EVENTS_SHOWN = 3
 NOTHING_TO_GIVE = ("none available", "had nothing for us")
 _UNHELPFUL = (*NOTHING_TO_GIVE, "refused", "refused without saying why", "refused by policy")
@@ -115,7 +115,7 @@ def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
         if answer.could_give_way:
             yield f"less urgent tasks hold {answer.could_give_way} at {answer.provider}, and could give way"
     if record.places and record.finished is not None:
-        yield f"queued at {_listed(list(record.places))}"
+        yield f"queued at {name_providers(list(record.places))}"
     yield from _grouped([answer for answer in answers if answer not in telling])
 
 
@@ -126,8 +126,4 @@ def _grouped(answers: Sequence[AttemptSummary]) -> Iterator[str]:
         if answer.why:
             why = NOTHING_TO_GIVE[1] if many and answer.why in NOTHING_TO_GIVE else answer.why
             by_why.setdefault(why, []).append(answer.provider)
-    return (f"{_listed(providers)}: {why}" for why, providers in by_why.items())
-
-
-def _listed(providers: Sequence[str]) -> str:
-    return ", ".join(providers) if len(providers) <= NAMES_LISTED else f"{len(providers)} providers"
+    return (f"{name_providers(providers)}: {why}" for why, providers in by_why.items())
