@@ -98,8 +98,9 @@ class UpdateResponder(NoticeResponder):
             )
         if holding.undecided > undecided:  # a reversal has brought back units that an edit passed over
             self._scheduler.on_regranted(record, holding)
+        lost = record.held < before  # by the provider's doing, unlike what the task now gives up
         self._follow_ask(record, holding, statement.ask)
-        if record.held < before and record.shortfall and not record.released:
+        if lost and record.shortfall and not record.released:
             self._seek_elsewhere(record, holding, "could not keep its promise")
         elif record.held != before:
             self._scheduler.seek(record)
