@@ -42,7 +42,7 @@ TIMEOUTS = "reply = 4\nquestion = 8\noffer = 3\nwait = 8"
 FORGETFUL = ("seeker-2", "provider-2", "provider-3")
 """Only these lose journals, so that the others' stay whole for the audit."""
 BACKUP_SHARE = 0.2
-BATCHES_AHEAD = 4
+BATCHES_AHEAD = 6
 """So many of a seeker's batches may be under way. A slow machine then takes longer, and does the same."""
 SECONDS_PER_FAULT = 0.8
 SETTLE_SECONDS = 120

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sutler.protocols.tasks import URGENCY, Task
 from sutler.studies.scenario import OWNER, Scenario
 
-STOCK = 15
+STOCK = 40
 LENT = "trucks"
 FIRST_DAY = date.today() + timedelta(30)
 LINKED_SHARE = 0.1
@@ -39,7 +39,14 @@ class World(Scenario):
 
     def _seeker(self, number: int, rng: Random) -> list[str]:
         give_way = f'give_way = "{_GIVE_WAY[number % len(_GIVE_WAY)]}"'
-        return [_OPERATORS, 'coordinator = "coordinator-0"', give_way, *super()._seeker(number, rng)]
+        strategy = 'strategy = "nl+dt"' if number else ""  # learning would take most of the run's time
+        return [
+            _OPERATORS,
+            strategy,
+            'coordinator = "coordinator-0"',
+            give_way,
+            *super()._seeker(number, rng),
+        ]
 
     def _provider(self, number: int, rng: Random) -> list[str]:
         loan = f'{LENT} = {{ quantity = {STOCK}, per = "start" }}'
