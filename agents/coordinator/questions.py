@@ -6,7 +6,7 @@ from functools import partial
 
 from sutler.agents.coordinator.chat import wording
 from sutler.agents.coordinator.learning import Learning
-from sutler.agents.coordinator.records import CHAT_STATE, QUESTIONS, ChatState, Question
+from sutler.agents.coordinator.records import CHAT_STATE, QUESTIONS, ChatState, Question, label_of
 from sutler.agents.files.text import printable
 from sutler.agents.runtime.chat.contacts import Contacts
 from sutler.agents.runtime.chat.wording import short_name
@@ -24,8 +24,8 @@ class Questions:
         self._table, self._states = context.journal.table(QUESTIONS), context.journal.table(CHAT_STATE)
         self._people: Sequence[str] = ()
         self.state = self._states.get("") or ChatState()
-        self.open = self._table.live()
-        """By topic, those that can still be answered."""
+        self.open = {question.label: question for question in self._table.live().values()}
+        """By label, those that can still be answered."""
         self.on_answer: Callable[[Question, Reply | Declined], None] = lambda question, answer: None
 
     def apply_config(self, people: Sequence[str]) -> None:
@@ -51,7 +51,11 @@ class Questions:
         return self.state.labels
 
     def find(self, label: int) -> Question | None:
-        return self.open.get(str(label)) or self._table.get(label)
+        return self.open.get(label) or self._table.get(label)
+
+    def about(self, topic: str | None) -> Question | None:
+        question = self.find(label_of(topic) or 0)
+        return question if question and question.topic == topic else None
 
     def held_by(self, person: str) -> list[Question]:
         return [question for question in self.open.values() if person in question.holders]
@@ -61,7 +65,7 @@ class Questions:
         return [person for person in self._people if self.state.away.get(person, 0) <= self._context.clock()]
 
     def add(self, question: Question) -> None:
-        self.open[question.topic] = question
+        self.open[question.label] = question
         self.pass_on(question)
 
     def pass_on(self, question: Question) -> str | None:
@@ -78,10 +82,13 @@ class Questions:
         return waiting[0] if waiting else None
 
     def hand_on(self, question: Question, person: str) -> str | None:
-        """The person can't decide, so ask the next, if there is one."""
+        """The person can't decide. The result is who is asked next, or else who was asked and still may."""
         self._learning.responded(question)
         self._contacts.withdraw(person, question.topic)
-        return self.pass_on(question)
+        question.unsure.add(person)
+        question.reminders.pop(person, None)
+        others = (holder for holder in question.holders if holder not in question.unsure)
+        return self.pass_on(question) or next(others, None)
 
     def set_away(self, person: str, until: float) -> None:
         self.state.away[person] = until
@@ -96,7 +103,8 @@ class Questions:
         left = question.due - self._context.clock()
         pause = LONGEST_SNOOZE if question.overdue else min(LONGEST_SNOOZE, left / 2)
         self._contacts.withdraw(person, question.topic)
-        self._context.after(pause, (self, question.label, person), partial(self._remind, question, person))
+        question.reminders[person] = self._context.clock() + pause
+        self.save(question)
 
     def arrived(self, question: Question, person: str) -> None:
         question.reached.add(person)
@@ -122,7 +130,7 @@ class Questions:
         self.save(question)
 
     def withdraw(self, question: Question) -> None:
-        if question.topic in self.open:
+        if question.label in self.open:
             self._close(question, "is no longer needed")
         elif isinstance(question.answer, Reply) and not question.reported:
             self.report(question, "It is no longer needed.")
@@ -131,6 +139,8 @@ class Questions:
         """Tell whoever answered what came of it."""
         if question.answered_by in self._people:
             self._contacts.deliver(question.answered_by, f"#{question.label}: {printable(outcome)}")
+            self.state.last_outcomes[question.answered_by] = self._context.clock()
+            self.save_state()
         question.reported = True
         self.save(question)
 
@@ -138,7 +148,7 @@ class Questions:
         return wording.question(question, self._context.clock(), self._context.coalition.zone)
 
     def save(self, question: Question) -> None:
-        is_open, timers, key = question.topic in self.open, self._context.timers, (self, question.label)
+        is_open, timers, key = question.label in self.open, self._context.timers, (self, question.label)
         self._table.put(question.label, question, live=is_open)
         if is_open and question.overdue:
             timers.set(key, _end(question), partial(self._close, question, "has run out of time"))
@@ -146,6 +156,8 @@ class Questions:
             timers.set(key, question.pass_at, partial(self._silence, question))
         else:
             timers.cancel(key)
+        for person, time in question.reminders.items() if is_open else ():
+            timers.set((*key, person), time, partial(self._remind, question, person))
 
     def save_state(self) -> None:
         self._states.put("", self.state)
@@ -160,11 +172,13 @@ class Questions:
         self.pass_on(question)
 
     def _remind(self, question: Question, person: str) -> None:
-        if question.topic in self.open and person in question.holders:
-            self._put(question, person)
+        if question.reminders.pop(person, None) and question.label in self.open:
+            if person in question.holders:
+                self._put(question, person)
+            self.save(question)
 
     def _close(self, question: Question, why: str) -> None:
-        del self.open[question.topic]
+        del self.open[question.label]
         self.save(question)
         for person in question.holders:
             self._contacts.withdraw(person, question.topic)

@@ -92,6 +92,10 @@ class Question(Struct):
     """Those who may answer it, each with when it was first sent to them."""
     reached: set[str] = set()
     """Those at whom it is known to have arrived."""
+    unsure: set[str] = set()
+    """Those who have said that they can't decide."""
+    reminders: dict[str, float] = {}
+    """By person who said "later", when to ask them again."""
     pass_at: float | None = None
     """When silence passes it to the next deputy."""
     overdue: bool = False
@@ -104,7 +108,13 @@ class Question(Struct):
 
     @property
     def topic(self) -> str:
-        return str(self.label)
+        """It is in each line's id. The deadline tells it from a lost journal's question of that label."""
+        return f"{self.label}@{self.due:.3f}"
+
+
+def label_of(topic: str | None) -> int | None:
+    label, mark, _ = (topic or "").partition("@")
+    return int(label) if mark and label.isdecimal() and len(label) < 10 else None
 
 
 class ChatState(Struct):
@@ -119,6 +129,10 @@ class ChatState(Struct):
     """By person, the label of a question that has been their only one ever since it was put to them."""
     missed: set[str] = set()
     """Those who have answered nothing since a question closed without their answer."""
+    last_outcomes: dict[str, float] = {}
+    """By person, when they were last told what came of an answer."""
+    unconfirmed: set[int] = set()
+    """The labels of late answers that their askers aren't known to have."""
     away: dict[str, float] = {}
     """By person, until when."""
 

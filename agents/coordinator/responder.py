@@ -9,6 +9,7 @@ from sutler.agents.coordinator.owner_model import OwnerModel
 from sutler.agents.coordinator.questions import Questions
 from sutler.agents.coordinator.records import CONSULTATIONS, Consultation, Question
 from sutler.agents.coordinator.sampling import Sampling
+from sutler.agents.runtime.consulting import LATE_PAUSE
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
@@ -20,6 +21,8 @@ SENSING_SHARE = 0.5
 """The part of a deadline that may go on waiting for a cheap moment. The rest is the owner's, to answer in."""
 REPORT_LIFETIME = 1800.0
 """For how many seconds an owner's word on how busy they are stands in for a sensor."""
+FIRST_LATE_REPEAT = 3.0
+"""Seconds before a late answer is sent again. Each further pause is twice as long."""
 
 ConsultDialogue = Dialogue[Consultation]
 
@@ -51,16 +54,19 @@ class ConsultResponder(Responder[Consultation]):
         for label, dialogue in self.asked().items():
             if not questions.find(label):  # asked under journal format 1
                 questions.add(self._question(dialogue))
+        for label in questions.state.unconfirmed:
+            self._repeat_late_answer(label, FIRST_LATE_REPEAT)
 
     def asked(self) -> dict[int, ConsultDialogue]:
         """The questions that are with people, by label."""
         return {question.note.label: question for question in self.open.values() if question.note.label}
 
     def arrived(self, person: str, topic: str) -> None:
-        question = self._questions.open.get(topic)
-        if question:
-            self._questions.arrived(question, person)
-        if question and (dialogue := self.open.get(question.dialogue)) and not dialogue.note.arrived:
+        question = self._questions.about(topic)
+        if not question or question.label not in self._questions.open:
+            return
+        self._questions.arrived(question, person)
+        if (dialogue := self.open.get(question.dialogue)) and not dialogue.note.arrived:
             dialogue.note.arrived = self.context.clock()
             self.save(dialogue)
 
@@ -125,13 +131,32 @@ class ConsultResponder(Responder[Consultation]):
             return Declined("unknown")
         note.label, question.dialogue = question.label, self.key(dialogue)
         self._questions.save(question)
-        return question.answer or (WAIT if question.topic in self._questions.open else Declined("deadline"))
+        return question.answer or (WAIT if question.label in self._questions.open else Declined("deadline"))
 
     def _answered(self, question: Question, answer: Reply | Declined) -> None:
         """With no dialogue open, the answer is late, and waits in the question for the asker."""
         if dialogue := self.open.get(question.dialogue):
             dialogue.note.arrived = dialogue.note.arrived or self.context.clock()
             self.conclude(dialogue, answer)
+            if question.overdue and isinstance(answer, Reply):
+                self._questions.state.unconfirmed.add(question.label)
+                self._questions.save_state()
+                self._repeat_late_answer(question.label, FIRST_LATE_REPEAT)
+
+    def _repeat_late_answer(self, label: int, pause: float) -> None:
+        """Its asker seldom repeats itself, so we do, until it tells the outcome or is due to ask again."""
+
+        def repeat() -> None:
+            question = self._questions.find(label)
+            dialogue = self.find(question.dialogue) if question and not question.reported else None
+            if dialogue and (answer := dialogue.turns[0].reply) and pause < LATE_PAUSE:
+                self._send(dialogue.peer, dialogue.id, 0, answer)
+                self._repeat_late_answer(label, 2 * pause)
+            else:
+                self._questions.state.unconfirmed.discard(label)
+                self._questions.save_state()
+
+        self.context.after(pause, (self, "late", label), repeat)
 
     def _with_deputies(self) -> bool:
         """Whether the owner is away, so that what interrupting them costs is beside the point."""

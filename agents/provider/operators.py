@@ -8,7 +8,7 @@ from sutler.agents.provider.queries import BOOKED
 from sutler.agents.provider.records import Booking, in_slot
 from sutler.agents.provider.stock import Stock
 from sutler.agents.runtime.chat.operators import OperatorChat
-from sutler.agents.runtime.chat.orders import Order, find_resource, listed, read_quantity
+from sutler.agents.runtime.chat.orders import Order, TypedNames, find_resource, listed, read_quantity
 from sutler.agents.runtime.commands import Commands
 from sutler.protocols.control import Cancel, Issue, Restock, Return
 
@@ -55,6 +55,13 @@ class StoreChat(OperatorChat):
         assert isinstance(command, Issue | Return | Cancel)
         return self._describe(self._stock.bookings[command.booking])
 
+    def restated(self, order: Order) -> Order:
+        """A count from before a hand-over would bring back the units that have left."""
+        command = order.command
+        if isinstance(command, Restock) and command.change == "count":
+            return self._count(command.resource, command.quantity)
+        return order
+
     def _movement(self, verb: str, words: Sequence[str]) -> Order:
         """The quantity is fixed now, so that what is done is what was confirmed."""
         if len(words) not in (1, 2):
@@ -79,13 +86,16 @@ class StoreChat(OperatorChat):
     def _restock(self, verb: str, words: Sequence[str]) -> Order:
         if len(words) < 2:
             raise ValueError(f"give a resource and a quantity, as in: {verb} {self._example} 500")
-        number_last = words[-1][0].isdigit() and not self._find(words[1:])
+        number_last = words[-1].lstrip("+-")[:1].isdigit() and not self._find(words[1:])
         number, name = (words[-1], words[:-1]) if number_last else (words[0], words[1:])
         resource, units = self._resource(name), read_quantity(number, least=int(verb == "add"))
+        if verb == "count":
+            return self._count(resource, units)
         now = f"Until now, {self._level(resource)} "
-        if verb == "add":
-            return Order(Restock("add", resource, units), f"add {units} {resource} to the stock", now)
-        level = self._stock.level(resource)
+        return Order(Restock("add", resource, units), f"add {units} {resource} to the stock", now)
+
+    def _count(self, resource: str, units: int) -> Order:
+        now, level = f"Until now, {self._level(resource)} ", self._stock.level(resource)
         if level and (short := in_slot(level.reserved, "") - units) > 0:
             now += f"Bookings would be cut by {short}. "
         return Order(Restock("count", resource, units), f"set the count of {resource} to {units}", now)
@@ -95,7 +105,7 @@ class StoreChat(OperatorChat):
         return self.context.coalition.resources[0]
 
     def _find(self, words: Sequence[str]) -> str | None:
-        return find_resource(" ".join(words), Names(self.context.coalition.resources))
+        return find_resource(" ".join(words), TypedNames(self.context.coalition.resources))
 
     def _resource(self, words: Sequence[str]) -> str:
         return self._find(words) or Names(self.context.coalition.resources).match(" ".join(words))

@@ -1,15 +1,17 @@
 """The conversation with the owner and the deputies, in plain text."""
 
+from datetime import datetime
+
 from sutler.agents.coordinator.chat import parsing, targeting, wording
 from sutler.agents.coordinator.chat.targeting import Unclear
 from sutler.agents.coordinator.owner_model import OwnerModel
 from sutler.agents.coordinator.questions import Questions
-from sutler.agents.coordinator.records import Question
+from sutler.agents.coordinator.records import Question, label_of
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.files.spelling import tidy
 from sutler.agents.runtime.chat.contacts import Contacts, Utterance
 from sutler.agents.runtime.chat.wording import UNREADABLE, moment, short_name
-from sutler.agents.runtime.chat.words import is_unreadable
+from sutler.agents.runtime.chat.words import is_nod, is_thanks, is_unreadable
 from sutler.agents.runtime.context import Context
 from sutler.protocols.consult import Declined
 
@@ -36,17 +38,24 @@ class Chat:
         if message.said.reaction and not message.topic:
             return ""  # to something that was no question
         topic, text = "", tidy(message.said.text)
+        if self._is_courtesy(message, text):
+            return ""
         try:
             reply = self._aside(message, text)
             if not reply:
                 label, text = self._target(message, text)
-                topic = str(label)
+                topic = found.topic if (found := self._questions.find(label)) else ""
                 reply = self._answer(self._open(label, message), message, text)
         except Unclear as unclear:
             self._contacts.puzzle(message.sender, str(unclear))
             return topic
         self._contacts.say(message.sender, reply)
         return topic
+
+    def _is_courtesy(self, message: Utterance, text: str) -> bool:
+        """Whether it is thanks, or an "ok" that can only be for our news."""
+        idle = not message.topic and not self._questions.held_by(message.person)
+        return is_thanks(text) or (idle and is_nod(text))
 
     def _aside(self, message: Utterance, text: str) -> str | None:
         """The reply to anything that is no answer to a question."""
@@ -63,7 +72,7 @@ class Chat:
         if parsing.keyword(text) == "help":
             return wording.HELP
         if parsing.keyword(text) == "status":
-            return self._status(person)
+            return self._status(person, in_full=True)
         try:
             absence = parsing.absence(text)
         except ValueError as error:
@@ -93,8 +102,13 @@ class Chat:
         return f"You are away until {until}, or until you say: back. {rest}."
 
     def _target(self, message: Utterance, text: str) -> tuple[int, str]:
-        held = self._questions.held_by(message.person)
-        labels, rest = targeting.named(message, text, held, self._context.coalition.words)
+        held, words = self._questions.held_by(message.person), self._context.coalition.words
+        original = self._questions.about(message.topic)
+        if label_of(message.topic) and not original:
+            raise Unclear(f"That was an earlier question, which has closed. {self._status(message.person)}")
+        if message.said.corrects and original and original.answered_by == message.person:
+            return original.label, text  # an edit can't move an answer that was taken
+        labels, rest = targeting.named(message, text, held, words)
         if len(labels) == 1:
             return labels.pop(), rest
         if not held:
@@ -111,7 +125,7 @@ class Chat:
         question, status = self._questions.find(label), self._status(message.person)
         if not question or message.person not in question.holders:
             raise Unclear(f"#{label} is not open. {status}")
-        if question.topic in self._questions.open:
+        if question.label in self._questions.open:
             return question
         stands = (
             f": the answer was {wording.answer(question.answer)}, and it stands" if question.answer else ""
@@ -135,14 +149,16 @@ class Chat:
             self._questions.snooze(question, person)
             return f"I'll ask #{label} again later. You can answer it at any time until then."
         if keyword == "unknown":
-            if consult.required and (deputy := self._questions.hand_on(question, person)):
-                return f"#{label}: I'll ask {short_name(deputy)}."
+            asked = set(question.holders)
+            if consult.required and (other := self._questions.hand_on(question, person)):
+                return f"#{label}: I'll {'leave it to' if other in asked else 'ask'} {short_name(other)}."
             self._questions.answer(question, person, Declined("unknown"))
             return f"#{label}: I'll say that you don't know."
         if keyword:
             return self._questions.wording(question)
+        today = datetime.fromtimestamp(self._context.clock(), self._context.coalition.zone).date()
         try:
-            answer = parsing.answer(text, consult, words)
+            answer = parsing.answer(text, consult, words, today)
         except ValueError as error:
             raise Unclear(
                 f"I didn't follow that for #{label}: {error} (or say: later, don't know, help)"
@@ -150,7 +166,10 @@ class Chat:
         self._questions.answer(question, person, answer)
         return f"#{label}: {wording.answer(answer)}. Thank you."
 
-    def _status(self, person: str) -> str:
+    def _status(self, person: str, in_full: bool = False) -> str:
         held = self._questions.held_by(person)
-        listed = "\n".join(map(self._questions.wording, held[:QUESTIONS_LISTED]))
+        listed = "\n".join(
+            self._questions.wording(each) if in_full or person not in each.reached else wording.reminder(each)
+            for each in held[:QUESTIONS_LISTED]
+        )
         return f"{len(held)} open: {listed}" if held else "No question is open."

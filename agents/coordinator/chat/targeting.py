@@ -3,12 +3,14 @@
 from sutler.agents.coalition.words import Words
 from sutler.agents.coordinator.chat import parsing
 from sutler.agents.coordinator.questions import Questions
-from sutler.agents.coordinator.records import Question
+from sutler.agents.coordinator.records import Question, label_of
 from sutler.agents.runtime.chat.contacts import Contacts, Utterance
 from sutler.agents.runtime.chat.words import is_nod, yes_or_no
 
 CROSSING_TIME = 15.0
 """Seconds in which an answer may still be on its way to a question that has just closed."""
+PING_TIME = 2.0
+"""Seconds for which the reply to a ping, which follows the question, may lag behind an answer."""
 RECENT_LABELS = 10
 """So many numbers before an open question's may still be in a person's mind."""
 
@@ -20,8 +22,8 @@ class Unclear(Exception):
 def named(message: Utterance, text: str, held: list[Question], words: Words) -> tuple[set[int], str]:
     """The labels that a message names or points at, and its text without them. Two are a conflict."""
     said = message.said
-    pointed = {int(message.topic)} if message.topic and _is_label(message.topic) else set()
-    pointed = pointed or parsing.quoted_labels(said.quote)
+    label = label_of(message.topic)
+    pointed = {label} if label else parsing.quoted_labels(said.quote)
     if any(parsing.option(text, question.consult, words) for question in held):
         return pointed, text
     for numbered in parsing.split_label(text):
@@ -40,7 +42,7 @@ def _can_only_be_label(numbered: parsing.NumberedAnswer, held: list[Question], w
     number, rest = numbered.label, numbered.rest
     divisible = [question.label for question in held if question.consult.quantity]
     if numbered.trailing and divisible and yes_or_no(rest, words) == "yes":
-        if any(0 <= question.label - number < RECENT_LABELS for question in held):
+        if number and any(0 <= question.label - number < RECENT_LABELS for question in held):
             raise Unclear(
                 f"Is {number} a question or a quantity? Say: #{number} yes, or: #{divisible[0]} yes {number}"
             )
@@ -55,19 +57,20 @@ def _can_only_be_label(numbered: parsing.NumberedAnswer, held: list[Question], w
 def implied(message: Utterance, now: float, questions: Questions, contacts: Contacts) -> Question | None:
     """The question that a message which names none must be meant for."""
     person, said = message.person, message.said
-    question = questions.open.get(str(questions.state.alone.get(person)))
+    question = questions.open.get(questions.state.alone.get(person, 0))
     if not question or person not in question.holders or message.topic is not None or said.quote:
         return None
-    sent = question.holders[person]
+    sent, proof = question.holders[person], contacts.proof(person)
+    proof_is_due = proof == "receipt" or (proof == "ping" and now - sent > PING_TIME)
+    nod_may_acknowledge = (
+        question.overdue
+        or contacts.last_topic(person) != question.topic
+        or questions.state.last_outcomes.get(person, 0) > sent - CROSSING_TIME
+    )
     doubts = (
         questions.state.withdrawn > min(sent, now - CROSSING_TIME),
         said.written is not None and said.written < int(sent),  # a stamp may have whole seconds
-        person not in question.reached
-        and (contacts.sends_receipts(person) or person in questions.state.missed),
-        is_nod(said.text) and contacts.last_topic(person) != question.topic,
+        person not in question.reached and (proof_is_due or person in questions.state.missed),
+        is_nod(said.text) and nod_may_acknowledge,
     )
     return None if any(doubts) else question
-
-
-def _is_label(topic: str) -> bool:
-    return topic.isdecimal() and len(topic) < 10

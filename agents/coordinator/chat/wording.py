@@ -1,5 +1,6 @@
 """How questions and answers are put to people."""
 
+import re
 from datetime import tzinfo
 
 from sutler.agents.coordinator.records import Question
@@ -30,6 +31,12 @@ def question(asked: Question, now: float, zone: tzinfo | None) -> str:
     )
     choices = printable(", ".join(shown)) or _FREE_FORM[consult.kind]
     return f"#{asked.label} from {asked.asker}: {printable(consult.text)} {when}: {choices}."
+
+
+def reminder(asked: Question) -> str:
+    """Its first sentence, for someone who has had the rest."""
+    opening = re.split(r"(?<=[.?]) (?=[A-Z])(?![^(]*\))", printable(asked.consult.text))[0]
+    return f"#{asked.label} from {asked.asker}: {opening}"
 
 
 def answer(given: Reply | Declined) -> str:

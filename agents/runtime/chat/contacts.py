@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import get_args
+from typing import Literal, get_args
 from zlib import crc32
 
 from msgspec import Struct
@@ -16,19 +16,32 @@ FIRST_PAUSE = 15.0
 """Seconds before a line is repeated. Each further pause is twice as long."""
 REMEMBERED = 200
 """How many of a person's messages are known again when they are repeated or corrected."""
+REDELIVERY_TIME = 600.0
+"""A message that comes again after more seconds than this may be a new one, from a client that reuses ids."""
+STORED_TRIES = (0, 1, 4, 7)
+"""The copies that a server may keep for someone whose presence is unseen. A dead link may swallow any."""
 MAX_DEVICES = 20
 NEWS_LIFETIME = 24 * 3600.0
 PUZZLED_PER_MINUTE = 30
 
 
+Proof = Literal["receipt", "ping"]
+
+
+class Heard(Struct, array_like=True):
+    checksum: int
+    topic: str
+    time: float = 0.0
+
+
 class Contact(Struct):
-    heard: dict[str, tuple[int, str]] = {}
-    """By id, the checksum and the topic of their latest messages."""
+    heard: dict[str, Heard] = {}
+    """Their latest messages, by id."""
     device: str = ""
     """The full JID that was last heard from."""
     last_topic: str = ""
     """That of the last line that they were sent."""
-    sends_receipts: bool = False
+    proof: Proof | None = None
     subscribed: bool = False
 
 
@@ -130,9 +143,9 @@ class Contacts:
         """That of their most available device. None if they are offline or don't share their presence."""
         return min(self._devices.get(person, {}).values(), key=get_args(Show).index, default=None)
 
-    def sends_receipts(self, person: str) -> bool:
-        """If so, they can't have read a line that isn't known to have arrived."""
-        return self._contact(person).sends_receipts
+    def proof(self, person: str) -> Proof | None:
+        """How a line was last shown to have reached them, if one ever was."""
+        return self._contact(person).proof
 
     def last_topic(self, person: str) -> str:
         return self._contact(person).last_topic
@@ -142,7 +155,7 @@ class Contacts:
             case Said() if self._context.within_rate(person):
                 self._hear(sender, person, event)
             case Arrived(id, by_receipt) if self._take_proof(person, id):
-                self._edit(person).sends_receipts = by_receipt
+                self._edit(person).proof = "receipt" if by_receipt else "ping"
                 self.on_arrival(person, _topic_of(id))
             case Presence(show):
                 self._see(sender, person, show)
@@ -154,22 +167,29 @@ class Contacts:
         contact, checksum = self._edit(person), crc32(said.text.encode(errors="replace"))
         if said.wants_receipt and said.id:
             self._context.outbox.append((sender, Signal("received", said.id)))
-        if said.id in contact.heard and contact.heard[said.id][0] == checksum:
+        heard, now = contact.heard, self._context.clock()
+        if said.id in heard and heard[said.id].checksum == checksum:
+            if now - heard[said.id].time > REDELIVERY_TIME:
+                self.puzzle(
+                    sender, "I had that message before, and did nothing now. If it is new, say it again."
+                )
             return
         contact.device = sender if sender != person else contact.device
         topic = None
         if said.points_at is not None:
             self._take_proof(person, said.points_at)
-            topic = contact.heard.get(said.points_at, (0, _topic_of(said.points_at)))[1]
+            topic = heard[said.points_at].topic if said.points_at in heard else _topic_of(said.points_at)
         if said.corrects and not topic:
-            topic = contact.heard.get(said.corrects, (0, ""))[1]
+            topic = heard[said.corrects].topic if said.corrects in heard else ""
+        if not self._devices.get(person):  # this is the only sign that they are back
+            self._repeat_soon(person, after_tries=2)
         topic = self.on_message(Utterance(person, sender, said, topic))
-        if said.corrects in contact.heard and topic:
-            contact.heard[said.corrects] = (contact.heard[said.corrects][0], topic)
+        if said.corrects in heard and topic:
+            heard[said.corrects].topic = topic
         if said.id:
-            contact.heard[said.id] = (checksum, topic)
-        if len(contact.heard) > REMEMBERED:
-            del contact.heard[next(iter(contact.heard))]
+            heard[said.id] = Heard(checksum, topic, now)
+        if len(heard) > REMEMBERED:
+            del heard[next(iter(heard))]
 
     def _see(self, sender: str, person: str, show: Show | None) -> None:
         devices = self._devices.setdefault(person, {})
@@ -180,11 +200,15 @@ class Contacts:
         elif len(devices) < MAX_DEVICES:
             devices[sender] = show
             self._edit(person).device = sender
-            for id, line in self._owed.items():
-                if line.person == person:  # soon, but after the receipt for any copy that the server kept
-                    line.tries = 1
-                    self._context.after(2, (self, id), partial(self._send, id))
+            self._repeat_soon(person)
         self.on_presence(person)
+
+    def _repeat_soon(self, person: str, after_tries: int = -1) -> None:
+        """Soon, but after the receipt for any copy that the server kept."""
+        for id, line in self._owed.items():
+            if line.person == person and line.tries > after_tries:
+                line.tries = 1
+                self._context.after(2, (self, id), partial(self._send, id))
 
     def _take_proof(self, person: str, id: str) -> bool:
         if id not in self._owed or self._owed[id].person != person:
@@ -205,12 +229,11 @@ class Contacts:
         address = line.person
         if devices and len(devices) == 1:
             [address] = devices
-        elif line.tries % 2 and contact.device:
+        elif contact.device and (line.tries % 2 or (not line.tries and contact.proof != "receipt")):
             address = contact.device
         offline = devices == {}
-        self._context.outbox.append(
-            (address, Line(line.text, id, confirm=True, store=not (offline and line.stored)))
-        )
+        store = line.tries in STORED_TRIES if devices is None else not (offline and line.stored)
+        self._context.outbox.append((address, Line(line.text, id, confirm=True, store=store)))
         self._context.after(FIRST_PAUSE * 2 ** min(line.tries, 10), (self, id), partial(self._send, id))
         line.tries, line.stored, contact.last_topic = line.tries + 1, offline, _topic_of(id)
 

@@ -12,6 +12,7 @@ delivered twice. One that is typed twice has a new id, so an order that anyone g
 `again` in place of a yes. The proposal, the change and the memory of it are all one transaction.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar
@@ -23,7 +24,7 @@ from sutler.agents.files.text import printable
 from sutler.agents.runtime.chat import wording
 from sutler.agents.runtime.chat.contacts import Contacts, Utterance
 from sutler.agents.runtime.chat.orders import Order
-from sutler.agents.runtime.chat.words import is_nod, is_unreadable, yes_or_no
+from sutler.agents.runtime.chat.words import is_nod, is_thanks, is_unreadable, yes_or_no
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.journal import Schema
 from sutler.protocols.errors import BadInput
@@ -33,6 +34,7 @@ PROPOSAL_LIFETIME = 3600.0
 REPEAT_WINDOW = 12 * 3600.0
 """For so many seconds, the same order needs `again`."""
 DONE_KEPT = 200
+_COMMAND = re.compile(r"(?:(?:please|pls|we|i),? )*(.+?)[:,]?(?: (.*))?", re.IGNORECASE)
 
 
 class Proposal(Struct):
@@ -78,6 +80,10 @@ class OperatorChat(ABC):
     def carry_out(self, person: str, order: Order) -> str:
         """The result is how things then stand. Raises `BadInput` before any change."""
 
+    def restated(self, order: Order) -> Order:
+        """The order with the remark that it would get now, if it must be confirmed anew when that changes."""
+        return order
+
     def admit(self, operators: Collection[str]) -> None:
         self.contacts.admit(operators)
         for person in self._proposals.keys() - operators:
@@ -103,7 +109,7 @@ class OperatorChat(ABC):
                 self._reply(message, "Nothing was changed.")
         if answer:
             return self._answer(message, proposal, answer)
-        return self._command(message, text) if text else ""
+        return self._command(message, text) if text and not is_thanks(text) else ""
 
     def _read_answer(self, text: str) -> str | None:
         """A no may go on to say why, since it changes nothing."""
@@ -117,7 +123,8 @@ class OperatorChat(ABC):
             return self._puzzled(message, wording.UNREADABLE)
         if len(text) > MAX_LENGTH:
             return self._puzzled(message, f"That is too long for me. {self.help}")
-        verb, *words = (text.rstrip(" .!?") or "help").split()
+        parts = _COMMAND.fullmatch(text.rstrip(" .!?"))
+        verb, words = (parts[1], (parts[2] or "").split()) if parts else ("help", [])
         try:
             found = self.help if fold(verb) == "help" else self.read(message.person, fold(verb), words)
         except (ValueError, BadInput) as error:
@@ -149,7 +156,8 @@ class OperatorChat(ABC):
             who = "You" if done.person == person else wording.short_name(done.person)
             when = wording.moment(done.time, now, self.context.coalition.zone)
             text = (
-                f"{who} did this already, at {when}: {order.summary}. To do it a second time, reply: again."
+                f"{who} did this already, at {when}: {order.summary}. {order.remark}"
+                "To do it a second time, reply: again."
             )
         else:
             text = f"{order.summary[0].upper()}{order.summary[1:]}? {order.remark}Reply yes or no."
@@ -165,12 +173,14 @@ class OperatorChat(ABC):
                 )
             return ""
         order = proposal.order
-        if answer == "no":
+        if answer == "no" and message.topic in (None, "", proposal.topic):
             self._close(person)
             self._reply(message, f"Not done: {order.summary}.")
             return proposal.topic
         if not self._meant_for(message, proposal):
             return self._propose(person, order, "To be sure: ")
+        if (restated := self.restated(order)) != order:
+            return self._propose(person, restated, "Things have changed since I asked. ")
         if answer != "again" and self._same(order):
             return self._propose(person, order)
         self._close(person)

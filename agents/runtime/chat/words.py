@@ -10,6 +10,7 @@ from sutler.agents.runtime.core import ENCRYPTED
 _NODS = {"ok", "okay", "k", "fine", "sure", "alright", "all right", "👍", "👌", "✅", "✔"}
 _YES = {"yes", "y", "yeah", "yep", "yup", "approve", "approved", "agreed", "go ahead", *_NODS}
 _NO = {"no", "n", "nope", "deny", "denied", "refuse", "refused", "reject", "rejected", "👎", "❌"}
+_THANKS = {"thanks", "thank you", "thx", "many thanks", "thanks a lot", "🙏"}
 _COURTESIES = re.compile(r"\b(please|pls|thanks|thank you)\b")
 _ORNAMENTS = re.compile('[\ufe0f\U0001f3fb-\U0001f3ff.,!"。！،]')
 """Punctuation, and an emoji's style and skin tone. A question mark is no ornament."""
@@ -39,6 +40,15 @@ def yes_or_no(text: str, own: Words) -> Literal["yes", "no"] | None:
 def is_nod(text: str) -> bool:
     """Whether the text, like "ok", may only acknowledge whatever was said last."""
     return bool(phrases := _phrases(text)) and phrases <= _NODS
+
+
+def is_thanks(text: str) -> bool:
+    """Whether the text is a courtesy and no more, and so needs no reply."""
+    return _bare(text) in _THANKS
+
+
+def mentions_yes(text: str, own: Words) -> bool:
+    return not {"yes", *map(_bare, own.yes)}.isdisjoint(_bare(text).split())
 
 
 def is_unreadable(text: str) -> bool:

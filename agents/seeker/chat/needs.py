@@ -7,21 +7,20 @@ before it, unless two attributes have it.
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.dates import in_zone, read_date, read_moment
 from sutler.agents.files.spelling import Names, fold, suggest
 from sutler.agents.files.text import quoted
-from sutler.agents.runtime.chat.orders import find_resource, read_quantity
+from sutler.agents.runtime.chat.orders import TypedNames, find_resource, read_quantity, spell_out_day
 from sutler.agents.runtime.narration import spell, spell_facts
 from sutler.protocols.tasks import URGENCY, Task
 
 LONGEST_PHRASE = 8
 _FILLERS = {"a", "an", "and", "at", "for", "from", "in", "of", "on", "please", "priority", "the", "to", "x"}
 _SEPARATORS = re.compile(r"=|[,;](?!\d)|(?<!\d)[,;]|:(?!\d\d)|(?<!\d):")
-_DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 
 Field = tuple[str, bool]
 """A name, and whether it is an attribute's rather than a task's own field."""
@@ -43,8 +42,11 @@ def read_need(text: str, coalition: Coalition, now: float) -> Task:
     task = Task("new", facts=facts, **own)
     if task.deadline and task.deadline.timestamp() <= now:
         raise ValueError(f"the deadline, {task.deadline:%Y-%m-%d %H:%M}, has passed")
-    if task.until and not any(coalition.attributes[name].kind == "date" for name in facts):
+    days = [str(value) for name, value in facts.items() if coalition.attributes[name].kind == "date"]
+    if task.until and not days:
         raise ValueError("a loan needs its first day as well as its last")
+    if task.until and task.until.isoformat() < min(days):
+        raise ValueError(f"the loan would end on {task.until}, before it starts on {min(days)}")
     return task
 
 
@@ -61,8 +63,10 @@ def describe_need(task: Task) -> str:
 class _Reader:
     def __init__(self, coalition: Coalition, today: date) -> None:
         self._coalition, self._today = coalition, today
-        self._attributes, self._resources = coalition.attributes, Names(coalition.resources)
-        self._values = {name: Names(each.values) for name, each in self._attributes.items() if each.values}
+        self._attributes, self._resources = coalition.attributes, TypedNames(coalition.resources)
+        self._values = {
+            name: TypedNames(each.values) for name, each in self._attributes.items() if each.values
+        }
         self._dates = [name for name, each in self._attributes.items() if each.kind == "date"]
 
     def next(self, words: Sequence[str]) -> tuple[Field | None, Any, list[str]]:
@@ -113,12 +117,10 @@ class _Reader:
     def _reader(self, name: str) -> tuple[Field, Callable[[str], Any]] | None:
         if known := Names(self._attributes).find(name):
             attribute = self._attributes[known]
+            if known in self._values:
+                return (known, True), self._values[known].match
             return (known, True), lambda text: attribute.read(
-                self._dated(text)
-                if attribute.kind == "date"
-                else _one_word(text)
-                if not attribute.values
-                else text
+                self._dated(text) if attribute.kind == "date" else _one_word(text)
             )
         own: dict[str, tuple[str, Callable[[str], Any]]] = {
             "by": ("deadline", self._deadline),
@@ -135,12 +137,11 @@ class _Reader:
         return in_zone(read_moment(self._dated(text)), self._coalition.zone)
 
     def _dated(self, text: str) -> str:
-        first, _, rest = text.partition(" ")
-        if fold(first) not in _DAYS_AHEAD:
-            return text
-        return f"{self._today + timedelta(_DAYS_AHEAD[fold(first)])} {rest}".strip()
+        return spell_out_day(text, self._today)
 
     def _complaint(self, word: str, rest: Sequence[str]) -> str:
+        if self._dates and re.fullmatch(r"\d+([-/.])\d+\1\d+", word):
+            read_date(word)  # it says what is wrong
         if re.fullmatch(r"[-\d.,]+", word):
             return f"{quoted(word)} is no quantity, which is a whole number from 1"
         name, *values = [*_SEPARATORS.sub(" ", word).split(), *rest] or [word]

@@ -80,15 +80,23 @@ class TaskNews:
             return describe(record)
         events = [text for _, text in _after(watch.told.event, record.events)]
         watch.told = _told(record)
-        over = record.released or sum(each.received for each in record.holdings) >= record.task.quantity
-        self._table.put(record.task.id, watch, live=not over)
-        if over:
-            del self._watches[record.task.id]
+        self._table.put(record.task.id, watch, live=True)
+        if _is_over(record):
+            self._end(record.task.id)
         return describe(record, events)
+
+    def _end(self, task: str) -> None:
+        self._table.put(task, self._watches.pop(task), live=False)
 
     def _send(self, person: str) -> None:
         marked = [task for task in self._marked.pop(person, {}) if task in self._watches]
-        records = [self._tasks.find(task) for task in marked] if person in self._contacts.people else []
+        records = []
+        for record in map(self._tasks.find, marked):
+            told_all = _is_over(record) and _told(record) == self._watches[record.task.id].told
+            if told_all or person not in self._contacts.people:
+                self._end(record.task.id)
+            else:
+                records.append(record)
         # A task that is asking round will soon be at rest, or have someone to wait for.
         quiet = [record for record in records if record.finished is not None or record.remark]
         due = [record for record in quiet if _told(record) != self._watches[record.task.id].told]
@@ -104,9 +112,14 @@ class TaskNews:
 def describe(record: TaskRecord, events: Sequence[str] = ()) -> str:
     result = task_result(record, "", may_move=False)
     sentences = [f"{result.id} ({result.quantity} {result.resource}): {_state(result)}"]
-    sentences += [_booking(booking) for booking in result.bookings if booking.quantity]
+    kept = [each for each in result.bookings if (each.handed_over if record.released else each.quantity)]
+    sentences += map(_booking, kept)
     sentences += [*events, *([result.why] if result.shortfall else [])]
     return printable("; ".join(filter(None, sentences)).rstrip(".") + ".")
+
+
+def _is_over(record: TaskRecord) -> bool:
+    return bool(record.released) or sum(each.received for each in record.holdings) >= record.task.quantity
 
 
 def _state(result: TaskResult) -> str:

@@ -54,9 +54,7 @@ class FieldChat(OperatorChat):
                 record = self._task(words)
                 if record.released:
                     raise ValueError(f"{record.task.id} was cancelled already")
-                loose = sum(holding.loose for holding in record.holdings)
-                remark = f"The {loose} that are booked would go back. " if loose else ""
-                return Order(GiveBack(record.task.id), f"cancel {_named(record)}", remark)
+                return _cancellation(record)
             case "firm", _:
                 record = self._task(words)
                 return Order(Firm(record.task.id), f"keep {_named(record)} where it is booked")
@@ -77,6 +75,11 @@ class FieldChat(OperatorChat):
         self.news.watch(task.id, person)
         return f"It is task {task.id}, and I'll tell you what comes of it."
 
+    def restated(self, order: Order) -> Order:
+        if isinstance(order.command, GiveBack):
+            return _cancellation(self._tasks.find(order.command.task))
+        return order
+
     def _need(self, text: str) -> Order:
         written = read_need(text, self.context.coalition, self.context.clock())
         [task] = without_secrets([written], self._scheduler.config.setting)
@@ -91,6 +94,10 @@ class FieldChat(OperatorChat):
         held = [holding for holding in record.holdings if not holding.former and not holding.returning]
         due = sum(holding.held - holding.received for holding in held)
         sent = sum(max(0, holding.handed_over - holding.received) for holding in held)
+        if due and not (counted or sent) and any(holding.handed_over for holding in held):
+            raise ValueError(
+                f"all that was handed over for {record.task.id} has arrived. If more has, say how many"
+            )
         units = read_quantity(words[-1]) if counted else sent or due
         if not 0 < units <= due:
             raise ValueError(f"{record.task.id} has {due} left to receive")
@@ -101,6 +108,12 @@ class FieldChat(OperatorChat):
         text, find = " ".join(words), self._tasks.find_alike
         short = PREFIX + text.lower().removeprefix(PREFIX).strip(" #")
         return find(text) or find(short) or self._tasks.find(text)
+
+
+def _cancellation(record: TaskRecord) -> Order:
+    loose = sum(holding.loose for holding in record.holdings)
+    remark = f"The {loose} that are booked would go back. " if loose else ""
+    return Order(GiveBack(record.task.id), f"cancel {_named(record)}", remark)
 
 
 def _named(record: TaskRecord) -> str:

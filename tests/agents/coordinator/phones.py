@@ -28,8 +28,10 @@ class Asker(Core):
     def apply_config(self):
         pass
 
-    def ask(self, about, value=100, deadline=600, required=True, **fields):
-        consult = Consult("May I?", ["yes", "no"], value, deadline, required, **fields)
+    def ask(
+        self, about, text="May I?", options=("yes", "no"), value=100, deadline=600, required=True, **fields
+    ):
+        consult = Consult(text, list(options), value, deadline, required, **fields)
         return self.consulter.ask("olga", consult, about)
 
 

@@ -1,13 +1,14 @@
 """Parts, reasons, outcomes, deputies, late answers, and what an answer is for."""
 
 import sqlite3
+from datetime import datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sutler.agents.coordinator.records import CONSULTATIONS
-from sutler.agents.runtime.chat.events import Presence, Said, Subscribe
+from sutler.agents.runtime.chat.events import Arrived, Presence, Said, Subscribe
 from sutler.agents.runtime.journal import Journal
 from sutler.protocols.consult import Declined, Reply
 from sutler.protocols.errors import BadInput
@@ -38,6 +39,11 @@ def deputised(tmp_path):
         ("#1 no because of the flood", Reply("no", reason="because of the flood")),
         ("no, we have only 1", Reply("no", reason="we have only 1")),
         ("No, thanks", NO),
+        ("no, we are fine", Reply("no", reason="we are fine")),
+        *(
+            (text, None)
+            for text in ["yes 1.000", "#1 no, #2 yes", "#1 no, #2 no", "No. 1 yes", "No, I mean yes"]
+        ),
         *((text, None) for text in ["yes 501", "yes 0", "yes 2.5", "yes 1", "yes 200 tomorrow", "no 200"]),
         *((text, None) for text in ["Yes but only in the morning", "no problem", "no, go ahead"]),
     ],
@@ -248,9 +254,10 @@ def test_a_former_deputy_is_no_longer_heard_owed_or_shown_our_presence(deputised
 @given(
     st.lists(
         st.sampled_from(["ask", "yes", "#1 yes", "#2 no", "repeat", "edit", "wait", "read"]), max_size=12
-    )
+    ),
+    st.sampled_from(["yes", "#1 yes", "#2 yes", "#3 no"]),
 )
-def test_a_repeat_or_an_edit_of_an_answer_never_answers_anything(tmp_path_factory, steps):
+def test_a_repeat_or_an_edit_of_an_answer_never_answers_anything(tmp_path_factory, steps, edit):
     stage, answer = Phones(tmp_path_factory.mktemp("chat")), None
     for number, step in enumerate(["ask", *steps]):
         before = len(stage.asker.answers)
@@ -262,7 +269,7 @@ def test_a_repeat_or_an_edit_of_an_answer_never_answers_anything(tmp_path_factor
             stage.read()
         elif step in ("repeat", "edit"):
             if answer:
-                stage.do(answer if step == "repeat" else Said("yes", f"e{number}", corrects=answer.id))
+                stage.do(answer if step == "repeat" else Said(edit, f"e{number}", corrects=answer.id))
             assert len(stage.asker.answers) == before
         else:
             stage.do(said := Said(step, str(number)))
@@ -298,3 +305,102 @@ def test_a_restored_journal_reuses_no_number(stage):
         labels.append(stage.read()[0].split()[0])
         stage.write("yes"), stage.run(seconds=1)
     assert labels == ["#1", "#2", "#29"]
+
+
+@pytest.mark.parametrize(
+    ("text", "part"),
+    [
+        ("Yes, 60 water tanks", 60),
+        ("yes 1,200 water-tank only", 1200),
+        ("yes 60 pumps", 0),
+        ("yes 60 today", 0),
+    ],
+)
+def test_a_part_may_name_what_is_counted_and_nothing_else(stage, text, part):
+    stage.consult(text="crew asks for 5000 water-tank, urgent priority.", quantity=5000)
+    stage.write(text)
+    assert stage.asker.answers == ([("a", Reply("yes", part))] if part else [])
+
+
+def test_a_fact_may_be_typed_without_accents_and_a_date_as_tomorrow(stage):
+    stage.consult("a", options=["abri", "évacuation"]), stage.consult("b", options=[], kind="date")
+    assert "use one of abri" in stage.write("#1 yes")
+    stage.write("#1 Evacuation"), stage.write("#2 tomorrow")
+    tomorrow = datetime.fromtimestamp(stage.now + 86400, stage.coalition.zone).date()
+    assert stage.asker.answers == [("a", Reply("évacuation")), ("b", Reply(str(tomorrow)))]
+
+
+def test_a_second_yes_is_not_for_a_question_that_no_ping_has_confirmed(stage):
+    stage.consult("a")
+    stage.do(Arrived(stage.take(OWNER)[0].id, by_receipt=False)), stage.write("yes")
+    stage.consult("b"), stage.run(seconds=5)
+    assert "Which question" in stage.write("yes")
+    assert stage.asker.answers == [("a", YES)]
+
+
+def test_ok_to_an_outcome_or_to_the_time_being_up_approves_nothing(stage):
+    first = stage.consult("a")
+    stage.write("yes"), stage.asker.consulter.report(first, "Booked."), stage.consult("b"), stage.read()
+    assert "Which question" in stage.write("ok thanks")
+    assert stage.write("thanks") == "" and stage.write("no") == "#2: no. Thank you."
+    assert stage.write("👍") == ""
+    stage.run(seconds=60), stage.consult("c", late=1000), stage.run(seconds=601), stage.read()
+    assert "Which question" in stage.write("ok") and not stage.asker.late
+
+
+def test_a_reply_to_a_lost_journals_question_is_not_for_todays(tmp_path_factory):
+    lost, stage = (Phones(tmp_path_factory.mktemp("journal")) for _ in range(2))
+    lost.consult(), stage.run(seconds=1), stage.consult()
+    assert "earlier question" in stage.write("👍", points_at=lost.read()[0].id, reaction=True)
+    assert not stage.asker.answers
+
+
+def test_insisting_on_a_closed_question_is_not_for_the_one_listed_beside_it(stage):
+    stage.consult("a"), stage.consult("b", text="May I? It is raining."), stage.read(), stage.write("#1 no")
+    stands = stage.write("#1 yes")
+    assert stands.endswith("1 open: #2 from yard: May I?") and "raining" in stage.write("status")
+    assert "Which question" in stage.write("yes", points_at="~line", quote=f"> {stands}")
+    assert stage.asker.answers == [("a", NO)]
+
+
+def test_a_deputy_who_does_not_know_leaves_an_approval_to_the_owner(deputised):
+    deputised.consult(), deputised.run(seconds=310)
+    assert deputised.write("don't know", DEPUTY) == "#1: I'll leave it to olga-phone."
+    deputised.write("#1 yes")
+    assert deputised.asker.answers == [("a", YES)]
+
+
+def test_later_outlasts_a_restart(stage):
+    stage.consult(), stage.read(), stage.write("later"), stage.restart("olga")
+    stage.run(seconds=299)
+    assert stage.read() == []
+    stage.run(seconds=2)
+    assert stage.read()[0].startswith("#1 from yard")
+
+
+def test_few_copies_pile_up_for_someone_whose_presence_is_unseen_and_a_word_brings_one(stage):
+    stage.consult(deadline=86400), stage.run(seconds=80000)
+    assert sum(line.store for line in stage.take(OWNER)) == 4
+    stage.write("help"), stage.run(seconds=2)
+    assert stage.read()[0].startswith("#1 from yard")
+
+
+def test_an_id_that_comes_again_much_later_is_not_dropped_in_silence(stage):
+    stage.consult("a"), stage.write("yes", id="1"), stage.run(seconds=86400), stage.consult("b"), stage.read()
+    assert "say it again" in stage.write("yes", id="1")
+    assert stage.asker.answers == [("a", YES)]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_late_yes_that_is_lost_on_the_way_comes_within_seconds(stage, restart):
+    id = stage.consult(late=86400)
+    stage.run(seconds=605)
+    asker = stage.cores.pop("yard")
+    stage.write("yes")
+    stage.cores["yard"] = asker
+    if restart:
+        stage.restart("olga")
+    stage.run(seconds=5)
+    assert asker.late == [("a", YES)]
+    asker.consulter.report(id, "Booked."), stage.run(seconds=20)
+    assert asker.late == [("a", YES)] and not stage.cores["olga"].questions.state.unconfirmed

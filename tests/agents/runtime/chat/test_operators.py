@@ -260,6 +260,8 @@ def read(tmp_path_factory):
         ("weight 5 200 water priority low", ("water", 200, "low", {"weight": 5})),
         ("2 boats tomorrow place=low", ("boat", 2, "routine", {"place": "low", "day": "2027-03-02"})),
         ("boat day 4 March 2027 3", ("boat", 3, "routine", {"day": "2027-03-04"})),
+        ("3 Water-tanks vatomandrý", ("water tanks", 3, "routine", {"place": "Vatomandry"})),
+        ("boat monday", ("boat", 1, "routine", {"day": "2027-03-08"})),
         ("tomorrow 3 boats", ("boat", 3, "routine", {"day": "2027-03-02"})),
         ("day tomorrow 3 boats", ("boat", 3, "routine", {"day": "2027-03-02"})),
     ],
@@ -288,9 +290,40 @@ def test_deadlines_and_spans(read):
         ("5 water by 08:00", "has passed"),
         ("boat until tomorrow", "first day"),
         ("5 water day 03/04/2027", "ambiguous"),
+        ("boat 03/04/2027", "ambiguous"),
+        ("boat friday until tomorrow", "before it starts"),
         ("200", "say what is needed"),
     ],
 )
 def test_a_doubtful_need_is_not_guessed_at(read, text, problem):
     with pytest.raises(ValueError, match=problem):
         read(text)
+
+
+def test_a_count_is_confirmed_anew_if_units_have_left_meanwhile(field):
+    field.order("crew", "need 100 sandbags"), field.say("yard", "count sandbags 290")
+    field.order("yard", "issue 1", BEN)
+    assert "changed since I asked" in field.say("yard", "yes") and field.on_hand() == 200
+    assert "290 on hand" in field.say("yard", "yes")
+
+
+def test_received_twice_records_only_what_was_handed_over(field):
+    field.order("crew", "need 200 sandbags"), field.order("yard", "issue 1 150", BEN), field.news()
+    assert "150 received" in field.order("crew", "received 1")
+    assert "say how many" in field.say("crew", "received 1")
+
+
+def test_a_task_is_over_whoever_records_its_arrival(field):
+    field.order("crew", "need 100 sandbags"), field.order("yard", "issue 1", BEN), field.news()
+    field.order("crew", "received chat1", BEN)
+    assert field.news() == [] and "no task" in field.say("crew", "where")
+    field.order("crew", "need 5 sandbags"), field.news()
+    assert field.order("crew", "cancel 2") == "Done. chat2 (5 sandbags): cancelled."
+
+
+def test_a_no_to_an_earlier_proposal_and_thanks_leave_the_present_one(field):
+    field.say("crew", "Please, we need 5 sandbags")
+    earlier = field.lines[0].id
+    assert "Ask for 7 sandbags" in field.say("crew", "need: 7 sandbags")
+    assert "To be sure" in field.say("crew", "no", points_at=earlier)
+    assert field.say("crew", "Thanks!") == "" and "task chat1" in field.say("crew", "yes")
