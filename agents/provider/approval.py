@@ -118,18 +118,31 @@ class Approvals:
         seen = approval.terms.facts if approval else {}
         return next((name for name in seen if name not in record.facts and name in attributes), None)
 
+    def allows(self, dialogue: RequestDialogue, found: Assessment) -> bool:
+        """Whether a yes stands, given on all the facts that the rules now want the owner to see."""
+        approval = self._table.get(task_of(dialogue)) if dialogue.note.approved else None
+        shown = {name for rule in found.verdict.rules for name in rule.show}
+        return dialogue.note.approved and (not approval or shown <= approval.terms.facts.keys())
+
     def ask(self, dialogue: RequestDialogue, found: Assessment) -> None:
         record, coalition, task = dialogue.note, self._context.coalition, task_of(dialogue)
         coordinator = self._allocator.config.coordinator
         assert coordinator, "the file is refused if a rule asks and no one can be asked"
         if earlier := self._table.get(task):
-            self._forget(task, earlier, "has changed its request, so a new question follows")
+            self._forget(task, earlier, "needs a new approval, so a question follows")
+        _apply(None, record)
+        stock, whole = self._allocator.stock, self._allocator.assess_if_all_free(record).verdict
+        reasons = (found.verdict.reason, whole.reason if whole.effect == "ask" else None)
+        free = min(stock.free(record.resource, slot) for slot in found.slots)
         unasked = self._allocator.assess(replace(record, denied=True), record.resource)
         text = wording.question(
             self._name(dialogue.peer),
             record,
-            found.verdict.reason,
-            free=min(self._allocator.stock.free(record.resource, slot) for slot in found.slots),
+            " ".join(dict.fromkeys(filter(None, reasons))),
+            free=free,
+            may_press=free < record.quantity
+            and bool(record.ticket)
+            and any(not booking.firm for booking in stock.loose_bookings(record.resource)),
             permitted=unasked.units if unasked.outcome == "permit" else 0,
             rivals=self._rivals(task, record),
         )
@@ -148,7 +161,11 @@ class Approvals:
         """The request can wait no longer, and not even the coordinator has replied."""
         if earlier := self._table.get(task_of(dialogue)):
             self._forget(task_of(dialogue), earlier, "has changed its request")
-        self._begin(dialogue, Approval(dialogue.note.consult, dialogue.peer, _terms(dialogue.note)))
+        record = dialogue.note
+        approval = Approval(record.consult, dialogue.peer, _terms(record))
+        if self.consulter.leave_open(record.consult):
+            approval.overdue, record.consult = True, ""
+        self._begin(dialogue, approval)
 
     def spend(self, dialogue: RequestDialogue, units: int) -> None:
         """The request is decided, and so many units are set aside for it."""

@@ -16,6 +16,7 @@ def question(
     request: RequestRecord,
     reason: str | None,
     free: int,
+    may_press: bool,
     permitted: int,
     rivals: Sequence[tuple[str, RequestRecord]],
 ) -> str:
@@ -24,7 +25,8 @@ def question(
     head = f"{seeker} ({request.organisation}) asks for {request.quantity} {request.resource}"
     stock = "Our stock is unlimited." if free >= MAX_QUANTITY else f"We have {free} free."
     share = f" Even with a no they get {permitted}." if permitted else ""
-    pressing = " A yes has other tasks asked to make room." if request.press else ""
+    verb = "has" if request.press else "may have"
+    pressing = f" A yes {verb} other tasks asked to make room." if request.press or may_press else ""
     situation = f", {request.priority} priority. {stock}{share}{pressing}{_waiting(rivals)} "
     ending = " Do you approve?"
     room = MAX_TEXT - len(head + situation + ending)

@@ -16,7 +16,9 @@ from sutler.protocols.moves import MAX_TEXT, Move, Release
 IN_TIME = 0.9
 """The share of a dialogue's time-out that a person gets, leaving the rest for the answer to travel."""
 LATE_PAUSE = 600.0
-"""Seconds between repeats while a late answer is awaited. They matter only if that answer gets lost."""
+"""Seconds between repeats while a late answer is awaited. The coordinator repeats that answer itself."""
+DOWN_PAUSE = 30.0
+"""The same, while the coordinator doesn't reply at all."""
 
 
 class ConsultRecord(Struct):
@@ -25,6 +27,8 @@ class ConsultRecord(Struct):
     deadline: float
     sequel: str = ""
     """The id of the dialogue that waits for a late answer to this one."""
+    overdue: bool = False
+    """Whether it was left open past its deadline, so that any answer is late."""
 
 
 CONSULTS = dialogue_schema("consults", CONSULT, ConsultRecord)
@@ -67,15 +71,32 @@ class ConsultOpener(Opener[ConsultRecord]):
         self.extend_wait(self.begin(self.table[id].peer, news, ConsultRecord("", news.deadline)))
 
     def awaits_late_answer(self, id: str) -> bool:
-        return self.table[id].note.sequel in self.open
+        note = self.table[id].note
+        return note.sequel in self.open or (note.overdue and id in self.open)
+
+    def leave_open(self, id: str) -> bool:
+        """Stop waiting for a coordinator that hasn't replied. The result is whether a late answer may come.
+
+        If so the consult is still repeated, and reaches the owner whenever the coordinator is back.
+        """
+        dialogue = self.open.get(id)
+        if not dialogue or not _consult(dialogue).late or dialogue.note.overdue:
+            return False
+        dialogue.note.overdue, dialogue.note.deadline = True, _consult(dialogue).late
+        self.extend_wait(dialogue)
+        self.repeat_now(dialogue)
+        return True
 
     def release(self, id: str) -> None:
         """Withdraw the question, whether or not its deadline has passed."""
         super().release(self.table[id].note.sequel or id)
 
     def delayed(self, dialogue: Dialogue[ConsultRecord], promised: bool) -> None:
-        if promised and _consult(dialogue).follows:
+        consult = _consult(dialogue)
+        if promised and consult.follows:
             self.context.after(LATE_PAUSE, dialogue.id, self.connected)  # in place of the usual repeat
+        elif not promised and (dialogue.note.overdue or (consult.follows and not consult.outcome)):
+            self._repeat_after(dialogue, DOWN_PAUSE, DOWN_PAUSE)
         if not promised and not self._warned:
             self.context.log.warning(
                 "%s is slow to reply: is it running, and does it serve us?", dialogue.peer
@@ -103,7 +124,10 @@ class ConsultOpener(Opener[ConsultRecord]):
         elif dialogue.note.about:
             if consult.late and reply == Declined("deadline") and dialogue.turns[-1].move != Release():
                 self._await_late_answer(dialogue)
-            self._answered(dialogue.note.about, reply)
+            if not dialogue.note.overdue:
+                self._answered(dialogue.note.about, reply)
+            elif isinstance(reply, Reply):
+                self._answered_late(dialogue.note.about, reply)
         elif listener := self.listeners.pop(dialogue.id, None):
             listener(reply)
 
@@ -111,6 +135,13 @@ class ConsultOpener(Opener[ConsultRecord]):
         if fault:
             self.context.log.warning("%s %s", dialogue.peer, fault)
         self.replied(dialogue, Declined("deadline"))
+
+    def _abandon(self, dialogue: Dialogue[ConsultRecord], fault: str | None) -> None:
+        out_of_time = dialogue.due is not None and self.context.clock() >= dialogue.due
+        if out_of_time and dialogue.note.about and self.leave_open(dialogue.id):
+            self._answered(dialogue.note.about, Declined("deadline"))
+        else:
+            super()._abandon(dialogue, fault)
 
     def _send(self, dialogue: Dialogue[ConsultRecord], pause: float, silence: float) -> None:
         if dialogue.peer in self.context.coalition.by_address:
