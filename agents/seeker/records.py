@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import dialogue_schema
 from sutler.agents.runtime.journal import Schema
-from sutler.agents.seeker.steps import HOLDING_STEPS, TaskStep, Total, name_providers, steps_to
+from sutler.agents.seeker.steps import TaskStep, new_steps
 from sutler.agents.seeker.strategy import Beliefs, Choice, Encounter, Need, Option
 from sutler.protocols.booking import Lowering, Room, Step
 from sutler.protocols.resourcing import RESOURCING
@@ -314,20 +314,7 @@ class TaskRecord(Struct, omit_defaults=True):
 
     def record_steps(self, now: float) -> None:
         """Add to `steps` whatever has changed since this was last called."""
-        totals: dict[Total, int] = {
-            ("released", "", ""): self.released,
-            ("dropped", "", ""): self.plan == "dropped",
-            ("wanted", self.task.resource, ""): 0 if self.released else self.task.quantity,
-        }
-        for each in self.holdings:
-            numbers = (each.held, each.held * each.firm, each.handed_over, each.received, each.returned)
-            for kind, units in zip(HOLDING_STEPS, numbers, strict=True):
-                if units:
-                    total = kind, each.resource, each.provider
-                    totals[total] = totals.get(total, 0) + units
-        if self.places:  # one step for all, since a short task queues at nearly every provider
-            totals["queued", "", name_providers(sorted(self.places))] = 1
-        self.steps += steps_to(totals, self.steps, now)
+        self.steps += new_steps(self, now)
 
 
 def shortlist(choice: Choice) -> tuple[Option, ...]:
