@@ -7,7 +7,7 @@ from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.narration import narrate
 from sutler.agents.seeker.queries import TaskHistory
 from sutler.agents.seeker.records import Attempt
-from sutler.agents.seeker.results import NAMES_LISTED
+from sutler.agents.seeker.steps import NAMES_LISTED
 from sutler.agents.seeker.strategy import Option
 from sutler.agents.seeker.transcript import request_of
 from sutler.cli.outcomes import show_bookings, show_tasks
