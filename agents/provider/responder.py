@@ -214,7 +214,7 @@ class RequestResponder(Responder[RequestRecord]):
         if sought.outcome == "ask" and (attribute := self._approvals.unconfirmed_fact(dialogue)):
             self._hold_place(dialogue, present)
             return Question(attribute, _level(record))
-        if sought.outcome == "ask" and not record.approved:
+        if sought.outcome == "ask" and not self._approvals.allows(dialogue, sought):
             self._approvals.ask(dialogue, sought)
             self._hold_place(dialogue, present)
             return WAIT

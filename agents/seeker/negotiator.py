@@ -225,7 +225,8 @@ class Negotiator(Opener[Attempt]):
 
     def _asks_why(self, dialogue: Dialogue[Attempt]) -> bool:
         again = transcript.request_of(dialogue).press or dialogue.note.moves
-        return not again and self.learner.strategy.ask_why(dialogue.note.provider)
+        attempt = dialogue.note  # after a wait, only this tells a person's no from their silence
+        return not again and (attempt.waited or self.learner.strategy.ask_why(attempt.provider))
 
     def _told_before(self, record: TaskRecord, provider: str) -> Facts:
         known: Facts = {}
