@@ -12,7 +12,7 @@ _UNSAFE = re.compile(
     "\ud800-\udfff\ufffe\uffff]"  # not allowed in XML
 )
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
-_FORMULA_AFTER_SEPARATOR = re.compile(r'([;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])')
+_FORMULA_AFTER_SEPARATOR = re.compile(r'([,;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])')
 
 
 def printable(text: str) -> str:
@@ -30,7 +30,7 @@ def quoted(text: str, limit: int = 60) -> str:
 def spreadsheet_cell(value: Cell) -> Cell | str:
     """A value for exported CSV. An apostrophe goes wherever a formula could start; numbers pass unchanged.
 
-    That includes the place after a semicolon or tab, where a spreadsheet in another locale starts a new cell.
+    That includes the place after a comma, semicolon or tab, where another locale's spreadsheet starts a cell.
     """
     if not isinstance(value, str):
         return value
