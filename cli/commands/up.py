@@ -46,7 +46,7 @@ def up(
             log.info("dashboard: %s", extras.enter_context(serving(folder, state)))
         if not once and not chosen:
             members.periodic.append(Newcomers(coalition, state, members).start_any)
-        log.info("members ready: %d.%s", len(names), "" if once else " Ctrl-C stops them.")
+        log.info("members ready: %d.%s", len(members.kept), "" if once else " Ctrl-C stops them.")
         members.run_until(members.plans_finished if once else lambda: False)
 
     show(read_results(coalition, state), as_json)
