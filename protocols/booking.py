@@ -46,7 +46,8 @@ class Place(Struct, frozen=True, omit_defaults=True):
 class Amendment(Struct, frozen=True, omit_defaults=True):
     """A booking that the seeker holds, named by the dialogue that granted it.
 
-    It wants at most `keep` units, for that `cause`. `answered` is the serial of the last ask dealt with.
+    It wants at most `keep` units, for that `cause`. `answered` is the serial of the last ask dealt with,
+    or 0 if the holder may be asked anew.
     """
 
     dialogue: Name
@@ -137,7 +138,10 @@ class Amend(Move, frozen=True, omit_defaults=True):
 
 
 class Update(Move, frozen=True, omit_defaults=True):
-    """The provider's news. `reopened` has resources that it had said were `closed`, and no longer are."""
+    """The provider's news.
+
+    `reopened` has resources worth asking for again: they were `closed`, or its rules have changed.
+    """
 
     performative = "inform"
     statements: list[Statement] = []

@@ -47,11 +47,13 @@ class AmendmentResponder(NoticeResponder):
         for amendment in move.bookings:
             self._amend(seeker, amendment)
         for place in move.places:
-            self._queue.discount(task_key(seeker, place.ticket))
+            self._queue.discount(task_key(seeker, place.ticket), place.above)
         self.recovery.take_steps(seeker, move, agreed)
-        self._queue.serve()
-        room = filter(None, (self._room.offer(task_key(seeker, place.ticket)) for place in raised))
         everything = bool(move.compare) or not (move.places or move.bookings)
+        if everything:
+            self._queue.remind(seeker)
+        self._queue.serve()
+        room = [each for _, each in self._room.offers(task_key(seeker, place.ticket) for place in raised)]
         return self._notifier.compose([*self._notifier.take(seeker, everything), *room], Amended)
 
     def _place(self, seeker: str, place: Place) -> bool:
@@ -74,8 +76,10 @@ class AmendmentResponder(NoticeResponder):
             priority=place.priority,
             ticket=place.ticket,
             moving=None,
+            press=None,
+            claim=None,
         )
-        self._queue.join(key, QueueEntry(seeker, place.since, place.above, request))
+        self._queue.join(key, QueueEntry(seeker, place.since, {}, request))
         return (
             not before
             or place.quantity > before.request.quantity
@@ -92,6 +96,8 @@ class AmendmentResponder(NoticeResponder):
         self._notifier.tell_booking(booking)
         if booking.request != key:  # it has been decided again since
             return
+        before = booking.received, booking.priority, booking.firm
+        yielding = booking.firm > amendment.firm or URGENCY[amendment.priority] > URGENCY[booking.priority]
         if (received := min(amendment.received, booking.quantity)) != booking.received:
             self._stock.record("receive", booking.resource, received - booking.received, booking.number)
         booking.received, booking.priority = received, amendment.priority
@@ -102,9 +108,11 @@ class AmendmentResponder(NoticeResponder):
             self._stock.record(
                 "firm", booking.resource, booking.loose * (1 if amendment.firm else -1), booking.number
             )
-        booking.firm, booking.revision = amendment.firm, booking.revision + 1
-        self._stock.save_booking(booking)
+        booking.firm = amendment.firm
+        if amendment.keep is not None or before != (booking.received, booking.priority, booking.firm):
+            booking.revision += 1
+            self._stock.save_booking(booking)
         if booking.ask and amendment.answered == booking.ask.serial:
             self._room.answered(booking, freed)
-        elif booking.stuck is not None and not amendment.answered:
+        elif yielding or (not amendment.answered and (booking.stuck is not None or booking.declined)):
             self._room.unstick(booking)

@@ -33,6 +33,14 @@ class SeekerNotifier(Notifier):
             told.append(seeker)
             self._closed_table.put(resource, told, live=True)
 
+    def reopen_to_all(self) -> None:
+        coalition = self.context.coalition
+        for seeker in coalition.named("seeker"):
+            member = coalition.members[seeker]
+            for resource in coalition.resources if self.is_full(member.jid) else ():
+                if not self._allocator.closed(member.organisation, resource):
+                    self.post(member.jid, f"reopened {resource}")
+
     def describe(self, peer: str, subject: str) -> Sequence[object]:
         match subject.partition(" "):
             case "booking", _, number:

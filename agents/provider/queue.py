@@ -42,8 +42,7 @@ class WaitingQueue:
         self.on_invited: Callable[[QueueEntry], None] = lambda entry: None
         self.on_joining: Callable[[str, QueueEntry], None] = lambda key, entry: None
         self.on_left: Callable[[str], None] = lambda key: None
-        self.on_unbarred: Callable[[str], None] = lambda key: None
-        """Called for each task, when the policy may have opened for it."""
+        self.on_rules_edited: Callable[[bool], None] = lambda at_start: None
         self.on_served: Callable[[str], None] = lambda resource: None
         self.is_overdue: Callable[[str], bool] = lambda seeker: False
         self._lines: dict[str, list[Position]] = {}
@@ -61,12 +60,12 @@ class WaitingQueue:
         members = self._context.coalition.by_address
         self._lines, self._barred = {}, {}
         rules = self._allocator.config.policy.rules
-        edited, self._rules = rules != self._rules, rules
+        if rules != self._rules:
+            self._context.after(0, (self, "rules"), partial(self.on_rules_edited, self._rules is None))
+        self._rules = rules
         for key, entry in list(self.entries.items()):
             if entry.seeker in members:
                 self._line_up(key)
-                if edited:
-                    self._context.after(0, (self, "unbarred", key), partial(self.on_unbarred, key))
             else:
                 self.leave(key)
         for resource in self._context.coalition.resources:
@@ -101,12 +100,19 @@ class WaitingQueue:
                 latest = replace(request, quantity=left, press=None, claim=None)
                 self.join(key, QueueEntry(entry.seeker, entry.since, entry.above, latest))
 
-    def discount(self, key: str) -> None:
+    def discount(self, key: str, given_back: int) -> None:
         """Of the units that the task's set has given back, only those that it could have had count."""
         entry = self.entries.get(key)
-        if entry and entry.above and self._allocator.still_valid(entry.request):
-            entry.above = min(entry.above, self.reach(entry.request, entry.request.resource))
+        if entry and given_back and self._allocator.still_valid(entry.request):
+            resources = (resource for resource, _ in self._positions(key))
+            entry.above = {each: min(given_back, self.reach(entry.request, each)) for each in resources}
             self._table.put(key, entry, live=True)
+
+    def remind(self, seeker: str) -> None:
+        """The seeker has been away. Invite again those of its tasks whose invitations have lapsed."""
+        for key, entry in list(self.entries.items()):
+            if entry.seeker == seeker and entry.invited and not entry.claim and key not in self.asking:
+                self.join(key, QueueEntry(seeker, entry.since, entry.above, entry.request))
 
     def drop_claim(self, key: str) -> None:
         if claim := self._claims.put(key, None):
@@ -159,7 +165,7 @@ class WaitingQueue:
             return True
         self._claims.put(key, None)
         found = self._allocator.assess(request, resource)
-        no_better = entry.above and self.reach(request, resource) <= entry.above
+        no_better = entry.above and self.reach(request, resource) <= entry.above.get(resource, 0)
         self._claims.put(key, before)
         if found.slots and self._missed(entry, found.slots[-1]):
             return True

@@ -159,7 +159,8 @@ class QueueEntry(Struct, omit_defaults=True):
 
     seeker: str
     since: float
-    above: int
+    above: dict[str, int]
+    """By resource, what its set has given back that it could have had. It is invited only for more."""
     request: RequestRecord
     """The latest request about the task, with the quantity and priority that it has now."""
     invited: float = 0

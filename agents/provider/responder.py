@@ -137,7 +137,7 @@ class RequestResponder(Responder[RequestRecord]):
             self._stop_waiting(dialogue)
             self._resume(dialogue, self._reconsider(dialogue))
         else:
-            self._room.offer_soon(task)
+            self._room.offer_soon([task])
 
     def _request(self, dialogue: RequestDialogue, request: Request) -> Move:
         coalition = self.context.coalition

@@ -8,7 +8,7 @@ A request may be short of stock, which any holder can free, or of room under its
 only that organisation's holders can.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
@@ -21,7 +21,7 @@ from sutler.agents.provider.records import Booking, RequestRecord, RoomAsk
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.protocols.booking import STEPS, Room, Step
-from sutler.protocols.tasks import URGENCY
+from sutler.protocols.tasks import MAX_QUANTITY, URGENCY, Priority
 
 STUCK_SECONDS = 600.0
 MAX_OFFERS = 200
@@ -33,11 +33,12 @@ class Prospect(NamedTuple):
 
     sought: Assessment
     """What policy would allow, if the holders made room."""
-    holders: list[Booking]
-    under_cap: int
-    """The units that the request's own organisation must free."""
-    units: int
-    """The most that the holders could bring it."""
+    asks: list[tuple[Booking, int]]
+    """Whom to ask, and for how many units."""
+
+    @property
+    def units(self) -> int:
+        return sum(units for _, units in self.asks)
 
 
 class RoomMaker:
@@ -46,9 +47,11 @@ class RoomMaker:
     ) -> None:
         self._context, self._allocator, self._notifier = context, allocator, notifier
         self._stock, self._queue = allocator.stock, queue
-        notifier.room_for, queue.on_unbarred = self.offer, self.offer_soon
+        notifier.room_for, queue.on_rules_edited = self.offer, self._rules_edited
         self._awaited: dict[str, set[int]] = {}
         """By waiting task, the bookings whose holders have yet to answer it, or another task."""
+        self._known: dict[tuple[str, Step, Priority, bool], list[Booking]] | None = None
+        """The holders that were found for earlier tasks, while `offers` runs."""
         self.on_answered: Callable[[str], None] = lambda waiter: None
         """Called when a waiting task has had all of its answers."""
 
@@ -72,10 +75,15 @@ class RoomMaker:
         room = Room(entry.request.ticket, list(filter(units, STEPS)), units("give-way", declined=True))
         return room if room.steps or room.could_give_way else None
 
-    def offer_soon(self, waiter: str) -> None:
-        if self.offer(waiter):
-            entry = self._queue.entries[waiter]
-            self._notifier.post(entry.seeker, f"room {entry.request.ticket}")
+    def offers(self, waiters: Iterable[str], most: int | None = None) -> list[tuple[str, Room]]:
+        self._known = {}
+        found = list(islice(((waiter, room) for waiter in waiters if (room := self.offer(waiter))), most))
+        self._known = None
+        return found
+
+    def offer_soon(self, waiters: Iterable[str], most: int | None = None) -> None:
+        for waiter, room in self.offers(waiters, most):
+            self._notifier.post(self._queue.entries[waiter].seeker, f"room {room.ticket}")
 
     def prospect(self, waiter: str, request: RequestRecord, step: Step, declined: bool = False) -> Prospect:
         """Of the holders that may be asked; or with `declined`, of those that can't be or have said no."""
@@ -83,47 +91,50 @@ class RoomMaker:
         sought = capped = allocator.assess_if_all_free(request)
         has_caps = capped.units < request.quantity and allocator.config.policy.quantity_steps
         if not (capped.units or has_caps):
-            return Prospect(sought, [], 0, 0)
-        holders = [
-            booking
-            for booking in self._stock.loose_bookings(request.resource)
-            if (step == "move" or URGENCY[booking.priority] > URGENCY[request.priority])
-            and booking.state == "granted"
-            and not booking.firm
-            and booking.ticket
-            and self._askable(booking, request, step) != declined
-            and task_key(booking.seeker, booking.ticket) != waiter
-        ]
-        if has_caps and (own := _of_organisation(holders, request)):
+            return Prospect(sought, [])
+        holders = self._holders(request, step, declined)
+
+        def enough(
+            units: int, slots: Sequence[str | None], own: bool, but: Sequence[Booking] = ()
+        ) -> list[Booking]:
+            found: list[Booking] = []
+            for each in holders:
+                if units <= 0:
+                    break
+                if (
+                    (not own or folded(each.organisation) == folded(request.organisation))
+                    and (not (slots[0] and each.slot) or not set(slots).isdisjoint(each.slots))
+                    and task_key(each.seeker, each.ticket) != waiter
+                    and each not in but
+                ):
+                    found.append(each)
+                    units -= each.loose
+            return found
+
+        own = []
+        if has_caps and holders:
             with ExitStack() as aside:
-                for booking in own:
+                lent = bool(holders[0].slot)  # then we don't yet know which of them are in the way
+                for booking in enough(MAX_QUANTITY if lent else request.quantity, [None], own=True):
                     aside.enter_context(self._stock.setting_aside(booking))
                 sought = max(capped, allocator.assess_if_all_free(request), key=lambda found: found.units)
-        if sought.slots[0]:
-            holders = [each for each in holders if not each.slot or set(sought.slots) & set(each.slots)]
-        free = min(capped.units, allocator.available(request, request.resource, sought.slots))
-        units = min(sought.units - free, sum(booking.loose for booking in holders))
-        return Prospect(sought, holders, sought.units - capped.units, units)
+            own = enough(sought.units - capped.units, sought.slots, own=True)
+        units = sought.units - min(capped.units, allocator.available(request, request.resource, sought.slots))
+        asks = []
+        for booking in own + enough(
+            units - sum(each.loose for each in own), sought.slots, own=False, but=own
+        ):
+            asks.append((booking, min(units, booking.loose)))
+            units -= booking.loose
+        return Prospect(sought, asks)
 
     def ask(self, waiter: str, request: RequestRecord, step: Step, prospect: Prospect) -> None:
-        """The least urgent and then the newest go first. One that is busy with another ask is waited for."""
-        holders = sorted(
-            prospect.holders, key=lambda each: (bool(each.ask), -URGENCY[each.priority], -each.number)
-        )
-        awaited = self._awaited[waiter] = set()
-        for these, units in (
-            (_of_organisation(holders, request), prospect.under_cap),
-            (holders, prospect.units - prospect.under_cap),
-        ):
-            for booking in these:
-                if units > 0 and booking.number not in awaited and not (booking.ask and awaited):
-                    awaited.add(booking.number)
-                    if not booking.ask:
-                        quantity = min(units, booking.loose)
-                        self._set_ask(
-                            booking, RoomAsk(booking.revision + 1, step, quantity, request.priority, waiter)
-                        )
-                    units -= booking.loose
+        """A holder that is busy with another ask is waited for, if there is no other."""
+        asks = [each for each in prospect.asks if not each[0].ask] or prospect.asks[:1]
+        self._awaited[waiter] = {booking.number for booking, _ in asks}
+        for booking, units in asks:
+            if not booking.ask:
+                self._set_ask(booking, RoomAsk(booking.revision + 1, step, units, request.priority, waiter))
 
     def answered(self, booking: Booking, freed: int) -> None:
         assert booking.ask
@@ -134,7 +145,7 @@ class RoomMaker:
         self._close(booking)
 
     def unstick(self, booking: Booking) -> None:
-        booking.stuck = None
+        booking.stuck = booking.declined = None
         self._stock.save_booking(booking)
         resource = folded(booking.resource)
         self._context.after(0, (self, "unstuck", resource), partial(self._offer_to_first, resource))
@@ -152,9 +163,34 @@ class RoomMaker:
             for waiter, entry in self._queue.entries.items()
             if folded(entry.request.resource) == resource
         )
-        offered = (waiter for *_, waiter in sorted(waiting) if self.offer(waiter))
-        for waiter in islice(offered, MAX_OFFERS):
-            self.offer_soon(waiter)
+        self.offer_soon((waiter for *_, waiter in sorted(waiting)), MAX_OFFERS)
+
+    def _rules_edited(self, at_start: bool) -> None:
+        """A waiting task may now be permitted, and so may a holder elsewhere that had nowhere to go."""
+        self.offer_soon(self._queue.entries)
+        if not at_start:
+            self._notifier.reopen_to_all()
+
+    def _holders(self, request: RequestRecord, step: Step, declined: bool) -> list[Booking]:
+        """Those that aren't busy come first, and then the least urgent and the newest."""
+        known, key = (
+            {} if self._known is None else self._known,
+            (request.resource, step, request.priority, declined),
+        )
+        if key not in known:
+            found = (
+                booking
+                for booking in self._stock.loose_bookings(request.resource)
+                if (step == "move" or URGENCY[booking.priority] > URGENCY[request.priority])
+                and booking.state == "granted"
+                and not booking.firm
+                and booking.ticket
+                and self._askable(booking, request, step) != declined
+            )
+            known[key] = sorted(
+                found, key=lambda each: (bool(each.ask), -URGENCY[each.priority], -each.number)
+            )
+        return known[key]
 
     def _askable(self, booking: Booking, request: RequestRecord, step: Step) -> bool:
         if step == "move":
@@ -175,7 +211,3 @@ class RoomMaker:
         booking.ask, booking.revision = ask, booking.revision + 1
         self._stock.save_booking(booking)
         self._stock.on_changed(booking)
-
-
-def _of_organisation(holders: Sequence[Booking], request: RequestRecord) -> list[Booking]:
-    return [booking for booking in holders if folded(booking.organisation) == folded(request.organisation)]

@@ -1,5 +1,6 @@
 """A new booking in place of an old one: after a move, or when a provider has decided again."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sutler.agents.seeker import transcript
@@ -16,16 +17,26 @@ class Exchanges:
             scheduler.holdings,
             scheduler.negotiator,
         )
-        scheduler.chooser.on_reopened = self._unstick
+        scheduler.chooser.on_reopened = self._reopened
 
-    def _unstick(self, provider: str, resource: str) -> None:
-        """Holdings that had nowhere to go may have now, so their providers may ask again."""
+    def unstick(self, record: TaskRecord, holdings: Iterable[Holding]) -> None:
+        """Those that didn't make room might now."""
+        for holding in holdings:
+            if holding.stuck:
+                holding.may_be_asked_again()
+                self._scheduler.notifier.tell(record, holding.provider)
+                self._scheduler.save(record)
+
+    def _reopened(self, provider: str, resource: str) -> None:
         for record in list(self._scheduler.tasks.live.values()):
-            for holding in record.holdings:
-                if holding.stuck and holding.resource == resource and holding.provider != provider:
-                    holding.stuck, holding.answered = False, 0
-                    self._scheduler.notifier.tell(record, holding.provider)
-                    self._scheduler.save(record)
+            stuck = [
+                each
+                for each in record.holdings
+                if each.stuck == "move" and each.resource == resource and each.provider != provider
+            ]
+            if stuck and (answer := record.answers().get(provider)):
+                answer.barred = False
+            self.unstick(record, stuck)
 
     def finish_move(self, record: TaskRecord, new: Holding, moved: str) -> None:
         """The new units are booked, so the old ones can go."""

@@ -192,12 +192,12 @@ class Intake:
             )
             if "priority" in changed:
                 scheduler.notifier.tell(record, holding.provider)
-        record.new_round(new_terms)
+        record.new_round(new_terms or ("benefit" in changed and scheduler.config.setting.abstain))
         if new_terms:
             scheduler.places.set(record, {})
 
     def _check_terms(self, record: TaskRecord, holding: Holding) -> None:
-        """Compare the task with what the holding's provider was told, which is all that it decided on."""
+        """Compare the task with the terms on which the holding was decided."""
         if holding.former or holding.returning:
             return
         scheduler, task = self._scheduler, record.task
@@ -223,8 +223,15 @@ class Intake:
             holding.counts = same_resource
         out = holding.lent and holding.fixed > holding.returned
         holding.apart = out and any(_gap(request.until or told[name], facts.get(name)) for name in days)
+        # The provider's rules may have changed, and may now turn on a fact that it didn't ask for.
+        before = dialogue.note.need.facts
+        edited = any(loosely(before.get(name)) != loosely(value) for name, value in task.facts.items())
         holding.review = (
-            same_resource and outdated and holding.full and holding.undecided > 0 and not holding.apart
+            same_resource
+            and (outdated or edited)
+            and holding.full
+            and holding.undecided > 0
+            and not holding.apart
         )
         if holding.review:
             if holding.ask and holding.ask.consult:

@@ -8,7 +8,7 @@ other is completed from the queue.
 A short member then waits for more than it had, and the rest are sought again only once it is whole.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -70,16 +70,17 @@ class LinkedSets:
                 self._scheduler.seek(record)
 
     def _give_back(self, records: list[TaskRecord]) -> None:
-        """Tasks for one resource share their `had`, or each would be invited by what another gave back."""
+        """The tasks share their `had`, or each would be invited by what another gave back."""
         scheduler, whole = self._scheduler, {record.task.id for record in records if not record.shortfall}
-        had = defaultdict[str, Counter[str]](Counter)
+        had = Counter[str]()
         for record in records:
-            had[fold(record.task.resource)] |= Counter(record.had)
+            had |= Counter(record.had)
         for record in records:
             for holding in list(record.holdings):
-                units = scheduler.holdings.lower(record, holding, holding.loose)
-                had[fold(record.task.resource)][holding.provider] += units
+                had[holding.provider] += scheduler.holdings.lower(record, holding, holding.loose)
         for record in records:
-            record.had, record.presses = dict(+had[fold(record.task.resource)]), []
+            for provider in record.invited:
+                scheduler.notifier.tell(record, provider)
+            record.had, record.presses = dict(+had), []
             record.blocked, record.invited = record.blocked or record.task.id in whole, []
             scheduler.come_to_rest(record)

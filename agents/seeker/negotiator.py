@@ -89,8 +89,9 @@ class Negotiator(Opener[Attempt]):
         request = replace(
             purpose,
             facts=facts,
+            moving=purpose.moving and (config.priority_told(provider, purpose.moving) or "routine"),
             priority=config.priority_told(provider, record.task.priority),
-            until=record.task.until if self._may_tell_days(provider) else None,
+            until=record.task.until if self._may_tell_days(provider, need.facts) else None,
             ticket=record.ticket if config.queue else None,
         )
         return self.begin(self.context.coalition.address(provider), request, attempt).id
@@ -147,7 +148,16 @@ class Negotiator(Opener[Attempt]):
         self._listener.stalled(dialogue.note, f"{what} at {dialogue.note.provider}" if promised else None)
 
     def abandoned(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:
-        self._report(dialogue, fault[:300] if fault else "no reply", silent=fault is None)
+        self._report(dialogue, fault[:300] if fault else "no reply", silent=not fault, failed=bool(fault))
+
+    def _abandon(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:
+        """To give up on a booking that is being decided again would lose it, so that request goes on."""
+        if fault or not transcript.request_of(dialogue).replaces:
+            super()._abandon(dialogue, fault)
+        else:
+            self.extend_wait(dialogue)
+            self.repeat_now(dialogue)
+            self._listener.stalled(dialogue.note, f"{dialogue.note.provider} to decide again")
 
     def _consider(self, dialogue: Dialogue[Attempt], attribute: str) -> None:
         """Answer a question, withhold, or have the owner asked."""
@@ -235,10 +245,12 @@ class Negotiator(Opener[Attempt]):
                 known |= transcript.told(self.dialogue(earlier.dialogue))
         return known
 
-    def _may_tell_days(self, provider: str) -> bool:
+    def _may_tell_days(self, provider: str, facts: Facts) -> bool:
         """A loan's last day would give away its first."""
-        attributes, costs = self.context.coalition.attributes, self.config.setting.costs[provider]
-        return any(each.kind == "date" and costs[name] < math.inf for name, each in attributes.items())
+        costs = self.config.setting.costs[provider]
+        dates = [name for name, each in self.context.coalition.attributes.items() if each.kind == "date"]
+        tellable = {name for name in dates if costs[name] < math.inf}
+        return bool(tellable) and tellable >= facts.keys() & dates
 
     def _lacks_span(self, dialogue: Dialogue[Attempt], reply: Grant | Alternative) -> bool:
         record = self._listener.pending[dialogue.note.task]
@@ -283,6 +295,7 @@ class Negotiator(Opener[Attempt]):
         why: str,
         holding: Holding | None = None,
         silent: bool = False,
+        failed: bool = False,
         queues: bool = False,
     ) -> None:
         attempt, decision = dialogue.note, transcript.decision(dialogue)
@@ -293,6 +306,7 @@ class Negotiator(Opener[Attempt]):
             sum(attempt.revealed.values()),
             why,
             silent,
+            failed,
             queues,
             barred=queues and not (holding or attempt.moves or getattr(decision, "closed", False)),
             could_give_way=getattr(decision, "could_give_way", 0),

@@ -37,7 +37,7 @@ class Places:
                     task.resource,
                     record.shortfall,
                     task.priority,
-                    answer.dialogue,
+                    "" if answer.failed else answer.dialogue,
                     record.had.get(provider, 0),
                 )
                 for provider, answer in record.answers().items()
@@ -45,6 +45,20 @@ class Places:
             }
         if places or record.places:
             self.set(record, places)
+
+    def keep_to_carriers(self, record: TaskRecord) -> None:
+        carriers = self._scheduler.chooser.carriers(record)
+        self.set(record, {name: place for name, place in record.places.items() if name in carriers})
+
+    def repeat(self, record: TaskRecord, provider: str, seconds: float) -> None:
+        """State the place again in a while, so that the provider invites the task anew if it has units."""
+        task = record.task.id
+
+        def tell() -> None:
+            if (record := self._scheduler.tasks.live.get(task)) and provider in record.places:
+                self._notifier.tell(record, provider)
+
+        self._context.after(seconds, (self, task, provider), tell)
 
     def keep_ahead(self, record: TaskRecord) -> None:
         task = record.task

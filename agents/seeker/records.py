@@ -2,6 +2,7 @@
 
 import math
 from datetime import date, datetime
+from itertools import takewhile
 from typing import Literal, Self
 
 from msgspec import Struct
@@ -53,6 +54,8 @@ class AttemptSummary(Struct, omit_defaults=True):
     cost: float
     why: str = ""
     silent: bool = False
+    failed: bool = False
+    """Whether it broke off, as when a question lapsed or the provider was too busy."""
     queues: bool = False
     """Whether the provider would keep the task in its queue."""
     barred: bool = False
@@ -109,10 +112,14 @@ class Holding(Struct, omit_defaults=True):
     """Whether it is left from before the task was released and started afresh."""
     ask: RoomRequest | None = None
     answered: int = 0
-    stuck: bool = False
-    """Whether it was asked to move, and found nowhere to go."""
+    stuck: Step | None = None
+    """The step that it was asked to take, and didn't. A failure to move outlasts a refusal to give way."""
     moves: int = 0
     """How often its units have been moved to make room."""
+
+    def may_be_asked_again(self) -> None:
+        """An amendment that has answered no ask says so."""
+        self.stuck, self.answered = None, 0
 
     @property
     def fixed(self) -> int:
@@ -225,7 +232,7 @@ class TaskRecord(Struct, omit_defaults=True):
     presses: list[tuple[Step, str]] = []
     """The steps by which providers might make room."""
     had: dict[str, int] = {}
-    """By provider, what its set held of the resource when it gave everything back."""
+    """By provider, what its set held when it gave everything back."""
     blocked: bool = False
     """Whether it was whole, and gave everything back because another task of its set is short."""
     events: list[tuple[float, str]] = []
@@ -287,6 +294,11 @@ class TaskRecord(Struct, omit_defaults=True):
             if attempt.barred or (index >= self.round and not attempt.silent and not attempt.for_move)
         }
 
+    def failures(self, provider: str) -> int:
+        """How many of the latest attempts there broke off."""
+        latest = (each for each in reversed(self.attempts) if each.provider == provider)
+        return sum(1 for _ in takewhile(lambda each: each.failed, latest))
+
     def new_round(self, new_terms: bool = False) -> None:
         """Providers may be asked again: all of them on new terms, and otherwise all that aren't `barred`."""
         self.round, self.standing = len(self.attempts), True
@@ -336,6 +348,17 @@ def _finite(number: float) -> float:
     return float(number) if math.isfinite(number) else 0.0
 
 
+class Latitude(Struct, frozen=True):
+    """What a seeker's file ruled out when it was last read. An edit that allows more revives tasks."""
+
+    never: set[tuple[str, str]]
+    """Providers, each with an attribute that it may not be told."""
+    substitutes: set[tuple[str, str]]
+    movable: bool
+    give_way: str
+
+
+LATITUDE = Schema("latitude", Latitude)
 TASKS = Schema("tasks", TaskRecord)
 SPELLINGS = Schema("spellings", str)
 """Each task id that isn't its own folded form, by that form."""

@@ -110,7 +110,7 @@ def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
     yield from _grouped(telling)
     yield from filter(None, [record.remark])
     if record.had:
-        yield f"the set {record.task.together} must be whole, so it gave back {sum(record.had.values())}"
+        yield f"the set {record.task.together} must be whole, so it gave back what it held"
     for answer in answers if record.shortfall else ():
         if answer.could_give_way:
             yield f"less urgent tasks hold {answer.could_give_way} at {answer.provider}, and could give way"

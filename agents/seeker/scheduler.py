@@ -22,6 +22,7 @@ from sutler.agents.seeker.exchanges import Exchanges
 from sutler.agents.seeker.holdings import Holdings
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.linked import LinkedSets
+from sutler.agents.seeker.loosening import Loosening
 from sutler.agents.seeker.negotiator import Negotiator
 from sutler.agents.seeker.notifier import ProviderNotifier
 from sutler.agents.seeker.places import Places
@@ -34,6 +35,8 @@ from sutler.protocols.consult import Declined, Reply
 
 STEPS_PER_TURN = 200
 """Tasks that end without a message, as skipped ones do, must not keep the agent from its link."""
+MAX_FAILURES = 8
+"""A dialogue that breaks off is tried again so often, after a pause that doubles each time."""
 
 
 class Scheduler:
@@ -61,7 +64,10 @@ class Scheduler:
             self.linked.review_soon(record.task.together)
             if record.dialogue:
                 self.pending[record.task.id] = record
-                self.dispatch.began(record, self.negotiator.open[record.dialogue].note.provider)
+                attempt = self.negotiator.open[record.dialogue].note
+                self.dispatch.began(record, attempt.provider)
+                if attempt.consult:
+                    self.dispatch.stalled(attempt.task, attempt.provider, promised=True)
             elif record.finished is None:
                 self._enlist(record)
 
@@ -80,7 +86,7 @@ class Scheduler:
         return not moving and not any(holding.returning for holding in record.holdings)
 
     def apply_config(self, config: SeekerConfig) -> None:
-        before, negotiator = self.config, self.negotiator
+        negotiator = self.negotiator
         self.config = negotiator.config = self.notifier.config = self.chooser.config = config
         self.dispatch.concurrency = config.concurrency
         self.dispatch.open_limit = self.context.coalition.limits.open_dialogues
@@ -95,10 +101,14 @@ class Scheduler:
                 self.holdings.write_off(record, holding)
                 self.save(record)
         self.notifier.apply_config()
+        loosening = Loosening(self.context.journal, config)
         for record in list(self.tasks.live.values()):
+            self.places.keep_to_carriers(record)
+            if loosening.helps(record) and self.seeking(record):
+                record.new_round(new_terms=True)
+            if loosening.lets_make_room:
+                self._exchanges.unstick(record, record.holdings)
             if record.task.id not in self.pending:
-                if _loosened(before, config, record) and record.wanted(self.context.clock()):
-                    record.new_round(new_terms=True)
                 self.places.renew(record)
                 self.save(record)
                 self.follow_up(record)
@@ -132,6 +142,9 @@ class Scheduler:
         if record.task.id in self.pending:
             if record.to_move:
                 self._enlist(record)
+            if record.dialogue and not self._replacing(record):  # it may be long, so keep the units claimed
+                for provider in record.invited:
+                    self.places.repeat(record, provider, self.context.coalition.timeouts.offer / 2)
             return
         confirmed = not self.notifier.unconfirmed(record.task.id)
         if confirmed:
@@ -182,6 +195,8 @@ class Scheduler:
         if ask := holding.ask:
             if ask.consult:
                 self.negotiator.consulter.release(ask.consult)
+            if ask.quantity > 0 and holding.loose and holding.stuck != "move":
+                holding.stuck = ask.step
             holding.answered, holding.ask = ask.serial, None
             self.notifier.tell(record, holding.provider)
 
@@ -221,14 +236,27 @@ class Scheduler:
         current = attempt.revision == record.revision
         if request.press and not holding and (earlier := record.answers().get(provider)):
             summary.why = earlier.why
+        elif not (request.press or holding):  # as on a retry, which brings no new offer of room
+            hints = (each.could_give_way for each in reversed(record.attempts) if each.provider == provider)
+            summary.could_give_way = next(hints, 0)
         record.attempts.append(summary if current else replace(summary, barred=False, for_move=True))
+        failures = record.failures(provider) if summary.failed else 0
+        pause = 2.0**failures if summary.failed or summary.silent else 0
+        if pause and failures <= MAX_FAILURES:
+            self.places.repeat(record, provider, pause)
+        if request.replaces and 0 < failures <= MAX_FAILURES and record.under_review:
+            self.context.after(pause, (self, "review", attempt.task), partial(self._resume, record))
+            self.save(record)
+            self.work_soon()
+            return
         if request.replaces and (replaced := self.holdings.find(record, request.replaces)):
             holding = self._exchanges.replace(record, replaced, holding, request.quantity, current)
         elif holding:
             record.holdings.append(holding)
         if holding and attempt.moves:
             self._exchanges.finish_move(record, holding, attempt.moves)
-        if holding and (attempt.outdated or not current or request.replaces):
+        reranked = request.priority not in (None, record.task.priority)
+        if holding and (attempt.outdated or not current or request.replaces or reranked):
             self.notifier.tell(record, provider)
         if holding and not current:
             self.on_regranted(record, holding)
@@ -300,6 +328,10 @@ class Scheduler:
         else:
             self.come_to_rest(record)
 
+    def _resume(self, record: TaskRecord) -> None:
+        if self.pending.get(record.task.id) is record:
+            self._enlist(record)
+
     def _watch_deadline(self, record: TaskRecord) -> None:
         key, deadline = (self, record.task.id), record.task.deadline
         if deadline and (record.places or record.wanted(self.context.clock())):
@@ -345,22 +377,10 @@ class Scheduler:
             self.dispatch.silent.add(provider)
         if dialogue.turns[0].reply and self.config.queue and (summary.queues or not record.rehearsal):
             self.notifier.learn_level(dialogue.peer, transcript.shows_full_level(dialogue))
+        summary.queues |= summary.failed and self.notifier.is_full(dialogue.peer)
         key = provider, dialogue.note.need.resource
         if getattr(decision, "closed", False) and not record.rehearsal:
             explained = summary.why.startswith("refused by policy")
             self.chooser.closed[key] = summary.why if explained else NOTHING_TO_GIVE[1]
         elif decision:
             self.chooser.closed.pop(key, None)
-
-
-def _loosened(before: SeekerConfig, after: SeekerConfig, record: TaskRecord) -> bool:
-    """Whether an edit lets the seeker tell a provider more, or take a substitute that it didn't."""
-    old, new, resource = before.setting, after.setting, record.task.resource
-    if old is new or not record.shortfall or record.blocked:
-        return False
-    lifted = any(
-        cost == float("inf") and new.costs.get(provider, {}).get(name, cost) < cost
-        for provider, costs in old.costs.items()
-        for name, cost in costs.items()
-    )
-    return lifted or bool(new.substitutes.get(resource, {}).keys() - old.substitutes.get(resource, {}).keys())

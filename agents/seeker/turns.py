@@ -54,7 +54,6 @@ class Turns:
         while asked := record.to_move:
             if self._move(record, asked):
                 return None
-            asked.stuck = asked.moves < MAX_MOVES
             self._scheduler.answer_ask(record, asked)
         return self._scheduler.come_to_rest(record)
 

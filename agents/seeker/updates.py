@@ -178,6 +178,7 @@ class UpdateResponder(NoticeResponder):
     def _give_way(self, record: TaskRecord, holding: Holding) -> None:
         assert holding.ask
         units = self._holdings.lower(record, holding, holding.ask.quantity, "gave-way")
+        holding.ask.quantity -= units
         self._scheduler.announce(
             record,
             f"gave up {units} {holding.resource} at {holding.provider} to a more urgent task",

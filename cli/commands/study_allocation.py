@@ -10,7 +10,13 @@ from sutler.agents.files.spelling import match
 from sutler.cli.terminal import heading, progress, say, table
 from sutler.protocols.errors import BadInput
 from sutler.studies.allocation import study
-from sutler.studies.allocation.methods import CONTRACT_NET, STEPS, THROUGH_PROSODY, WITH_OFFERS
+from sutler.studies.allocation.methods import (
+    CONTRACT_NET,
+    NET_WITH_OFFERS,
+    STEPS,
+    THROUGH_PROSODY,
+    WITH_OFFERS,
+)
 from sutler.studies.allocation.vanuatu import read_vanuatu
 from sutler.studies.runs import make_folder, run_all
 
@@ -48,7 +54,7 @@ def allocation(
     data = read_vanuatu(vanuatu) if vanuatu else None
     worlds = worlds or [name for name in study.WORLDS if data or name != study.VANUATU]
     methods = [*STEPS, WITH_OFFERS] if steps else [STEPS[-1]]
-    methods += [THROUGH_PROSODY] * prosody + [CONTRACT_NET]
+    methods += [THROUGH_PROSODY] * prosody + [CONTRACT_NET] + [NET_WITH_OFFERS] * steps
     trials = [study.Trial(name, seed + run, methods, data) for name in worlds for run in range(runs)]
     make_folder(out)
     with progress("Runs", len(trials)) as advance:

@@ -26,9 +26,10 @@ from sutler.studies.allocation.planner import Allocation
 from sutler.studies.allocation.worlds import World
 from sutler.studies.bench import processes
 
-STEPS = ("first come", "nearest first", "offer the share", "make room", "give way")
+STEPS = ("first come", "nearest first", "offer the share", "queue", "make room", "give way")
 """Each adds to the one before, and the last is Sutler as it is."""
-WITH_OFFERS, THROUGH_PROSODY, CONTRACT_NET = "with offers", "through Prosody", "contract net"
+WITH_OFFERS, THROUGH_PROSODY = "with offers", "through Prosody"
+CONTRACT_NET, NET_WITH_OFFERS = "contract net", "contract net with offers"
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Outcome:
 
 
 def allocate(world: World, method: str) -> Outcome:
-    if method == CONTRACT_NET:
-        return contract_net(world)
+    if method in (CONTRACT_NET, NET_WITH_OFFERS):
+        return contract_net(world, offers=method == NET_WITH_OFFERS)
     return through_prosody(world) if method == THROUGH_PROSODY else in_memory(world, method)
 
 
@@ -55,13 +56,24 @@ class _CountingNetwork(InMemoryNetwork):
         self.messages += 1
         super().deliver(letter)
 
+    def advance(self, end: float) -> bool:
+        """Every agent acts before any mail is delivered, so that no seeker has the depots to itself."""
+        advanced = super().advance(end)
+        for core in self.cores.values():
+            core.context.timers.fire(self.now)
+            self.collect(core)
+        return advanced
+
 
 def in_memory(world: World, method: str) -> Outcome:
     """All seekers work at once, each with as many tasks in flight as it has by default."""
     steps = STEPS[: STEPS.index(method) + 1] if method in STEPS else STEPS
     with written(world, steps, offers=method == WITH_OFFERS) as coalition:
         files: dict[str, Any] = load_configs(coalition, list(coalition.members)).members
-    files |= {name: replace(files[name], queue="make room" in steps) for name in world.seekers}
+    files |= {
+        name: replace(files[name], queue="queue" in steps, movable="make room" in steps)
+        for name in world.seekers
+    }
     start = time.process_time()
     network = _CountingNetwork(coalition, files, now=0.0)
     for core in network.cores.values():
@@ -94,7 +106,7 @@ async def request_waves(world: World, coalition: Coalition) -> None:
         await asyncio.gather(*(request(*plan) for plan in _by_seeker(wave).items()))
 
 
-def contract_net(world: World) -> Outcome:
+def contract_net(world: World, offers: bool) -> Outcome:
     """Smith's protocol (1980): every depot is told every fact and bids what it may give; the nearest win.
 
     Within a wave the most urgent task goes first, whoever's it is. Each award is confirmed, and a bid that
@@ -111,11 +123,14 @@ def contract_net(world: World) -> Outcome:
                 units = allocation[task.id, name] = min(wanted, *left)
                 given.update({(name, item): units, (name, item, seeker): units})
                 wanted -= units
-    facts = sum(len(task.facts) for _, task in world.tasks)
-    announcements = len(world.tasks) * len(world.depots)
-    return Outcome(
-        allocation, UNLISTED_COST * facts * len(world.depots), 2 * (announcements + len(+allocation))
-    )
+    told = [
+        task
+        for _, task in world.tasks
+        for depot in world.depots.values()
+        if not offers or task.resource in depot.stock
+    ]
+    cost = UNLISTED_COST * sum(len(task.facts) for task in told)
+    return Outcome(allocation, cost, 2 * (len(told) + len(+allocation)))
 
 
 @contextmanager
