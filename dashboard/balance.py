@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from sutler.agents.files.spelling import fold
-from sutler.agents.provider.agenda import ResourceStock
+from sutler.agents.provider.agenda import ResourceStock, waiters
 from sutler.dashboard.roster import Roster
 from sutler.dashboard.tasks import Demand, Progress
 
@@ -16,6 +16,8 @@ class Balance:
     stock: list[ResourceStock] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)
     """The providers that may have some, but whose journals aren't here."""
+    queued: int = 0
+    """What seekers whose journals aren't here are waiting for at the depots that are."""
 
     @property
     def free(self) -> int | None:
@@ -52,5 +54,18 @@ def balances(
         offers = members[provider].offers
         for resource in roster.coalition.resources if offers is None else offers:
             found[fold(resource)].unseen.append(provider)
-    listed = [balance for balance in found.values() if balance.demand.wanted or balance.stock]
+    for resource, units in _queued_from_elsewhere(roster):
+        found.setdefault(fold(resource), Balance(resource)).queued += units
+    listed = [each for each in found.values() if each.demand.wanted or each.stock or each.queued]
     return sorted(listed, key=lambda balance: (not balance.demand.urgent, not balance.demand.short))
+
+
+def _queued_from_elsewhere(roster: Roster) -> Iterable[tuple[str, int]]:
+    """Each task's resource and shortfall, once however many queues it is in."""
+    seekers = {roster.address_of(agent.name) for agent in roster.elsewhere("seeker")}
+    return {
+        (each.seeker, each.ticket): (each.resource, each.quantity)
+        for agent in (roster.here("provider") if seekers else ())
+        for each in agent.recall(waiters) or ()
+        if each.seeker in seekers
+    }.values()

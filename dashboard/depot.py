@@ -41,7 +41,11 @@ def read_depot(roster: Roster, agent: Agent, search: Search, names: Iterable[str
     today, seeker = roster.today, roster.address_of(search.seeker)
     number = search.booking.strip().removeprefix("#")
     depot = Depot(roster.read(agent.name, agenda.stock_today, today) or [])
-    selections = {"next": agenda.to_hand_over(today), "loans": agenda.on_loan(today), "bookings": BOOKED}
+    selections = {
+        "next": agenda.to_hand_over(today),
+        "loans": agenda.on_loan(today),
+        "bookings": agenda.EVERY_BOOKING if number else BOOKED,  # someone may quote one that was given back
+    }
     for name in names:
         if name == "waiting":
             queue = [each for each in agent.recall(agenda.waiters) or () if _matches(each, seeker, search)]

@@ -4,20 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from sutler.agents.files.text import printable, spreadsheet_cell
-from sutler.dashboard.situation import Situation, TaskRow
+from sutler.dashboard.situation import Situation, TaskRow, by_provider
 
 Table = Literal["tasks", "movements"]
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NUMBER = r"[\d(.$€£][\d.,:/% ()-]*(e[+-]?\d+|[ap]m)?"
-_DATE = rf"\d+[ /-]?{_MONTH}[\d /-]*|{_MONTH}[ /-]?\d+"
-_MISREAD = re.compile(rf"(?![1-9]\d{{0,10}}$)({_NUMBER}|{_DATE}|true|false)", re.IGNORECASE)
-"""Text such as 007, 1-2, 3e4 or MAR1, which Excel would turn into another number or a date."""
+_DATE = rf"\d+[ /-]?{_MONTH}[\d /-]*|{_MONTH}[ /-]?\d[\d ,/-]*"
+_ERROR = "#(n/a|[a-z/0]+[!?])"
+_MISREAD = re.compile(rf"(?![1-9]\d{{0,10}}$)({_NUMBER}|{_DATE}|{_ERROR}|true|false)", re.IGNORECASE)
+"""Text such as 007, 1-2, 3e4, MAR1 or #N/A, which Excel would read as another number, a date or an error."""
 
 
 class Column(NamedTuple):
@@ -27,28 +28,26 @@ class Column(NamedTuple):
     """By default, the field that the heading names."""
 
 
-def _booked(task: TaskRow) -> int:
-    return sum(share.quantity for share in task.grants)
-
-
 def _grants(task: TaskRow) -> str:
-    return " + ".join(f"{share.quantity} {share.resource} from {share.provider}" for share in task.grants)
+    shares = by_provider(task.grants)
+    return " + ".join(f"{share.quantity} {share.resource} from {share.provider}" for share in shares)
 
 
 _COLUMNS: dict[Table, list[Column]] = {
     "tasks": [
         Column("seeker", "#org+seeker"),
         Column("task", "#activity+id", attrgetter("id")),
-        Column("priority", "#priority"),
+        Column("priority", "#status+priority"),
         Column("resource", "#item+name"),
         Column("quantity", "#item+num"),
         Column("outcome", "#status"),
-        Column("booked", "#indicator+booked+num", _booked),
+        Column("booked", "#indicator+booked+num"),
         Column("shortfall", "#indicator+shortfall+num"),
         Column("handed_over", "#indicator+handed_over+num"),
         Column("received", "#indicator+received+num"),
         Column("returned", "#indicator+returned+num"),
         Column("queued", "#status+queued"),
+        Column("dropped", "#status+dropped"),
         Column("grants", "#description+grants", _grants),
         Column("submitted", "#date+submitted"),
     ],
@@ -65,17 +64,20 @@ _COLUMNS: dict[Table, list[Column]] = {
 }
 
 
-def opening(table: Table, separator: str) -> bytes:
-    """How every such export begins. Without the byte-order mark, Excel guesses at the encoding."""
-    return separator.join(column.heading for column in _COLUMNS[table]).encode("utf-8-sig")
+def openings(table: Table) -> list[bytes]:
+    """How such an export can begin. Without the byte-order mark, Excel guesses at the encoding."""
+    return [mark.join(column.heading for column in _COLUMNS[table]).encode("utf-8-sig") for mark in ",;"]
 
 
 def export(situation: Situation, table: Table, hxl: bool = False, separator: str = ",") -> bytes:
-    zone, time = situation.roster.coalition.zone, attrgetter(_COLUMNS[table][-1].heading)
-    columns = [
-        *_COLUMNS[table],
-        Column("zone", "#meta+zone", lambda row: f"UTC{time(row).astimezone(zone):%z}"),
-    ]
+    *columns, time = _COLUMNS[table]
+
+    def local(row: object) -> datetime:
+        return datetime.fromtimestamp(getattr(row, time.heading), UTC).astimezone(
+            situation.roster.coalition.zone
+        )
+
+    columns += [time._replace(read=local), Column("zone", "#meta+zone", lambda row: f"UTC{local(row):%z}")]
     if table == "tasks" and situation.private:
         columns.append(Column("why", "#description+why"))
     text = io.StringIO()
@@ -84,13 +86,13 @@ def export(situation: Situation, table: Table, hxl: bool = False, separator: str
     if hxl:
         writer.writerow(column.hxl for column in columns)
     readers = [column.read or attrgetter(column.heading) for column in columns]
-    writer.writerows([_cell(read(row), zone) for read in readers] for row in getattr(situation, table))
+    writer.writerows([_cell(read(row)) for read in readers] for row in getattr(situation, table))
     return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
-def _cell(value: object, zone: tzinfo | None) -> object:
+def _cell(value: object) -> object:
     if isinstance(value, datetime):
-        return f"{value.astimezone(zone):%Y-%m-%d %H:%M:%S}"
+        return f"{value:%Y-%m-%d %H:%M:%S}"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str):

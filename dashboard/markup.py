@@ -1,6 +1,5 @@
 """Fills the templates. Every value is escaped, so text from files and peers stays text."""
 
-import re
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -8,17 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup, escape
 
-from sutler.agents.files.text import printable
-from sutler.agents.provider.agenda import as_day
+from sutler.agents.provider.agenda import as_day, booking_state
 from sutler.agents.runtime.endings import ENDINGS
 from sutler.agents.runtime.narration import spell
-from sutler.dashboard import charts, depot, tasks
+from sutler.dashboard import charts, depot, rows, tasks
+from sutler.dashboard.formatting import exact, figure, harmless, local_time
 from sutler.protocols.tasks import URGENCY
-
-_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
-_RIGHT_TO_LEFT = re.compile(rf"{_LETTER}(?:[ \d\u200c\u200d_-]*{_LETTER})*(?:[ _-]?\d+$)?")
 
 
 def render(template: str, **values: Any) -> str:
@@ -42,22 +37,24 @@ def _environment() -> Environment:
         loader=PackageLoader("sutler.dashboard"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_harmless,
+        finalize=harmless,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
     environment.filters.update(
-        figure=_figure,
+        figure=figure,
         percent=_percent,
         when=_when,
         spell=spell,
         count=_count,
         tick=_tick,
-        exact=_exact,
+        exact=exact,
     )
     environment.globals.update(
         charts=charts,
+        cells=rows,
+        booking_state=booking_state,
         zip=zip,
         OUTCOMES=tasks.OUTCOMES,
         ENDINGS=list(ENDINGS),
@@ -68,27 +65,6 @@ def _environment() -> Environment:
         as_day=as_day,
     )
     return environment
-
-
-def _harmless(value: object) -> object:
-    """Escaping leaves in the characters that would reverse the text around them.
-
-    Right-to-left words would still draw the numbers beside them out of order, so each run is isolated.
-    """
-    if not isinstance(value, str) or isinstance(value, Markup):
-        return value
-    text = printable(value)
-    return text if text.isascii() else _RIGHT_TO_LEFT.sub("\u2068\\g<0>\u2069", text)
-
-
-def _exact(text: str) -> Markup:
-    """For an attribute whose value is sent back or compared."""
-    return escape(printable(text))
-
-
-def _figure(number: float | None, places: int = 0) -> str:
-    """None is a stock's way to say unlimited."""
-    return "unlimited" if number is None else f"{number:z,.{places}f}".replace("-", "−")
 
 
 def _percent(share: float) -> str:
@@ -112,8 +88,7 @@ def _count(number: int, noun: str) -> str:
 def _when(context: Context, moment: datetime | float, form: str = "%d %b %H:%M:%S") -> str:
     """In the coalition's zone. Every page has a roster."""
     seconds = moment.timestamp() if isinstance(moment, datetime) else moment
-    text = datetime.fromtimestamp(seconds, UTC).astimezone(context["roster"].coalition.zone).strftime(form)
-    return text.removeprefix("0") if form.startswith("%d") else text
+    return local_time(seconds, context["roster"].coalition.zone, form)
 
 
 @pass_context

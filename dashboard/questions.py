@@ -86,7 +86,8 @@ def waiting(roster: Roster) -> list[OwnerQuestion]:
 
 def asked_about(roster: Roster, asker: str, dialogues: Collection[str]) -> list[tuple[str, OwnerQuestion]]:
     """What a member had people asked in the course of these dialogues, each with the one that it was for."""
-    consults = roster.read(asker, consults_about, dialogues) or []
+    agent = roster.agents.get(asker)
+    consults = (agent and agent.recall(consults_about, dialogues)) or []
     found: dict[str, tuple[str, OwnerQuestion]] = {}
     for dialogue, question in zip(consults, _sent(roster, asker, consults), strict=True):
         first = question.consult.follows

@@ -32,24 +32,25 @@ def write_report(
     """The result says whose journals were missing or unreadable."""
     situation = Situation(Roster(coalition, state), private, since and since.astimezone(), only)
     is_html = path.suffix.lower() in (".html", ".htm")
-    _write(path, _text(situation).encode(errors="replace"), b"" if is_html else _OPENING, private)
+    _write(path, _text(situation).encode(errors="replace"), [b"" if is_html else _OPENING], private)
     return situation.roster
 
 
 def write_export(situation: Situation, path: Path, table: export.Table, hxl: bool, separator: str) -> None:
     content = export.export(situation, table, hxl, separator)
-    _write(path, content, export.opening(table, separator), situation.private)
+    _write(path, content, export.openings(table), situation.private)
 
 
-def _write(path: Path, content: bytes, opening: bytes, private: bool) -> None:
-    """Replaces only a file that has this opening: a slip in the name must not cost a plan or a journal."""
+def _write(path: Path, content: bytes, openings: list[bytes], private: bool) -> None:
+    """Replaces only a file that has one of these openings: a slip in the name must not cost a plan."""
     try:
         if path.is_dir() or not path.parent.is_dir():
             cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
             raise BadInput(f"can't write the report to {path}: {cause}")
         if path.is_file():
             with path.open("rb") as file:
-                if not opening.startswith(file.read(len(opening))):
+                start = file.read(len(openings[0]))
+                if not any(opening.startswith(start) for opening in openings):
                     raise BadInput(
                         f"{path} exists and is no such report, so it was left alone; choose another name"
                     )

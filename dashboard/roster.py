@@ -85,9 +85,12 @@ class Agent:
         self.presence = "unreadable"
         return None
 
-    def recall(self, reader: Callable[..., Found], *arguments: object) -> Found | None:
-        """`reader(journal, *arguments)`, read anew only if the arguments or the files have changed."""
-        stamp, key = self._stamp(), (self.path, reader)
+    def recall(self, reader: Callable[..., Found], *arguments: object, use: Hashable = None) -> Found | None:
+        """`reader(journal, *arguments)`, read anew only if the arguments or the files have changed.
+
+        One result is kept for each reader and `use`.
+        """
+        stamp, key = self._stamp(), (self.path, (reader, use))
         found: Found | None
         known, found = self.memory.summaries.get(key, (None, None))
         if stamp is None or found is None or known != (stamp, arguments):

@@ -53,10 +53,8 @@ def page_of(items: Sequence[Item], page: int, size: int) -> Page[Item]:
 
 def list_page(agent: Agent, selection: Selection, page: int, size: int) -> Page[Any]:
     """From one journal, in the selection's own order."""
-    records, total = agent.read(lambda journal: listed(journal, selection, (page - 1) * size, size)) or (
-        [],
-        0,
-    )
+    use = selection.schema.name, selection.order
+    records, total = agent.recall(listed, selection, (page - 1) * size, size, use=use) or ([], 0)
     return Page(records, total > page * size, total)
 
 

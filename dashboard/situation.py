@@ -5,17 +5,20 @@ which a benefit or a cost could be worked out, so no template or column can give
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
-from sutler.agents.provider.queries import booking_lines, ledger_lines
+from sutler.agents.files.plans import collector_paused
+from sutler.agents.provider.agenda import EVERY_BOOKING, MOVEMENTS, booking_state
+from sutler.agents.provider.records import Booking
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.records import TaskRecord
 from sutler.agents.seeker.results import task_result
-from sutler.agents.seeker.story import task_records
-from sutler.dashboard.roster import Agent, Roster
+from sutler.agents.seeker.story import tally, task_records
+from sutler.dashboard.roster import Roster
 from sutler.dashboard.search import Search
 from sutler.protocols.tasks import URGENCY, Outcome, Share
 
@@ -41,10 +44,12 @@ class TaskRow(Struct):
     shortfall: int
     queued: bool
     dropped: bool
+    booked: int
+    """This and the next three count only what serves the task as it now is."""
     handed_over: int
     received: int
     returned: int
-    submitted: datetime
+    submitted: float
     why: str
 
 
@@ -57,13 +62,13 @@ class BookingRow(Struct):
     quantity: int
     handed_over: int
     stage: str
-    since: datetime
+    since: float
     days: str
     """Those for which something is lent are a fact."""
 
 
 class MovementRow(Struct):
-    time: datetime
+    time: float
     movement: str
     resource: str
     units: int
@@ -88,13 +93,16 @@ class Situation:
     """Oldest first."""
     totals: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """By resource, the units of each kind of movement, and those "asked for" and "short"."""
-    _task_ids: dict[tuple[str, int | None], str] = field(default_factory=dict)
+    _task_ids: dict[tuple[str, str], str] = field(default_factory=dict)
+    """By seeker and dialogue."""
 
     def __post_init__(self) -> None:
-        for agent in self.roster.here("seeker"):
-            self.roster.read(agent.name, self._read_seeker, agent)
-        for agent in self.roster.here("provider"):
-            self.roster.read(agent.name, self._read_provider, agent.name)
+        self._start = self.since.timestamp() if self.since else 0
+        with collector_paused():
+            for agent in self.roster.here("seeker"):
+                self.roster.read(agent.name, self._read_seeker, agent.name)
+            for agent in self.roster.here("provider"):
+                self.roster.read(agent.name, self._read_provider, agent.name)
         self.movements.sort(key=lambda row: row.time)
 
     @property
@@ -103,54 +111,90 @@ class Situation:
         rows = [task for task in self.tasks if task.shortfall]
         return sorted(rows, key=lambda task: (URGENCY[task.priority or "routine"], task.submitted))
 
-    def _read_seeker(self, journal: Journal, agent: Agent) -> None:
-        start = self.since.timestamp() if self.since else 0
-        tells_priority = self.private or bool(agent.status and agent.status.tells_priority)
+    @property
+    def without_priorities(self) -> list[str]:
+        """The seekers that keep them from some provider, or whose journal is too old to say."""
+        seekers = [] if self.private else self.roster.here("seeker")
+        secretive = (each.name for each in seekers if not (each.status and each.status.tells_priority))
+        return [name for name in secretive if self.only.seeker in ("", name)]
+
+    def _read_seeker(self, journal: Journal, seeker: str) -> None:
+        tells_priority = seeker not in self.without_priorities
         for record in task_records(journal):
-            task = record.task
-            self._task_ids |= {(each.provider, each.booking): task.id for each in record.holdings}
-            steps = [step for step in record.steps if step.time >= start]
-            providers = {each.provider for each in record.holdings} | record.places.keys()
-            for step in steps:
-                if step.kind == "wanted" and step.units > 0:
-                    if self._wanted(agent.name, step.resource, *providers):
-                        self.totals[step.resource]["asked for"] += step.units
+            task, providers = record.task, list(record.places)
+            self._task_ids[seeker, record.dialogue] = task.id
+            self._task_ids |= {(seeker, each.dialogue): task.id for each in record.attempts}
+            self._task_ids |= {(seeker, each.dialogue): task.id for each in record.holdings}
+            for step in record.steps:
+                if step.kind == "held":
+                    providers.append(step.provider)
                 elif step.kind == "received" or (
                     step.kind in ("handed over", "returned") and not self._has_journal(step.provider)
                 ):
-                    time = datetime.fromtimestamp(step.time, UTC)
-                    there = [each.booking for each in record.holdings if each.provider == step.provider]
-                    who = step.provider, agent.name, task.id, there[0] if len(there) == 1 else None
-                    self._add(MovementRow(time, step.kind, step.resource, step.units, *who))
-            current = steps or record.finished is None or (record.shortfall and not record.released)
-            if current and self._wanted(agent.name, task.resource, *providers):
-                self._add_task(record, agent.name, tells_priority)
+                    who = step.provider, seeker, task.id, step.booking or None
+                    self._add(MovementRow(step.time, step.kind, step.resource, step.units, *who))
+            for resource, units in _asked_for(record, self._start).items():
+                if units > 0 and self._wanted(seeker, resource, *providers):
+                    self.totals[resource]["asked for"] += units
+            changed = any(step.time >= self._start for step in record.steps)
+            current = changed or record.finished is None or (record.shortfall and not record.released)
+            if current and self._wanted(seeker, task.resource, *providers):
+                self._add_task(record, seeker, tells_priority)
 
     def _add_task(self, record: TaskRecord, seeker: str, tells_priority: bool) -> None:
-        result = task_result(record, seeker, False)
-        row = convert(result, TaskRow, from_attributes=True)
-        row.priority, row.why = row.priority if tells_priority else "", row.why if self.private else ""
+        task, outcome = record.task, record.outcome
+        holdings = [
+            each for each in record.holdings if not each.former and self.only.provider in ("", each.provider)
+        ]
+        row = TaskRow(
+            seeker,
+            task.id,
+            task.resource,
+            task.quantity,
+            task.priority if tells_priority else "",
+            outcome,
+            [Share(each.provider, each.resource, each.held) for each in holdings if each.held],
+            0 if record.released else record.shortfall,
+            bool(record.places) or record.blocked,
+            record.plan == "dropped",
+            *tally(holdings),
+            record.submitted,
+            task_result(record, seeker, False).why if self.private and outcome != "granted" else "",
+        )
         self.tasks.append(row)
-        if row.shortfall:
+        if row.shortfall and not row.dropped:
             self.totals[row.resource]["short"] += row.shortfall
 
     def _read_provider(self, journal: Journal, provider: str) -> None:
-        for entry in ledger_lines(self.roster.coalition, journal):
-            known = entry.movement == "receive" and self._has_journal(entry.seeker)
-            if entry.movement in _FROM_LEDGER and not known and self._in_period(entry.time):
-                task = self._task_ids.get((provider, entry.booking), "") if entry.booking else ""
-                what = _FROM_LEDGER[entry.movement], entry.resource, entry.units
-                self._add(MovementRow(entry.time, *what, provider, entry.seeker, task, entry.booking))
-        for line in booking_lines(self.roster.coalition, journal):
-            if self._in_period(line.since) and self._wanted(line.seeker, line.resource, provider):
-                who = provider, line.booking, line.seeker, self._task_ids.get((provider, line.booking), "")
-                stage = "overdue" if line.overdue else "offered" if line.state == "offered" else line.stage
-                days = f"{line.slot} to {line.until}" if line.until else line.slot
-                booked = line.resource, line.quantity, line.issued, stage
-                self.bookings.append(BookingRow(*who, *booked, line.since, days if self.private else ""))
+        bookings: dict[int, Booking] = {each.number: each for each in EVERY_BOOKING.records(journal)}
+        in_ledger: Counter[int] = Counter()
+        for entry in MOVEMENTS.records(journal):
+            in_ledger[entry.booking] += entry.units * (entry.kind == "issue")
+            seeker, task = self._holder(bookings[entry.booking]) if entry.booking in bookings else ("", "")
+            if entry.kind in _FROM_LEDGER and not (entry.kind == "receive" and self._has_journal(seeker)):
+                what = _FROM_LEDGER[entry.kind], entry.resource, entry.units
+                self._add(MovementRow(entry.time, *what, provider, seeker, task, entry.booking or None))
+        today = str(self.roster.today)
+        for number, booking in bookings.items():
+            if booking.since < self._start or not (booking.quantity or booking.cut):
+                continue
+            seeker, task = self._holder(booking)
+            if (undated := booking.issued - in_ledger[number]) > 0:  # journal format 1 kept no ledger
+                what = "handed over", booking.resource, undated
+                self._add(MovementRow(booking.since, *what, provider, seeker, task, number))
+            if self._wanted(seeker, booking.resource, provider):
+                days = f"{booking.slot} to {booking.until}" if booking.until else booking.slot
+                booked = booking.resource, booking.quantity, booking.issued, booking_state(booking, today)
+                when = booking.since, days if self.private else ""
+                self.bookings.append(BookingRow(provider, number, seeker, task, *booked, *when))
+
+    def _holder(self, booking: Booking) -> tuple[str, str]:
+        """Its seeker, and its task if that seeker's journal is here."""
+        seeker = self.roster.name_at(booking.seeker)
+        return seeker, self._task_ids.get((seeker, booking.request.partition(" ")[2]), "")
 
     def _add(self, row: MovementRow) -> None:
-        if self._wanted(row.seeker, row.resource, row.provider):
+        if row.time >= self._start and self._wanted(row.seeker, row.resource, row.provider):
             self.movements.append(row)
             self.totals[row.resource][row.movement] += row.units
 
@@ -162,9 +206,28 @@ class Situation:
             and only.provider in ("", *providers)
         )
 
-    def _in_period(self, time: datetime) -> bool:
-        return not self.since or time >= self.since
-
     def _has_journal(self, member: str) -> bool:
         """A depot's ledger is the record of hand-overs, and a seeker's of receipts. Each has a copy."""
         return member in self.roster.agents and self.roster.agents[member].readable
+
+
+def _asked_for(record: TaskRecord, start: float) -> dict[str, int]:
+    """By resource, what a task added from `start` on. A release, unlike an edit, takes none back."""
+    asked: dict[str, int] = {}
+    released = False
+    for step in record.steps:
+        if step.kind == "released":
+            released = step.units > 0
+        elif step.kind == "wanted" and step.time >= start and not released:
+            asked[step.resource] = asked.get(step.resource, 0) + step.units
+    return asked
+
+
+def by_provider(shares: list[Share]) -> Iterable[Share]:
+    """Several bookings of one resource at one provider, added up."""
+    if len(shares) < 2:
+        return shares
+    totals: Counter[tuple[str, str]] = Counter()
+    for share in shares:
+        totals[share.provider, share.resource] += share.quantity
+    return [Share(provider, resource, units) for (provider, resource), units in totals.items()]

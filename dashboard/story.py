@@ -5,15 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sutler.agents.provider.agenda import Waiter, waiters
+from sutler.agents.provider.agenda import Waiter, asked_for_room, stock_today, waiters
+from sutler.agents.provider.records import Booking
+from sutler.agents.provider.stock import folded
 from sutler.agents.seeker import transcript
 from sutler.agents.seeker.records import AttemptSummary
-from sutler.agents.seeker.steps import TaskStep, Total
+from sutler.agents.seeker.steps import TaskStep
 from sutler.agents.seeker.story import TaskStory
 from sutler.agents.seeker.updates import GIVE_WAY
 from sutler.dashboard.dialogues import Exchange
+from sutler.dashboard.formatting import figure
 from sutler.dashboard.questions import OwnerQuestion, asked_about
-from sutler.dashboard.roster import Roster
+from sutler.dashboard.roster import Agent, Roster
 
 _RISES = {
     "released": "Released.",
@@ -23,22 +26,20 @@ _RISES = {
     "handed over": "{provider} handed over {units} {resource}.",
     "received": "Received {units} {resource} from {provider}.",
     "returned": "{provider} took back {units} {resource}.",
-    "queued": "Joined the queue at {provider}.",
+    "queued": "Queued at {provider}.",
 }
 _FALLS = {
-    "released": "Asked for afresh.",
     "dropped": "Wanted again.",
     "held": "No longer holds {units} {resource} at {provider}, which leaves {total} there.",
     "firm": "{units} {resource} at {provider} are no longer firm.",
     "handed over": "{provider} reversed a hand-over of {units} {resource}.",
     "received": "Reversed a receipt of {units} {resource} from {provider}.",
     "returned": "{provider} reversed a return of {units} {resource}.",
-    "queued": "Left the queue at {provider}.",
+    "queued": "No longer queued.",
 }
 _REMEDIES = {
     "policy": "A change to its policy, or to the task's facts.",
     "unavailable": "A delivery there, or a booking that is given back.",
-    "unanswered": "Its owner's approval.",
 }
 
 
@@ -63,6 +64,8 @@ class Obstacle:
     waiter: Waiter | None
     """The task in its queue, if its journal is here."""
     could_give_way: int
+    asked: list[Booking]
+    """Those whose holders it is asking to make room for the task."""
 
 
 def events(roster: Roster, story: TaskStory) -> list[Event]:
@@ -75,7 +78,7 @@ def events(roster: Roster, story: TaskStory) -> list[Event]:
         dialogue.id: Event(dialogue.opened, "", Exchange(seeker, dialogue.note.provider, dialogue), number)
         for number, dialogue in enumerate(story.dialogues, 1)
     }
-    found = [*_told(story.record.steps), *attempts.values()]
+    found = [*_told(story.record.steps, roster), *attempts.values()]
     for asker, dialogues in abouts.items():
         for about, question in asked_about(roster, asker, dialogues):
             if about.startswith(GIVE_WAY):
@@ -85,21 +88,35 @@ def events(roster: Roster, story: TaskStory) -> list[Event]:
     return sorted(found, key=lambda event: event.time)
 
 
-def _told(steps: list[TaskStep]) -> Iterator[Event]:
-    """A later change to what is wanted has a note that says more."""
-    totals: Counter[Total] = Counter()
-    for index, step in enumerate(steps):
-        total = step.kind, step.resource, step.provider
-        totals[total] += step.units
-        if step.kind == "wanted" and index == 0:
-            yield Event(step.time, f"Asked for {step.units:,} {step.resource}.")
-        elif step.kind == "note":
-            own = step.text.startswith(("changed", "moved", "gave", "did not"))  # and so not a member's name
-            yield Event(step.time, f"{step.text[:1].upper() if own else step.text[:1]}{step.text[1:]}.")
-        elif step.kind != "wanted":
-            form = (_RISES if step.units > 0 else _FALLS)[step.kind]
-            numbers = {"units": f"{abs(step.units):,}", "total": f"{totals[total]:,}"}
-            yield Event(step.time, form.format(resource=step.resource, provider=step.provider, **numbers))
+def _told(steps: list[TaskStep], roster: Roster) -> list[Event]:
+    told: list[Event] = []
+    held: Counter[tuple[str, str]] = Counter()
+    wanted, asked, queues, note = 0, False, 0, ""
+    for step in steps:
+        text, units, place = "", abs(step.units), (step.provider, step.resource)
+        held[place] += step.units * (step.kind == "held")
+        queues += step.units * (step.kind == "queued")
+        if step.kind == "note":
+            is_name = step.text.partition(" ")[0] in roster.agents
+            text = f"{step.text if is_name else step.text[:1].upper() + step.text[1:]}."
+        elif step.kind == "wanted":
+            if not wanted:  # any other change has a note that says more
+                text = f"Asked {'afresh ' * asked}for {units:,} {step.resource}."
+            wanted, asked = wanted + step.units, True
+        elif step.kind == "held" and step.units < 0 and _explains(note, step):
+            told[-1].text += f" That leaves {held[place]:,} at {step.provider}."
+        elif not (step.kind == "queued" and step.units < 0 and queues):  # unless it is now queued elsewhere
+            form = (_RISES if step.units > 0 else _FALLS).get(step.kind, "")
+            numbers = {"units": f"{units:,}", "total": f"{held[place]:,}"}
+            text = form.format(resource=step.resource, provider=step.provider, **numbers)
+        told += [Event(step.time, text)] if text else []
+        note = step.text
+    return told
+
+
+def _explains(note: str, loss: TaskStep) -> bool:
+    """A move, a cut or giving way has a note, just before the loss that it causes."""
+    return f" {-loss.units} {loss.resource} " in note and loss.provider in note.split()
 
 
 def remedies(roster: Roster, story: TaskStory) -> Iterator[str]:
@@ -122,37 +139,52 @@ def remedies(roster: Roster, story: TaskStory) -> Iterator[str]:
 
 
 def obstacles(roster: Roster, story: TaskStory) -> Iterator[Obstacle]:
+    """A task that waits only for the rest of its set has none."""
     record, address = story.record, roster.address_of(story.result.seeker)
     silent = {each.provider: each for each in record.attempts[record.round :] if each.silent}
-    for provider, answer in (silent | record.answers()).items():
-        queue = (
-            roster.agents[provider].recall(waiters)
-            if provider in record.places.keys() & roster.agents.keys()
-            else None
-        )
-        place = (each for each in queue or () if (each.seeker, each.ticket) == (address, record.ticket))
-        yield Obstacle(
-            provider,
-            answer.why,
-            _remedy(story, answer),
-            provider in record.places,
-            next(place, None),
-            answer.could_give_way,
-        )
+    for provider, answer in () if record.blocked else (silent | record.answers()).items():
+        agent, queued = roster.agents.get(provider), provider in record.places
+        waiter, asked = _place(agent, address, record.ticket) if agent and queued else (None, [])
+        remedy = _said_remedy(story, answer, waiter) or _stock_remedy(roster, story, provider)
+        yield Obstacle(provider, answer.why, remedy, queued, waiter, answer.could_give_way, asked)
 
 
-def _remedy(story: TaskStory, answer: AttemptSummary) -> str:
+def _place(provider: Agent, seeker: str, ticket: str) -> tuple[Waiter | None, list[Booking]]:
+    queue = (
+        each for each in provider.recall(waiters) or () if (each.seeker, each.ticket) == (seeker, ticket)
+    )
+    asked = provider.recall(asked_for_room) or ()
+    return next(queue, None), [each for each in asked if each.ask and each.ask.waiter == f"{seeker} {ticket}"]
+
+
+def _said_remedy(story: TaskStory, answer: AttemptSummary, waiter: Waiter | None) -> str:
+    """From what the provider said, if that tells."""
     if answer.silent:
         return "That it comes online."
     said = next((each for each in story.dialogues if each.id == answer.dialogue), None)
-    if said and answer.messages:
-        encounter = transcript.evidence(said)
-        if encounter.ending == "withheld" and encounter.questions:
-            return f"Telling it the {encounter.questions[-1]}."
-        if encounter.offered not in (None, encounter.resource) and said.state != "granted":
-            return f"Taking {encounter.offered} as a substitute."
-        if said.note.waited and encounter.cause == "policy":
-            return "Its owner's approval. Request it again with --retry to have them asked anew."
-        if encounter.cause in _REMEDIES:
-            return _REMEDIES[encounter.cause]
-    return "More stock there, or a change to its policy."
+    if not (said and answer.messages):
+        return ""
+    encounter = transcript.evidence(said)
+    if encounter.ending == "withheld" and encounter.questions:
+        return f"Telling it the {encounter.questions[-1]}."
+    if encounter.offered not in (None, encounter.resource) and said.state != "granted":
+        return f"Taking {encounter.offered} as a substitute."
+    pressed = transcript.request_of(said).press  # and so it waited for room, not for a person
+    if encounter.cause == "unanswered" and not pressed:
+        return "Its owner's approval."
+    if (waiter and waiter.denied) or (said.note.waited and not pressed and encounter.cause == "policy"):
+        return "Its owner's approval. Request it again with --retry to have them asked anew."
+    return _REMEDIES.get(encounter.cause or "", "")
+
+
+def _stock_remedy(roster: Roster, story: TaskStory, provider: str) -> str:
+    """From what the provider has, if its journal is here."""
+    stock = roster.read(provider, stock_today, roster.today)
+    resource = folded(story.result.resource)
+    own = next((each for each in stock or () if folded(each.resource) == resource), None)
+    if stock is None or (own and own.lent):
+        return "More stock there, or a change to its policy."
+    free = own.free() if own else 0
+    if free == 0:
+        return "A delivery there, or a booking that is given back, if its policy permits the task."
+    return f"It has {figure(free)} free, so its rules or another task stand in the way."

@@ -100,7 +100,9 @@ def _demand(summaries: list[TaskSummary]) -> dict[str, Demand]:
         if summary.outcome != "released":
             demand = found[summary.resource]
             demand.wanted += summary.quantity
-            if summary.shortfall:
+            if summary.dropped:  # it seeks no more
+                demand.wanted -= summary.shortfall
+            elif summary.shortfall:
                 demand.short += summary.shortfall
                 demand.urgent += summary.shortfall * (summary.priority == "urgent")
     return dict(found)
@@ -150,7 +152,8 @@ def find_tasks(roster: Roster, search: Search, size: int) -> TaskList:
     first: list[tuple[TaskSummary, str]] = []
     for name, lines in found.items():
         for line in filter(attrgetter("shortfall"), lines):
-            shortfall[line.resource] += line.shortfall
+            if not line.dropped:
+                shortfall[line.resource] += line.shortfall
         ordered = sorted(
             lines, key=_urgency if by_urgency else attrgetter("submitted"), reverse=not by_urgency
         )

@@ -64,7 +64,18 @@ def task(roster: Roster, search: Search) -> View | None:
 
 def dialogue_list(roster: Roster, search: Search, size: int = PAGE, since: datetime | None = None) -> View:
     page = find_dialogues(roster, search, size, since)
-    return View("Dialogues", "dialogues.html", {"search": search, "page": page})
+    seekers = [
+        each.name for each in roster.here("seeker") if search.task and search.seeker in ("", each.name)
+    ]
+    stories = [found for name in seekers if (found := roster.read(name, read_story, search.task))]
+    shown = {
+        "search": search,
+        "page": page,
+        "stories": stories,
+        "numbers": {each.id: at for found in stories for at, each in enumerate(found.dialogues, 1)},
+        "in_order": bool(stories) and search.page == 1 and not page.more,
+    }
+    return View("Dialogues", "dialogues.html", shown)
 
 
 def member(

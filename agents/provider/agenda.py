@@ -22,16 +22,19 @@ from sutler.agents.runtime.selection import Selection
 from sutler.protocols.tasks import URGENCY, Priority
 
 MOVEMENTS = Selection(LEDGER, "$.time")
+EVERY_BOOKING = Selection(BOOKINGS, "$.since")
 
 _SLOT = "coalesce(json_extract(body, '$.slot'), '')"
 _DATED = f"{_SLOT} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]'"
 _LAST_DAY = f"coalesce(json_extract(body, '$.until'), {_SLOT})"
-_RANK = "CASE json_extract(body, '$.priority') WHEN 'urgent' THEN 0 WHEN 'low' THEN 2 ELSE 1 END"
+_RANK = "CASE coalesce(json_extract(body, '$.priority'), 'routine') {} END".format(
+    " ".join(f"WHEN '{priority}' THEN {rank}" for priority, rank in URGENCY.items())
+)
 
 
 def to_hand_over(today: date) -> Selection:
     """Most urgent first, and then oldest. Loans that start later come last, and those past are left out."""
-    bookings = Selection(BOOKINGS, "$.since").having("$.state", "granted")
+    bookings = EVERY_BOOKING.having("$.state", "granted")
     bookings = bookings.where(
         "json_extract(body, '$.quantity') > coalesce(json_extract(body, '$.issued'), 0)"
     )
@@ -58,11 +61,25 @@ def narrow_movements(seeker: str, resource: str, number: str) -> Selection:
     movements = MOVEMENTS.having("$.resource", resource)
     if not (seeker or number):
         return movements
-    bookings = narrow_bookings(Selection(BOOKINGS, "$.since"), seeker, "", number, "")
+    bookings = narrow_bookings(EVERY_BOOKING, seeker, "", number, "")
     theirs = (
         f"json_extract(body, '$.booking') IN (SELECT number FROM {BOOKINGS.name} WHERE {bookings.condition})"
     )
     return movements.where(theirs, *bookings.values)
+
+
+def booking_state(booking: Booking, today: str) -> str:
+    """Its stage, unless a storekeeper must first know something else of it."""
+    if booking.state == "offered":
+        return "offered"
+    if booking.overdue(today):
+        return "overdue"
+    return "not collected" if 0 < booking.quantity == booking.loose and booking.past(today) else booking.stage
+
+
+def asked_for_room(journal: Journal) -> list[Booking]:
+    """The bookings whose holders have been asked to move or give way, and have yet to answer."""
+    return list(EVERY_BOOKING.where("""body GLOB '*"ask":{*'""").records(journal))
 
 
 def find_booking(journal: Journal, number: int) -> Booking | None:
@@ -86,6 +103,8 @@ class Waiter:
     priority: Priority
     since: float
     invited: bool
+    denied: bool
+    """Whether the owner was asked, and did not say yes to all of it."""
 
 
 def waiters(journal: Journal) -> list[Waiter]:
@@ -98,7 +117,8 @@ def waiters(journal: Journal) -> list[Waiter]:
         place = places[request.resource] = places.get(request.resource, 0) + 1
         since = min(max(entry.since, 0), 2**35)  # a peer gave it
         wanted = request.resource, request.quantity, request.priority
-        found.append(Waiter(place, entry.seeker, key.partition(" ")[2], *wanted, since, bool(entry.invited)))
+        ticket, invited = key.partition(" ")[2], bool(entry.invited)
+        found.append(Waiter(place, entry.seeker, ticket, *wanted, since, invited, request.denied))
     return found
 
 

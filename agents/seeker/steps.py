@@ -11,9 +11,6 @@ if TYPE_CHECKING:
 StepKind = Literal[
     "wanted", "released", "dropped", "held", "firm", "handed over", "received", "returned", "queued", "note"
 ]  # fmt: skip
-HOLDING_STEPS: tuple[StepKind, ...] = ("held", "firm", "handed over", "received", "returned")
-Total = tuple[StepKind, str, str]
-"""What a step adds to: its kind, resource and provider."""
 NAMES_LISTED = 3
 
 
@@ -62,17 +59,5 @@ def new_steps(record: "TaskRecord", now: float) -> list[TaskStep]:
     return [
         TaskStep(now, kind, int(units), resource, provider, "", number)
         for (kind, resource, provider, number), units in changes.items()
-        if units
-    ]
-
-
-def steps_to(totals: dict[Total, int], steps: list[TaskStep], now: float) -> list[TaskStep]:
-    """The further steps after which all would add up to `totals`, which this uses up."""
-    for step in steps:
-        total = step.kind, step.resource, step.provider
-        totals[total] = totals.get(total, 0) - step.units
-    return [
-        TaskStep(now, kind, int(units), resource, provider)
-        for (kind, resource, provider), units in totals.items()
         if units
     ]

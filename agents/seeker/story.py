@@ -1,6 +1,7 @@
 """What a seeker's journal tells of whole tasks, and which task lies behind a provider's record."""
 
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -8,7 +9,7 @@ from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker.queries import find_task, task_history, task_results
-from sutler.agents.seeker.records import ATTEMPTS, LINKED_SETS, TASKS, Attempt, TaskRecord
+from sutler.agents.seeker.records import ATTEMPTS, LINKED_SETS, TASKS, Attempt, Holding, TaskRecord
 from sutler.protocols.tasks import TaskResult
 
 
@@ -19,6 +20,33 @@ class TaskStory(Struct, frozen=True):
     """Oldest first."""
     linked: list[TaskResult]
     """The other tasks of its set."""
+
+    @property
+    def tally(self) -> "Tally":
+        return tally(self.record.holdings)
+
+    @property
+    def on_the_way(self) -> int:
+        """What has come back is no longer travelling, even if no one recorded its arrival."""
+        holdings = (each for each in self.record.holdings if each.counts)
+        return sum(max(0, each.handed_over - max(each.received, each.returned)) for each in holdings)
+
+
+class Tally(NamedTuple):
+    booked: int
+    handed_over: int
+    received: int
+    returned: int
+
+
+def tally(holdings: Iterable[Holding]) -> Tally:
+    """Of the units that serve a task as it now is. Any others may be of another resource."""
+    booked = handed_over = received = returned = 0
+    for each in holdings:
+        if each.counts:
+            booked, handed_over = booked + each.held, handed_over + each.handed_over
+            received, returned = received + each.received, returned + each.returned
+    return Tally(booked, handed_over, received, returned)
 
 
 def read_story(journal: Journal, task: str) -> TaskStory | None:

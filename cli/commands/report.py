@@ -61,6 +61,8 @@ def report(
         roster = write_report(coalition, state, output, private, start, only)
     if absent := roster.whose("not here"):
         note(f"Left out, having no journal on this machine: {', '.join(agent.name for agent in absent)}.")
+    if doubted := [agent.name for agent in roster.agents.values() if agent.doubt]:
+        note(f"Known to be incomplete, so their figures may be wrong: {', '.join(doubted)}.")
     note(f"Wrote {output}" + (". It holds private facts: don't forward it." if private else ""))
     if unreadable := roster.whose("unreadable"):
         raise Failure("\n".join(f"the report lacks {agent.name}: {agent.trouble}" for agent in unreadable))

@@ -5,8 +5,10 @@ import html
 import http.client
 import re
 import shutil
+import sqlite3
 from contextlib import closing, contextmanager
 from datetime import date, timedelta
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
@@ -139,6 +141,16 @@ class Scene(InMemoryNetwork):
     def __exit__(self, *_):
         for core in self.cores.values():
             core.context.journal.close()
+
+
+def format_1(state):
+    """Writes the journals of the sample from 0.1.0. The result is its coalition's folder."""
+    sample = Path(__file__).parents[1] / "samples" / "format-1"
+    for dump in (sample / "journals").iterdir():
+        journal_path(state, dump.stem).parent.mkdir(parents=True)
+        with closing(sqlite3.connect(journal_path(state, dump.stem))) as connection:
+            connection.executescript(dump.read_text())
+    return sample
 
 
 @contextmanager

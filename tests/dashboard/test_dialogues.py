@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -74,3 +75,11 @@ def test_a_dialogue_that_is_being_read_stays_listed(scene, elsewhere):
     scene.move_away(*elsewhere)
     kept = found(scene, 2, outcome="refused", keep=f"crew/{oldest} crew/none nobody/{oldest} ?").items
     assert [one.ending for one in kept] == ["refused", "refused", "granted"]
+
+
+def test_one_tasks_dialogues_are_numbered_in_order_under_its_outcome(operation):
+    page = shown(operation, "/dialogues?task=levee")
+    assert "Task levee of crew is partial queued with 165 of 200 sandbags." in page
+    assert re.findall(r"Attempt (\d)\.", page)[:4] == ["1", "2", "3", "4"]
+    assert "put to a person" not in page
+    assert "task evacuate, put to a person" in shown(operation, "/dialogues?task=evacuate")

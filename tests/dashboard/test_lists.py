@@ -5,7 +5,7 @@ import re
 from datetime import date, timedelta
 
 from sutler.agents.runtime.journal import journal_path
-from sutler.protocols.control import Issue, Return, Undo
+from sutler.protocols.control import GiveBack, Issue, Return, Undo
 from tests.dashboard.scenes import CHANGES, Scene, shown, task
 
 
@@ -55,9 +55,26 @@ def test_need_is_set_against_stock_and_a_part_is_never_shown_as_the_whole(operat
     assert (
         "Only part of the coalition: the needs of 1 of 2 seekers, and the stock of 1 of 2 providers" in part
     )
-    assert "sandbags 200 35 at least 0 Not counted: store." in part
+    assert "sandbags 200 35 at least 0 Seekers elsewhere are queued here for 795. Not counted: store." in part
     assert "Still short 1 in whole or in part, at 1 of 2 seekers" in shown(operation, "/")
     assert "Online 4 of 6 members, with 2 not on this machine" in shown(operation, "/")
+
+
+def test_a_depot_alone_shows_its_queues_and_no_false_zero(operation):
+    operation.move_away("crew", "rival")
+    page = shown(operation, "/")
+    assert "sandbags unknown unknown 0 Seekers elsewhere are queued here for 830." in page
+    assert "Still short unknown" in page
+    assert "Nothing has fallen short" not in page
+
+
+def test_a_booking_that_was_given_back_is_found_by_its_number(operation):
+    operation.do("crew", GiveBack("cellar"))
+    operation.work("crew", task("missed", "boat", day=date.today() - timedelta(2)))
+    listed = shown(operation, "/members/yard", "bookings")
+    assert "cellar" not in listed
+    assert re.search(r"task missed 1 boat \S+ not collected", listed)
+    assert "task cellar 0 pump released" in shown(operation, "/members/yard?booking=5", "bookings")
 
 
 def test_short_tasks_are_listed_by_urgency_with_their_count_and_shortfall(scene):

@@ -7,7 +7,6 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -18,7 +17,7 @@ from sutler.dashboard.live import serving
 from sutler.dashboard.web import Pages
 from sutler.protocols.errors import Failure
 from tests.coalitions import write
-from tests.dashboard.scenes import COOKIE, SECRET, Scene, fetch, task, words
+from tests.dashboard.scenes import COOKIE, SECRET, Scene, fetch, format_1, task, words
 
 PAGES = ["/", "/tasks", "/dialogues", "/members/crew", "/members/yard", "/members/olga"]
 PAGES += ["/members/yard/ledger", "/members/crew/facts"]
@@ -195,11 +194,7 @@ def test_every_link_leads_to_a_page(operation):
 
 
 def test_tasks_from_an_old_journal_have_stories_too(tmp_path):
-    sample = Path(__file__).parents[1] / "samples" / "format-1"
-    for dump in (sample / "journals").iterdir():
-        journal_path(tmp_path, dump.stem).parent.mkdir(parents=True)
-        with closing(sqlite3.connect(journal_path(tmp_path, dump.stem))) as connection:
-            connection.executescript(dump.read_text())
+    sample = format_1(tmp_path)
     stories = [text for address, text in reachable(sample, tmp_path).items() if address.startswith("/task?")]
     assert any("Booked 99 sandbags at yard." in story for story in stories)
     assert all(re.search(r"oldest first \d+ \w+ [\d:]+ Asked for", story) for story in stories)

@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sutler.protocols.control import Cancel, Firm, GiveBack, Receive, Restock, Return, Undo
-from tests.dashboard.scenes import Scene, shown, task
+from sutler.agents.seeker.records import PlaceRecord, PlanRow, TaskRecord
+from sutler.protocols.control import Cancel, Firm, GiveBack, Issue, Receive, Restock, Return, Undo
+from tests.dashboard.scenes import CHANGES, Scene, shown, task
 
 
 def story(scene, id, part="story", seeker="crew"):
@@ -31,18 +32,18 @@ def test_a_task_is_told_from_its_first_request_to_its_last_return(operation):
         "Attempt 1. Asked yard for 30 sandbags granted",
         "Changed: quantity 30 → 200.",
         "Attempt 2. Asked yard for 170 sandbags; offered 70 sandbags partial",
-        "Joined the queue at yard.",
+        "Queued at store, yard.",
         "yard handed over 25 sandbags.",
         "Received 20 sandbags from yard.",
         "Booked 15 sandbags at yard.",
         "Did not give way",
         "Reversed a receipt of 5 sandbags from yard.",
         "yard took back 2 sandbags.",
-        "yard can no longer supply 10 sandbags (booking 7).",
+        "yard can no longer supply 10 sandbags (booking 7). That leaves 107 at yard.",
         "at yard firm.",
         "Released.",
         "which leaves 25 there.",
-        "Asked for afresh.",
+        "Asked afresh for 1 pump.",
         "Booked 1 pump at yard.",
     )
 
@@ -59,7 +60,13 @@ def test_a_move_is_told(tmp_path):
         scene.work("crew", task("walls", "sandbags", quantity=50))
         scene.do("yard", Restock("add", "sandbags", 30))
         scene.work("crew", task("survey", "sandbags", "survey", quantity=80))
-        in_order(story(scene, "walls"), "to make room", "Moved 30 sandbags from store to yard")
+        in_order(
+            story(scene, "walls"),
+            "to make room",
+            "Moved 30 sandbags from store to yard",
+            "leaves 20 at store",
+        )
+        assert "No longer holds" not in story(scene, "walls")
 
 
 def test_an_approval_names_who_gave_it_as_far_as_the_journals_here_tell(operation):
@@ -78,9 +85,8 @@ def test_it_says_what_would_unblock_a_task(operation):
     operation.work("crew", task("truck", "pump", together="trip"), task("fuel", "sandbags", together="trip"))
     operation.work("crew", task("asking", "boat", place="town"))
     operation.work("rival", task("secret", "pump"))
-    assert "yard had only 15 More stock there, or a change to its policy. place 2" in story(
-        operation, "levee", "unblock"
-    )
+    in_order(story(operation, "levee", "unblock"), "yard had only 15 A delivery there", "place 2 store")
+    assert "What it would take" not in story(operation, "truck", "unblock")
     for seeker, id, remedy in [
         ("crew", "late", "Its deadline has passed."),
         ("crew", "barred", "A change to its policy, or to the task's facts."),
@@ -104,3 +110,53 @@ def test_a_late_answer_is_awaited_and_then_told(tmp_path, elsewhere):
         scene.move_away(*["olga"] * elsewhere)
         in_order(story(scene, "night"), "Attempt 1.", "answered", "yes.", "Booked 1 boat at yard.")
         assert story(scene, "night").count("From yard") == 1
+
+
+def test_a_wait_for_room_is_not_taken_for_an_approval(tmp_path):
+    rival = 'give_way = "low"\nstrategy = "tests.dashboard.scenes:InTurn"'
+    crew = 'coordinator = "olga"' + CHANGES["members/crew.toml"]
+    changes = {"members/rival.toml": rival, "members/crew.toml": crew}
+    with Scene(tmp_path, changes=CHANGES | changes) as scene:
+        scene.work("rival", task("meek", "sandbags", quantity=100, priority="low"))
+        scene.work("crew", task("proud", "sandbags", quantity=50, priority="low"))
+        scene.work("crew", task("urgent", "sandbags", quantity=120, priority="urgent"), seconds=20)
+        meek, urgent = story(scene, "meek", "unblock", "rival"), story(scene, "urgent", "unblock")
+        assert "A delivery there" in meek
+        assert "promise" not in meek
+        assert "approval" not in meek + urgent
+        in_order(urgent, "crew has been asked to give up", "of booking #1, and has yet to answer.")
+
+
+def test_stock_is_not_blamed_where_some_is_free(tmp_path):
+    with Scene(tmp_path) as scene:
+        scene.do("yard", Restock("add", "boat", 3))
+        scene.work("crew", task("fleet", "boat", place="town", quantity=3), seconds=20)
+        scene.answer("yes 2")
+        scene.wait(2)
+        assert "yard had only 2 Its owner's approval. Request it again" in story(scene, "fleet", "unblock")
+    yard = CHANGES["members/yard.toml"].replace("explain = true", "")
+    with Scene(tmp_path / "silent", changes=CHANGES | {"members/yard.toml": yard}) as scene:
+        scene.work("crew", task("barred", "pump", "survey"))
+        assert "It has 3 free, so its rules" in story(scene, "barred", "unblock")
+
+
+def test_only_what_serves_the_task_is_counted_and_a_return_is_not_on_its_way(scene):
+    scene.work("crew", task("walls", "sandbags", quantity=10))
+    booking = scene.seeker("crew").scheduler.tasks.find("walls").holdings[0].booking
+    scene.do("yard", Issue(booking))
+    assert "Received 0 10 on the way" in story(scene, "walls", "")
+    scene.do("yard", Return(booking, 4))
+    assert "Received 0 6 on the way" in story(scene, "walls", "")
+    scene.work("crew", task("walls", "pump"))
+    assert "Handed over 0 0 returned" in story(scene, "walls", "")
+
+
+def test_a_task_in_many_queues_has_one_step_for_them_all():
+    record = TaskRecord(PlanRow("t", "pump"), 0, "1")
+    record.places = {f"depot{number}": PlaceRecord("pump", 1, "low") for number in range(60)}
+    for now in range(3):
+        record.record_steps(now)
+    record.places = {}
+    record.record_steps(3)
+    queued = [(step.time, step.units, step.provider) for step in record.steps if step.kind == "queued"]
+    assert queued == [(0, 1, "60 providers"), (3, -1, "60 providers")]
