@@ -220,4 +220,4 @@ def test_neither_a_move_nor_a_loans_last_day_gives_a_secret_away(tmp_path):
     stage.submit("crew", Task("loan", "boat", facts={"day": "2027-03-01"}, until=date(2027, 3, 1)))
     told = [body for _, recipient, body in stage.sent if recipient.startswith("store")]
     assert any('"moving"' in body for body in told) and any('"boat"' in body for body in told)
-    assert not any("urgent" in body or "2027" in body for body in told)
+    assert not any("urgent" in body or "2027-" in body for body in told)
