@@ -85,7 +85,10 @@ REQUIREMENTS = {
     "D15": must("A responder that receives `not-understood` sends nothing back."),
     "D16": must("An opener doesn't act on a malformed or out-of-turn reply: it repeats, or releases."),
     "D17": must("A question, an offer and a `wait` each lapse, within half a second of their time-out."),
-    "D18": should("An opener gives up after `timeouts.reply` of silence, and not without a cause."),
+    "D18": should(
+        "An opener gives up after `timeouts.reply` of silence, and not without a cause. Silence ends "
+        "neither news (B4) nor a request with `replaces`, whose release could lose the booking."
+    ),
     "D19": must(
         "Nothing lapses before its time-out, which each new question or offer starts afresh. What was "
         "granted or accepted never lapses."
@@ -264,7 +267,8 @@ REQUIREMENTS = {
     ),
     "P10": must(
         "A provider says `closed` only if no request by that seeker for the resource could get "
-        "anything. When one could again, beyond what is held for the queue, it sends `reopened`."
+        "anything. When one could again, beyond what is held for the queue, it sends `reopened`. It may "
+        "also send that when its rules change."
     ),
     "P11": must("A request with `moving` is put to no person, and is offered no other resource."),
     "P12": must(
