@@ -9,7 +9,7 @@ from sutler.agents.runtime.chat.events import Arrived, Said
 from sutler.protocols.control import GiveBack, Restock, Submit
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
-from tests.coalitions import load, write
+from tests.coalitions import FLOOD, load, write
 from tests.stage import Stage
 
 OWNER, YARD = "olga-phone@localhost", "members/yard.toml"
@@ -245,3 +245,54 @@ def test_an_approver_is_told_when_a_yes_would_make_room(tmp_path):
     assert "0 free. A yes has other tasks asked to make room." in depot.need(30, "rival", priority="urgent")
     assert "Will you give up 30" in depot.say("#1 yes")
     assert "#1: Booked 30 sandbags for rival" in depot.say("#2 yes")
+
+
+@pytest.mark.parametrize("wait", [900, 100])
+@pytest.mark.parametrize(("asked_first", "down_for"), [(False, 5), (False, 0.8), (True, 5)])
+def test_an_approval_reaches_the_owner_when_the_coordinator_is_back(tmp_path, wait, asked_first, down_for):
+    depot = Depot(tmp_path, yard(50) | {"coalition.toml": timeouts(wait)})
+    if asked_first:
+        depot.need(40)
+    olga = depot.cores.pop("olga")
+    depot.need(40), depot.after(down_for * wait), depot.restart("yard")
+    depot.cores["olga"] = olga
+    depot.restart("olga")
+    assert " from yard: crew (red) asks for 40" in (lines := depot.after(wait / 2))
+    assert "no longer needed" not in lines and depot.held() == 0
+    assert "Booked 40" in depot.say("yes") and depot.held() == 40
+    assert depot.after() == "" and not depot.cores["yard"].consulter.open
+
+
+def timeouts(wait):
+    store = 'store = { role = "provider", organisation = "blue" }'
+    return FLOOD["coalition.toml"].replace(store, "") + f"\n[timeouts]\nwait = {wait}\n"
+
+
+def test_a_coordinator_that_stays_down_is_seldom_asked(tmp_path):
+    depot = Depot(tmp_path, yard(50))
+    del depot.cores["olga"]
+    depot.need(40), depot.after(1000), depot.take("olga"), depot.after(3000)
+    assert 0 < len(depot.take("olga")) <= 100
+
+
+def test_a_yes_does_not_cover_a_rule_whose_facts_the_owner_never_saw(tmp_path):
+    big = '{ name = "big", effect = "ask", quantity = { above = 800 }, show = "purpose", reason = "A lot." }'
+    depot = Depot(tmp_path, yard(50, f"{ASK}, {big}"))
+    assert "A lot." in depot.need(1000, facts={"purpose": "survey"})
+    depot.say("yes")
+    assert "#2 from yard: crew (red) asks for 950 sandbags (purpose: survey)" in depot.add(2000)
+    assert depot.held() == 50 and "Booked 950" in depot.say("yes")
+
+
+def test_an_approver_is_warned_of_making_room_even_if_some_are_free(tmp_path):
+    rules = '{ name = "all", effect = "permit" }, { name = "red", effect = "ask", organisation = "red" }'
+    depot = Depot(tmp_path, yard(100, rules))
+    depot.need(80, "rival", priority="low")
+    assert "20 free. A yes may have other tasks asked to make room." in depot.need(100, priority="urgent")
+
+
+def test_a_seeker_learns_of_every_silence_however_many(tmp_path):
+    depot = Depot(tmp_path, yard(50) | {"members/crew.toml": ""})
+    for id in "abcd":
+        depot.need(5, id=id), depot.after(LAPSE)
+        assert "its owner did not answer" in depot.result(id).why
