@@ -150,6 +150,10 @@ class RoomMaker:
         resource = folded(booking.resource)
         self._context.after(0, (self, "unstuck", resource), partial(self._offer_to_first, resource))
 
+    def asked_for(self, waiter: str) -> int:
+        asks = (self._stock.bookings[number].ask for number in self._awaited.get(waiter, ()))
+        return sum(ask.quantity for ask in asks if ask and ask.waiter == waiter)
+
     def withdraw(self, waiter: str) -> None:
         """The task waits no more, so no one should be troubled for it."""
         for number in self._awaited.pop(waiter, ()):

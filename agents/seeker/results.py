@@ -105,7 +105,9 @@ def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
     latest = {attempt.provider: attempt for attempt in record.attempts[record.round :] if attempt.silent}
     answers = list((latest | record.answers()).values())
     telling = [
-        answer for answer in answers if answer.why not in _UNHELPFUL and not answer.why.startswith("had only")
+        answer
+        for answer in answers
+        if answer.why not in _UNHELPFUL and not answer.why.startswith("gave only")
     ]
     yield from _grouped(telling)
     yield from filter(None, [record.remark])
@@ -113,7 +115,8 @@ def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
         yield f"the set {record.task.together} must be whole, so it gave back what it held"
     for answer in answers if record.shortfall else ():
         if answer.could_give_way:
-            yield f"less urgent tasks hold {answer.could_give_way} at {answer.provider}, and could give way"
+            units = min(answer.could_give_way, record.shortfall)
+            yield f"less urgent tasks hold {units} at {answer.provider}, and could give way"
     if record.places and record.finished is not None:
         yield f"queued at {name_providers(list(record.places))}"
     yield from _grouped([answer for answer in answers if answer not in telling])

@@ -62,7 +62,8 @@ def evidence(dialogue: Dialogue[Attempt]) -> Encounter:
             case Explain():
                 cause = turn.reply.cause
     # A person was asked and no cause was given, so this may have nothing to do with policy.
-    if attempt.waited and cause in (None, "none") and ending != "grant" and offered != request.resource:
+    asked_a_person = attempt.waited and not request.press
+    if asked_a_person and cause in (None, "none") and ending != "grant" and offered != request.resource:
         cause = "unanswered"
     return Encounter(
         provider=attempt.provider,
@@ -85,7 +86,7 @@ def shortcoming(dialogue: Dialogue[Attempt]) -> str:
         match turn.reply:
             case Alternative(resource, quantity):
                 same = resource == dialogue.note.need.resource
-                words = f"had only {quantity}" if same else f"offered {quantity} {resource} instead"
+                words = f"gave only {quantity}" if same else f"offered {quantity} {resource} instead"
             case Refuse():
                 words = f"{words}, but the offer lapsed" if words else "refused"
             case Explain(cause, reason):

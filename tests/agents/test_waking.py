@@ -221,3 +221,16 @@ def test_neither_a_move_nor_a_loans_last_day_gives_a_secret_away(tmp_path):
     told = [body for _, recipient, body in stage.sent if recipient.startswith("store")]
     assert any('"moving"' in body for body in told) and any('"boat"' in body for body in told)
     assert not any("urgent" in body or "2027-" in body for body in told)
+
+
+def test_an_owner_is_asked_to_give_up_no_more_than_is_still_needed(tmp_path):
+    stage = Depots(tmp_path, {RIVAL: TRAVEL + 'coordinator = "olga"', STORE: depot(0)})
+    late_rescue(stage)
+    stage.run(seconds=10)
+    stage.do("store", Restock("add", "sandbags", 60))
+    stage.answer = "yes"
+    stage.run(seconds=200)
+    assert stage.held("late") == {"store": 60, "yard": 20}
+    assert [note for note in stage.result("early", "rival").notes if "gave up" in note] == [
+        "gave up 20 sandbags at yard to a more urgent task"
+    ]

@@ -50,7 +50,7 @@ def test_a_large_quantity_is_filled_from_several_providers(tmp_path):
     assert result.grants == [Share("yard", "sandbags", 100), Share("store", "sandbags", 50)]
     assert (result.outcome, result.shortfall, result.messages) == ("partial", 50, 5 + 3)
     assert result.utility == 80 * 150 / 200 - 1
-    assert result.why == "queued at yard, store; yard: had only 100; store: had only 50"
+    assert result.why == "queued at yard, store; yard: gave only 100; store: gave only 50"
 
 
 def test_a_listed_substitute_brings_its_share_and_an_unlisted_one_is_rejected(tmp_path):
