@@ -92,6 +92,10 @@ def problems(storm, submitted):
 def test_every_dialogue_ends_both_sides_agree_and_stock_is_conserved(tmp_path, seed):
     storm, submitted = weather(tmp_path, seed)
     assert problems(storm, submitted) == []
+    for name, tasks in submitted.items():  # an unanswered approval stays open while its task is in the queue
+        for task in tasks:
+            storm.seeker(name).scheduler.release(task)
+    storm.run(seconds=100)
     assert not storm.cores["olga"].responder.open
     assert not any(storm.cores[name].consulter.open for name in ("crew", "rival", "yard"))
 
