@@ -48,7 +48,12 @@ function update(fresh, same) {
   for (const id of ["brand", "places", "main"]) {
     Idiomorph.morph(byId(id), [...fresh.getElementById(id).childNodes], { morphStyle: "innerHTML", callbacks });
   }
-  if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
+  document.body.style.minHeight = "";
+  if (anchor?.isConnected) {
+    const scroll = scrollY + anchor.getBoundingClientRect().top - top;
+    document.body.style.minHeight = `${scroll + innerHeight}px`; // it may have reached the end of the page
+    scrollTo(scrollX, scroll);
+  }
   document.title = fresh.title;
 }
 

@@ -90,12 +90,16 @@ def test_a_reader_with_only_a_keyboard_is_not_disturbed_by_changes(scene, url, p
 
 
 def test_an_opened_dialogue_keeps_its_place_and_shows_how_it_ended(scene, url, page):
+    page.set_viewport_size({"width": 1280, "height": 1200})
     page.goto(f"{url}dialogues?provider=yard")
     page.locator("summary").first.click()
     opened = page.locator("details[open]")
     top = opened.bounding_box()["y"]
     scene.work("crew", *(task(f"more-{number}", "sandbags") for number in range(20)))
     expect(page.locator(".dialogue").first).to_contain_text("task more-")
+    assert abs(opened.bounding_box()["y"] - top) < 2
+    scene.work("crew", *(task(f"flood-{number}", "sandbags") for number in range(60)))  # it is now the last
+    expect(page.locator(".dialogue").first).to_contain_text("task flood-")
     assert abs(opened.bounding_box()["y"] - top) < 2
 
     page.goto(f"{url}dialogues?outcome=open")
@@ -115,6 +119,9 @@ def test_back_and_pause_keep_the_controls_and_the_list_in_step(scene, url, page)
     for key in ["Tab", "Enter", "Tab", "r"]:
         page.keyboard.press(key)
     expect(page.locator("#sum")).to_contain_text("2 tasks")
+    page.emulate_media(media="print")
+    expect(page.locator("[name=seeker]")).to_be_visible()  # or a part would pass for the whole list
+    page.emulate_media(media="screen")
     page.go_back()
     expect(page.locator("#sum")).to_contain_text("8 tasks")
     expect(page.locator("[name=seeker]")).to_have_value("")

@@ -81,5 +81,5 @@ def test_one_tasks_dialogues_are_numbered_in_order_under_its_outcome(operation):
     page = shown(operation, "/dialogues?task=levee")
     assert "Task levee of crew is partial queued with 165 of 200 sandbags." in page
     assert re.findall(r"Attempt (\d)\.", page)[:4] == ["1", "2", "3", "4"]
-    assert "put to a person" not in page
-    assert "task evacuate, put to a person" in shown(operation, "/dialogues?task=evacuate")
+    assert "needed an approval" not in page
+    assert "task evacuate, needed an approval" in shown(operation, "/dialogues?task=evacuate")
