@@ -85,7 +85,7 @@ def test_it_says_what_would_unblock_a_task(operation):
     operation.work("crew", task("truck", "pump", together="trip"), task("fuel", "sandbags", together="trip"))
     operation.work("crew", task("asking", "boat", place="town"))
     operation.work("rival", task("secret", "pump"))
-    in_order(story(operation, "levee", "unblock"), "yard had only 15 A delivery there", "place 2 store")
+    in_order(story(operation, "levee", "unblock"), "yard gave only 15 A delivery there", "place 2 store")
     assert "What it would take" not in story(operation, "truck", "unblock")
     for seeker, id, remedy in [
         ("crew", "late", "Its deadline has passed."),
@@ -133,7 +133,7 @@ def test_stock_is_not_blamed_where_some_is_free(tmp_path):
         scene.work("crew", task("fleet", "boat", place="town", quantity=3), seconds=20)
         scene.answer("yes 2")
         scene.wait(2)
-        assert "yard had only 2 Its owner's approval. Request it again" in story(scene, "fleet", "unblock")
+        assert "yard gave only 2 Its owner's approval. Request it again" in story(scene, "fleet", "unblock")
     yard = CHANGES["members/yard.toml"].replace("explain = true", "")
     with Scene(tmp_path / "silent", changes=CHANGES | {"members/yard.toml": yard}) as scene:
         scene.work("crew", task("barred", "pump", "survey"))
