@@ -115,7 +115,8 @@ def test_a_coordinator_shows_who_was_asked_when_and_who_answered(tmp_path):
         page = shown(scene, "/members/olga", "questions")
         assert "#1 at olga . Put to olga-phone at …, and not known to have arrived. Then to visitor" in page
         assert "on its way" in page
-        scene.cores["olga"].responder.arrived("visitor@localhost", "1")
+        olga = scene.cores["olga"]
+        olga.responder.arrived("visitor@localhost", olga.questions.find(1).topic)
         scene.commit()
         assert "asked #1" in shown(scene, "/members/olga", "questions")
         scene.in_transit.append(("visitor@localhost/phone", "olga@localhost", "#1 no, we need it"))
