@@ -149,9 +149,31 @@ class Stock:
             with self.changing(booking, tell):
                 booking.state = "released"
 
+    def hand_over(self, booking: Booking, units: int, reverses: int = 0, counted: bool = False) -> None:
+        """Goods leave the count, unless a recount has `counted` for that already. Loans stay in it."""
+        level = self.levels[folded(booking.resource)]
+        if level.on_hand is not None and not booking.slot and not counted:
+            level.on_hand = max(0, level.on_hand - units)
+        with self.changing(booking):
+            booking.issued += units
+        self.record("issue", booking.resource, units, booking.number, reverses)
+
+    def recount_after(self, entry: Movement) -> int | None:
+        """The number of the last recount of its resource that follows the entry, and still stands."""
+        counts = self._context.journal.records(
+            LEDGER, "WHERE number > ? AND json_extract(body, '$.kind') = 'count'", entry.number
+        )
+        standing = (each for each in counts if not each.reverses and not each.reversed_by)
+        return max(
+            (each.number for each in standing if folded(each.resource) == folded(entry.resource)),
+            default=None,
+        )
+
     def set_count(self, resource: str, count: int, kind: MovementKind, reverses: int = 0) -> None:
         """Below what is reserved, the least urgent and then the newest bookings shrink, firm ones last."""
         level = self.levels[folded(resource)]
+        if kind == "count" and not reverses:
+            self._hand_over_received(resource)
         change, level.on_hand = count - (level.on_hand or 0), count
         self.record(kind, resource, change, reverses=reverses)
         self.save(resource)
@@ -205,6 +227,13 @@ class Stock:
             loose[booking.number] = booking
             if booking.quantity == booking.issued:
                 del loose[booking.number]
+
+    def _hand_over_received(self, resource: str) -> None:
+        """Goods that have arrived elsewhere are missing from a recount, and mustn't be taken off it again."""
+        ahead = "WHERE json_extract(body, '$.received') > coalesce(json_extract(body, '$.issued'), 0)"
+        for booking in list(self._context.journal.records(BOOKINGS, ahead)):
+            if not booking.slot and folded(booking.resource) == folded(resource):
+                self.hand_over(booking, booking.received - booking.issued)
 
     def _count(self, booking: Booking, sign: int) -> None:
         level = self.levels[folded(booking.resource)]

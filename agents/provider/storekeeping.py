@@ -1,6 +1,8 @@
 """What a storekeeper records: deliveries, recounts, hand-overs, returns, cancellations and their reversal."""
 
-from sutler.agents.provider.records import Booking, StockLevel
+from collections.abc import Callable
+
+from sutler.agents.provider.records import Booking, Movement, StockLevel
 from sutler.agents.provider.stock import Stock, folded
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import MAX_QUANTITY
@@ -33,8 +35,11 @@ def cancel(stock: Stock, number: int, quantity: int | None) -> Booking:
     return booking
 
 
-def undo(stock: Stock, number: int) -> None:
-    """The entry stays in the ledger, and another follows with the opposite sign."""
+def undo(stock: Stock, number: int, permits: Callable[[Booking, int], bool] = lambda *_: True) -> None:
+    """The entry stays in the ledger, and another follows with the opposite sign.
+
+    `permits` says whether policy still allows a booking so many more units.
+    """
     entry = stock.ledger.get(number)
     if entry is None:
         raise BadInput(f"the ledger has no entry {number}; `sutler stock DIR PROVIDER ledger` lists them")
@@ -43,47 +48,70 @@ def undo(stock: Stock, number: int) -> None:
     if entry.reverses:
         raise BadInput(f"entry {number} is itself a reversal; record the movement again instead")
     if entry.kind in ("add", "count"):
-        level = stock.levels[folded(entry.resource)]
-        count = _checked_count(entry.resource, level, (level.on_hand or 0) - entry.units)
-        stock.set_count(entry.resource, count, entry.kind, reverses=number)
+        _undo_count(stock, entry, permits)
         return
     if entry.kind not in ("issue", "return", "cancel"):
         raise BadInput(f"entry {number} is no add, count, issue, return or cancel, so it can't be reversed")
     booking = stock.bookings[entry.booking]
+    # A recount since has seen where the goods really are, so only the booking is still wrong.
+    counted = not booking.slot and stock.recount_after(entry) is not None
     if entry.kind == "issue":
         _at_most(booking, entry.units, booking.issued - booking.returned, "out")
-        _hand_over(stock, booking, -entry.units, reverses=number)
+        if counted and booking.state != "released":
+            _require_free(stock, booking, entry.units)
+        _hand_over(stock, booking, -entry.units, number, counted)
         if booking.state == "released":
             stock.lower(booking, booking.loose, "release")
     elif entry.kind == "return":
-        _require_free(stock, booking, entry.units)
-        _take_back(stock, booking, -entry.units, reverses=number)
+        if not counted:
+            _require_free(stock, booking, entry.units)
+        _take_back(stock, booking, -entry.units, number, counted)
     else:
         if booking.state == "released":
             raise BadInput(f"booking {booking.number} has been released since")
         _require_free(stock, booking, entry.units)
-        with stock.changing(booking):
-            booking.quantity, booking.cut = booking.quantity + entry.units, booking.cut - entry.units
-        stock.record("cancel", booking.resource, -entry.units, booking.number, reverses=number)
+        if not permits(booking, entry.units):
+            more = f"{entry.units} more {booking.resource}"
+            raise BadInput(f"our policy no longer permits booking {booking.number} {more}")
+        _promise_again(stock, booking, entry, entry.units)
 
 
-def _hand_over(stock: Stock, booking: Booking, units: int, reverses: int = 0) -> None:
-    """Units that are given away leave the count. Units that are lent stay in it."""
-    level = stock.levels[folded(booking.resource)]
-    if level.on_hand is not None:
-        here = level.on_hand - stock.lent_out(booking.resource)
-        if units > here:
-            cause = "recount first" if here == level.on_hand else "the rest are out on loan"
-            raise BadInput(f"only {max(here, 0)} {booking.resource} on hand; {cause}")
-        level.on_hand -= 0 if booking.slot else units
+def _undo_count(stock: Stock, entry: Movement, permits: Callable[[Booking, int], bool]) -> None:
+    """The bookings that a mistaken recount shrank get their units back, before the queue is served."""
+    if later := stock.recount_after(entry):
+        raise BadInput(
+            f"{entry.resource} was recounted since, in entry {later}; if that is wrong, count again"
+        )
+    level = stock.levels[folded(entry.resource)]
+    count = _checked_count(entry.resource, level, (level.on_hand or 0) - entry.units)
+    stock.set_count(entry.resource, count, entry.kind, reverses=entry.number)
+    shrinks: list[Movement] = []
+    while (following := stock.ledger[entry.number + len(shrinks) + 1]).kind == "shrink":
+        shrinks.append(following)
+    for shrink in reversed(shrinks):
+        booking = stock.bookings[shrink.booking]
+        units = min(shrink.units, _free_for(stock, booking))
+        if units and booking.state != "released" and permits(booking, units):
+            _promise_again(stock, booking, shrink, units)
+
+
+def _promise_again(stock: Stock, booking: Booking, cut: Movement, units: int) -> None:
     with stock.changing(booking):
-        booking.issued += units
-    stock.record("issue", booking.resource, units, booking.number, reverses)
+        booking.quantity, booking.cut = booking.quantity + units, booking.cut - units
+    stock.record(cut.kind, booking.resource, -units, booking.number, reverses=cut.number)
 
 
-def _take_back(stock: Stock, booking: Booking, units: int, reverses: int = 0) -> None:
+def _hand_over(stock: Stock, booking: Booking, units: int, reverses: int = 0, counted: bool = False) -> None:
+    on_hand = stock.levels[folded(booking.resource)].on_hand
+    if on_hand is not None and units > max(here := on_hand - stock.lent_out(booking.resource), 0):
+        cause = "recount first" if here == on_hand else "the rest are out on loan"
+        raise BadInput(f"only {max(here, 0)} {booking.resource} on hand; {cause}")
+    stock.hand_over(booking, units, reverses, counted)
+
+
+def _take_back(stock: Stock, booking: Booking, units: int, reverses: int = 0, counted: bool = False) -> None:
     level = stock.levels[folded(booking.resource)]
-    if level.on_hand is not None and not booking.slot:
+    if level.on_hand is not None and not booking.slot and not counted:
         level.on_hand += units
     level.arrivals += units > 0
     with stock.changing(booking):
@@ -104,9 +132,12 @@ def _at_most(booking: Booking, quantity: int | None, most: int, what: str) -> in
     return quantity or most
 
 
+def _free_for(stock: Stock, booking: Booking) -> int:
+    return min(stock.free(booking.resource, slot) for slot in booking.slots)
+
+
 def _require_free(stock: Stock, booking: Booking, units: int) -> None:
-    free = min(stock.free(booking.resource, slot) for slot in booking.slots)
-    if free < units:
+    if (free := _free_for(stock, booking)) < units:
         raise BadInput(f"only {free} {booking.resource} are free now; cancel another booking first")
 
 

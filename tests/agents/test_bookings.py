@@ -141,7 +141,14 @@ def test_a_mistake_is_reversed_and_the_ledger_shows_both(office):
     office.do("yard", Undo(office.ledger()[-1].entry))
     assert (office.result("t").handed_over, office.level("sandbags")) == (0, (1000, 900))
     lines = [(line.movement, line.units) for line in office.ledger() if line.reverses or line.reversed_by]
-    assert lines == [("count", -900), ("count", 900), ("issue", 100), ("issue", -100)]
+    assert lines == [
+        ("count", -900),
+        ("shrink", 800),
+        ("count", 900),
+        ("shrink", -800),
+        ("issue", 900),
+        ("issue", -900),
+    ]
 
 
 def test_a_loan_needs_every_day_of_its_span_free(office):
@@ -293,3 +300,51 @@ def test_a_loan_whose_days_pass_while_it_waits_is_not_granted(office):
     office.wait_until("2027-01-17 12:00")
     office.do("yard", Return(1))
     assert office.held("missed", "today") == [0, 1]
+
+
+def entry(office, movement):
+    return [line.entry for line in office.ledger() if line.movement == movement][-1]
+
+
+def test_goods_that_had_arrived_before_a_recount_are_not_taken_off_it_again(office):
+    office.submit(HEAD + "t,sandbags,400")
+    office.do("crew", Receive("t", 300))
+    office.do("yard", Restock("count", "sandbags", 700))
+    office.do("yard", Issue(1))
+    assert (office.result("t").handed_over, office.level("sandbags")) == (400, (600, 0))
+
+
+@pytest.mark.parametrize("change", ["add", "count"])
+def test_a_reversal_does_not_spoil_a_later_recount(office, change):
+    office.do("yard", Restock(change, "pump", 40))
+    mistake = entry(office, change)
+    office.do("yard", Restock("count", "pump", 50))
+    with pytest.raises(BadInput, match="recounted since"):
+        office.do("yard", Undo(mistake))
+    office.do("yard", Undo(entry(office, "count")))
+    office.do("yard", Undo(mistake))
+    assert office.level("pump") == (4, 0)
+
+
+def test_a_hand_over_or_return_that_is_reversed_after_a_recount_leaves_the_count_alone(office):
+    office.submit(HEAD + "t,sandbags,400\nu,sandbags,100")
+    for command in (Issue(office.number("t")), Issue(office.number("u")), Return(office.number("u"))):
+        office.do("yard", command)
+    mistakes = entry(office, "issue") - 1, entry(office, "return")
+    office.do("yard", Restock("count", "sandbags", 900))
+    for mistake in mistakes:
+        office.do("yard", Undo(mistake))
+    assert office.level("sandbags") == (900, 400)
+    assert (office.result("t").handed_over, office.result("u").returned) == (0, 0)
+
+
+def test_reversing_a_recount_restores_the_bookings_that_it_shrank_ahead_of_the_queue(office):
+    office.submit(HEAD + "t,pump,4,low")
+    office.do("crew", Firm("t"))
+    office.submit(HEAD + "waiting,pump,4,urgent", "rival")
+    office.do("yard", Restock("count", "pump", 0))
+    office.do("yard", Undo(entry(office, "count")))
+    assert [(each.booking, each.quantity, each.stage) for each in office.result("t").bookings] == [
+        (1, 4, "firm")
+    ]
+    assert office.held("waiting", seeker="rival") == [0]
