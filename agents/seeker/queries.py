@@ -29,7 +29,7 @@ from sutler.agents.seeker.records import (
     TaskSummary,
 )
 from sutler.agents.seeker.results import task_result
-from sutler.agents.seeker.revisions import Change, action_for, describe, misspelt
+from sutler.agents.seeker.revisions import Change, action_for, cut_short, describe, misspelt
 from sutler.agents.seeker.strategy import Beliefs, Encounter, Option
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task, TaskResult
@@ -129,6 +129,9 @@ def plan_changes(
     with collector_paused():
         records = scan(journal, TASKS, TASKS.decoder)
         known = {fold(record.task.id): record for record in records if not record.rehearsal}
+    listed = [record.task.id for record in known.values() if record.plan == "listed"] if from_plan else []
+    if fault := cut_short(plan, listed, lambda id: known[fold(id)], attributes):
+        raise BadInput(fault)
     changes = []
     for row in map(PlanRow.of, plan.tasks):
         record = known.pop(fold(row.id), None)

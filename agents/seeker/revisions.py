@@ -1,13 +1,13 @@
 """How a row differs from the task that has its id, and what taking it up would do."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from typing import Literal
 
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.files.plans import MAX_LOAN_DAYS
+from sutler.agents.files.plans import MAX_LOAN_DAYS, Plan
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 from sutler.agents.runtime.narration import spell
@@ -67,6 +67,15 @@ def same_wall_time(old: PlanRow, new: PlanRow) -> bool:
     return old.deadline.replace(tzinfo=None) == new.deadline.replace(tzinfo=None)
 
 
+def within(first: object, last: date | None, inner_first: object, inner_last: date | None) -> bool:
+    """Whether the inner span lies within the other. ISO dates compare as text."""
+    return (
+        None not in (first, inner_first)
+        and str(first) <= str(inner_first)
+        and str(inner_last or inner_first) <= str(last or first)
+    )
+
+
 def loosely(value: object) -> object:
     return fold(value) if isinstance(value, str) else value
 
@@ -95,6 +104,28 @@ def action_for(
     if differences(before, row, attributes) and differences(record.task, row, attributes):
         return "amend"
     return "resume" if record.plan == "dropped" else None
+
+
+def cut_short(
+    plan: Plan, listed: Sequence[str], find: Callable[[str], TaskRecord], attributes: Collection[str]
+) -> str | None:
+    """A file that stops within a row may read 300 as 30, and must not give the difference back.
+
+    The signs are that the last row has changed, and has lost a cell or the rows that followed it. `listed`
+    has the ids that the file last had, in order. The result is the problem to report.
+    """
+    if not plan.open_ended or (last := PlanRow.of(plan.tasks[-1])).id not in listed:
+        return None
+    record = find(last.id)
+    before = record.plan_row or record.task
+    changed = differences(before, last, attributes)
+    if last.quantity > 1 and not str(before.quantity).startswith(str(last.quantity)):
+        return None
+    lost_rows = changed and set(listed[listed.index(last.id) :]) - {task.id for task in plan.tasks}
+    if not lost_rows and all(new is not None for _, new in changed.values()):
+        return None
+    cause = "the file seems cut short in this row, so it isn't followed; end it with a line break"
+    return f"task {quoted(last.id)}: {cause}"
 
 
 def describe(record: TaskRecord | None, row: PlanRow, action: Action, attributes: Collection[str]) -> Change:
