@@ -70,14 +70,18 @@ def check(coalition: Coalition) -> Findings:
 
 
 def pending_changes(files: Files, state: Path) -> dict[str, list[Change]]:
-    """By seeker that has run here, how its plan differs from its journal."""
+    """By seeker that has run here, how its plan differs from its journal. What that shows to be wrong joins
+    the plan's problems.
+    """
     changes = {}
     for name, plan in files.plans.items():
         if journal_path(state, name).exists():
+            config = files.members[name]
             with Journal.read(journal_path(state, name)) as journal:
-                changes[name] = plan_changes(
-                    journal, plan, tellable(files.members[name].setting), from_plan=True
-                )
+                try:
+                    changes[name] = plan_changes(journal, plan, tellable(config.setting), from_plan=True)
+                except BadInput as error:
+                    plan.problems += [f"{config.plan}: {problem}" for problem in error.problems]
     return changes
 
 
