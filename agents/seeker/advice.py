@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.runtime.journal import Journal
+from sutler.agents.seeker.closures import Closures, read_closures, without_lifted_refusals
 from sutler.agents.seeker.config import SeekerConfig, build
 from sutler.agents.seeker.learner import RECALLED
 from sutler.agents.seeker.lessons import peers_of, stored_lessons, teach
@@ -34,6 +35,8 @@ class Lead(Struct, frozen=True):
     """The expected cost of disclosure."""
     dialogues: int
     """Our own, with this provider about the resource. With none, the chance is a guess or from peers."""
+    closed: bool = False
+    """Whether it has said that it has nothing for us, and not yet that it has again. The chance is then 0."""
 
 
 class Advice(Struct, frozen=True):
@@ -54,10 +57,13 @@ class Experience(NamedTuple):
 
     encounters: Sequence[Encounter]
     lessons: Mapping[str, list[Lesson]]
+    closures: Closures = {}
 
 
 def read_experience(journal: Journal) -> Experience:
-    return Experience(latest_encounters(journal, RECALLED)[::-1], stored_lessons(journal))
+    return Experience(
+        latest_encounters(journal, RECALLED)[::-1], stored_lessons(journal), read_closures(journal)
+    )
 
 
 def advise(
@@ -66,7 +72,7 @@ def advise(
     """From a strategy of its own, so that a running seeker's later choices stay as they would have been."""
     setting, heard = config.setting, list[Lesson]()
     strategy = build(config.strategy, setting, Random(coalition.seed))
-    strategy.recall(experience.encounters)
+    strategy.recall(without_lifted_refusals(experience.encounters, experience.closures))
     for peer in filter(experience.lessons.__contains__, peers_of(coalition, seeker, config)):
         teach(strategy, coalition, seeker, peer, experience.lessons[peer])
         heard += experience.lessons[peer]
@@ -84,7 +90,10 @@ def advise(
         may_ask = tuple(
             name for name in tellable if name not in told and (provider, task.resource, name) in asked
         )
-        return Lead(provider, option.chance, told, may_ask, option.cost, dialogues[provider, task.resource])
+        closure = experience.closures.get((provider, task.resource))
+        closed = closure is not None and not closure.reopened
+        chance = 0.0 if closed else option.chance
+        return Lead(provider, chance, told, may_ask, option.cost, dialogues[provider, task.resource], closed)
 
     def leads(task: Task) -> tuple[Lead, ...]:
         providers = tuple(
@@ -98,7 +107,7 @@ def advise(
         choice = strategy.choose(
             Need(task.resource, task.quantity, task.benefit, task.facts, providers, attempts)
         )
-        options = sorted(choice.options or filter(None, [choice.pick]), key=lambda option: -option.chance)
-        return tuple(lead(task, option) for option in options[:PROVIDERS_NAMED])
+        weighed = [lead(task, option) for option in choice.options or filter(None, [choice.pick])]
+        return tuple(sorted(weighed, key=lambda lead: -lead.chance)[:PROVIDERS_NAMED])
 
     return [Advice(task.id, leads(task)) for task in tasks]

@@ -1,10 +1,13 @@
 """A strategy with a memory: what it learns is journalled, and replayed after a restart."""
 
 from collections.abc import Callable
+from zlib import crc32
 
 from msgspec.structs import replace
 
 from sutler.agents.runtime.context import Context
+from sutler.agents.runtime.journal import Schema
+from sutler.agents.seeker.closures import ClosureRecorder
 from sutler.agents.seeker.config import SeekerConfig, build
 from sutler.agents.seeker.queries import latest_encounters
 from sutler.agents.seeker.records import BELIEFS, ENCOUNTERS
@@ -13,6 +16,8 @@ from sutler.agents.seeker.strategy import Beliefs, Encounter
 RECALLED = 20_000
 """How many of the latest encounters a strategy is given at start."""
 PUBLISH_PAUSE = 1.0
+WORDING = Schema("belief_wording", int)
+"""A checksum of the attributes and values in which the stored beliefs were worded."""
 
 
 class Learner:
@@ -21,6 +26,7 @@ class Learner:
         self.name, self.setting = config.strategy, config.setting
         self._encounters = context.journal.table(ENCOUNTERS)
         self._beliefs = context.journal.table(BELIEFS)
+        self.closures = ClosureRecorder(context.journal)
         self.on_learned: Callable[[], None] = lambda: None
         self._changed: dict[str, set[str]] = {}
         """The providers whose beliefs are due to be written, and the resources with new dialogues."""
@@ -29,6 +35,15 @@ class Learner:
         self.strategy.recall(reversed(history))
         for provider in {encounter.provider for encounter in history}:
             self._publish_soon(provider)
+        self._drop_outdated_wording()
+
+    def _drop_outdated_wording(self) -> None:
+        """A rule can't stand in terms of values that have since been renamed, added or removed."""
+        journal, terms = self._context.journal, crc32(repr(sorted(self.setting.attributes.items())).encode())
+        if journal.find(WORDING, "") != terms:
+            for _, provider, held in list(journal.rows(BELIEFS)):
+                self._beliefs.put(provider, replace(held, rules=()))
+            journal.table(WORDING).put("", terms)
 
     def learn(self, dialogue: str, encounter: Encounter) -> None:
         self._encounters.put(dialogue, encounter)
