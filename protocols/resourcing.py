@@ -66,7 +66,10 @@ class Withhold(Move, frozen=True):
 
 
 class Grant(Move, frozen=True, omit_defaults=True):
-    """Reserves all that was asked for. `until` confirms a span, and `booking` is a number to quote."""
+    """Reserves all that was asked for. `until` confirms a span, and `booking` is a number to quote.
+
+    `lent` says that the units are a loan, as in a statement of the booking.
+    """
 
     performative = "agree"
     resource: Name
@@ -74,6 +77,7 @@ class Grant(Move, frozen=True, omit_defaults=True):
     until: date | None = None
     level: Level = None
     booking: Count | None = None
+    lent: bool = False
 
 
 class Alternative(Move, frozen=True, omit_defaults=True):
@@ -90,6 +94,7 @@ class Alternative(Move, frozen=True, omit_defaults=True):
     booking: Count | None = None
     closed: bool = False
     could_give_way: Count = 0
+    lent: bool = False
 
 
 class Accept(Move, frozen=True):

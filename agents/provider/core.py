@@ -71,24 +71,17 @@ class Provider(Core[ProviderConfig]):
         self.responder.save(dialogue)
         self.queue.asked(task_key(booking.seeker, booking.ticket), dialogue.note, 0)
 
-    def check_reversal(self, number: int) -> None:
-        """To undo a cancellation is to promise the units again, which a cap may no longer allow."""
-        entry = self.stock.ledger.get(number)
-        if entry and entry.kind == "cancel" and entry.units > 0 and not entry.reversed_by:
-            booking = self.stock.bookings[entry.booking]
-            dialogue = self.responder.find(booking.request)
-            assert dialogue, "a booking is stored with its request"
-            total = entry.units + max(
-                self.stock.taken(booking.organisation, booking.resource, slot) for slot in booking.slots
-            )
-            request = replace(dialogue.note, resource=booking.resource)
-            if self.allocator.still_valid(request):
-                verdict = self.config.policy.judge(
-                    booking.organisation, booking.resource, total, request.facts
-                )
-                if verdict.effect == "forbid":
-                    more = f"{entry.units} more {booking.resource}"
-                    raise BadInput(f"our policy no longer permits booking {booking.number} {more}")
+    def permits(self, booking: Booking, units: int) -> bool:
+        """To undo a cut is to promise the units again, which a cap may no longer allow."""
+        dialogue = self.responder.find(booking.request)
+        assert dialogue, "a booking is stored with its request"
+        organisation, resource = booking.organisation, booking.resource
+        total = units + max(self.stock.taken(organisation, resource, slot) for slot in booking.slots)
+        request = replace(dialogue.note, resource=resource)
+        return (
+            not self.allocator.still_valid(request)
+            or self.config.policy.judge(organisation, resource, total, request.facts).effect != "forbid"
+        )
 
 
 class _ProviderCommands(Commands):
@@ -112,8 +105,7 @@ class _ProviderCommands(Commands):
             case Cancel():
                 self._provider.pause(storekeeping.cancel(stock, command.booking, command.quantity))
             case Undo():
-                self._provider.check_reversal(command.entry)
-                storekeeping.undo(stock, command.entry)
+                storekeeping.undo(stock, command.entry, self._provider.permits)
             case Resume():
                 self._provider.amendments.recovery.resume()
             case _:

@@ -303,11 +303,12 @@ class RequestResponder(Responder[RequestRecord]):
             )
         self._end(dialogue, units)
         number = record.booking if record.ticket else None
+        lent = bool(slot and record.ticket)
         if whole:
-            return Grant(resource, units, record.until, _level(record), number)
+            return Grant(resource, units, record.until, _level(record), number, lent)
         closed = self._closed(dialogue)
         return Alternative(
-            resource, units, record.until, _level(record), number, closed, record.could_give_way
+            resource, units, record.until, _level(record), number, closed, record.could_give_way, lent
         )
 
     def _accept(self, dialogue: RequestDialogue) -> Move:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sutler.agents.seeker import transcript
 from sutler.agents.seeker.records import Holding, TaskRecord
+from sutler.agents.seeker.revisions import within
 
 if TYPE_CHECKING:
     from sutler.agents.seeker.scheduler import Scheduler
@@ -78,10 +79,10 @@ class Exchanges:
         """A loan whose extension is refused keeps its days, until the whole span is found."""
         dialogue = self._negotiator.dialogue(holding.dialogue)
         facts, until = record.facts, transcript.request_of(dialogue).until
-        same_facts = all(facts.get(name) == value for name, value in transcript.told(dialogue).items())
-        return (
-            holding.lent
-            and same_facts
-            and record.task.until is not None
-            and (not until or until < record.task.until)
-        )
+        attributes, told = self._scheduler.context.coalition.attributes, transcript.told(dialogue)
+        days = [name for name in told if name in attributes and attributes[name].kind == "date"]
+        if not holding.lent or any(facts.get(name) != told[name] for name in told if name not in days):
+            return False
+        last = record.task.until
+        wider = last != until or any(facts.get(name) != told[name] for name in days)
+        return wider and all(within(facts.get(name), last, told[name], until) for name in days)

@@ -15,12 +15,14 @@ from sutler.agents.seeker.records import Holding, PlanRow, TaskRecord
 from sutler.agents.seeker.revisions import (
     Action,
     action_for,
+    cut_short,
     describe_differences,
     differences,
     loosely,
     misfit,
     misspelt,
     same_wall_time,
+    within,
 )
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.protocols.errors import BadInput
@@ -70,9 +72,8 @@ class Intake:
         problems, attributes = list(plan.problems), tellable(self._scheduler.config.setting)
         if not plan.readable:
             return problems
-        if plan.open_ended and self._cut_short(plan.tasks, attributes):
-            cause = "the file seems cut short in this row, so it isn't followed; end it with a line break"
-            return [*problems, f"{self._scheduler.config.plan}: task {quoted(plan.tasks[-1].id)}: {cause}"]
+        if fault := cut_short(plan, list(self._listed), self._tasks.find, attributes):
+            return [*problems, f"{self._scheduler.config.plan}: {fault}"]
         before, self._listed = self._listed, {}
         for task in plan.tasks:
             if before.pop(task.id, None) == (fields := astuple(task)):
@@ -93,22 +94,6 @@ class Intake:
                 self._context.log.info("task %s has left the plan, and keeps what it holds", id)
                 self._scheduler.stop(record, "")
         return problems
-
-    def _cut_short(self, tasks: list[Task], attributes: Collection[str]) -> bool:
-        """A file that stops within a row may read 300 as 30, and must not give the difference back.
-
-        The signs are that the last row has changed, and has lost a cell or the rows that followed it.
-        """
-        last, ids = PlanRow.of(tasks[-1]), list(self._listed)
-        if last.id not in self._listed:
-            return False
-        record = self._tasks.find(last.id)
-        before = record.plan_row or record.task
-        changed = differences(before, last, attributes)
-        if last.quantity > 1 and not str(before.quantity).startswith(str(last.quantity)):
-            return False
-        lost_rows = changed and set(ids[ids.index(last.id) :]) - {task.id for task in tasks}
-        return bool(lost_rows) or any(new is None for _, new in changed.values())
 
     def _follow_row(self, record: TaskRecord | None, row: PlanRow, attributes: Collection[str]) -> None:
         action = action_for(record, row, attributes, from_plan=True)
@@ -141,6 +126,8 @@ class Intake:
         record = record or self._tasks.create(row, rehearsal)
         old = record.task
         record.task = replace(row, deadline=old.deadline) if same_wall_time(old, row) else row
+        if action in ("add", "restart") or old.until != row.until:
+            record.end_with_loan(self._context.clock(), self._context.coalition.zone)
         if loosely(old.together) != loosely(row.together):
             self._tasks.relink(row.id, old.together, row.together)
             scheduler.linked.review_soon(old.together)
@@ -216,9 +203,9 @@ class Intake:
             if getattr(self._context.coalition.attributes.get(name), "kind", "") == "date"
         ]
         if holding.lent and outdated:
-            within = all(_within(told[name], request.until, facts.get(name), task.until) for name in days)
+            inside = all(within(told[name], request.until, facts.get(name), task.until) for name in days)
             # Without a date we can't tell which fact it is lent by, so it serves until it is back.
-            holding.counts = same_resource and (within if days else holding.undecided > 0)
+            holding.counts = same_resource and (inside if days else holding.undecided > 0)
         else:
             holding.counts = same_resource
         out = holding.lent and holding.fixed > holding.returned
@@ -239,15 +226,6 @@ class Intake:
             holding.ask = None
         elif outdated or not same_resource:
             scheduler.holdings.lower(record, holding, holding.loose)
-
-
-def _within(first: object, last: date | None, new_first: object, new_last: date | None) -> bool:
-    """Whether a new span lies within an old one. ISO dates compare as text."""
-    return (
-        new_first is not None
-        and str(first) <= str(new_first)
-        and str(new_last or new_first) <= str(last or first)
-    )
 
 
 def _gap(last: object, new_first: object) -> bool:

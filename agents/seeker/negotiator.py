@@ -286,6 +286,7 @@ class Negotiator(Opener[Attempt]):
             worth=1.0 if given.resource == attempt.need.resource else shares.get(given.resource, 0.0),
             full=given.level == "full",
             booking=given.booking,
+            lent=given.lent,
             late=attempt.late,
         )
 

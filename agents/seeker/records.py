@@ -1,7 +1,7 @@
 """What a seeker's journal holds."""
 
 import math
-from datetime import date, datetime
+from datetime import date, datetime, time, tzinfo
 from itertools import takewhile
 from typing import Literal, Self
 
@@ -239,6 +239,8 @@ class TaskRecord(Struct, omit_defaults=True):
     """The latest changes that a person should know of."""
     steps: list[TaskStep] = []
     """Its whole history, but for what its dialogues tell."""
+    loan_ends: float | None = None
+    """The end of its `until`."""
 
     @property
     def facts(self) -> Facts:
@@ -283,8 +285,21 @@ class TaskRecord(Struct, omit_defaults=True):
 
     def wanted(self, now: float) -> bool:
         """Whether any shortfall is still to be sought."""
-        in_time = not self.task.deadline or now < self.task.deadline.timestamp()
+        in_time = self.expiry is None or now < self.expiry
         return self.standing and not self.released and self.plan != "dropped" and in_time
+
+    @property
+    def expiry(self) -> float | None:
+        """When it stops seeking: at its deadline, or once the days of its loan have passed."""
+        if not self.task.deadline:
+            return self.loan_ends
+        return min(self.task.deadline.timestamp(), self.loan_ends or math.inf)
+
+    def end_with_loan(self, now: float, zone: tzinfo | None) -> None:
+        """Days that were already past when they were asked for are a rehearsal's, and never run out."""
+        until = self.task.until
+        end = datetime.combine(until, time.max, zone).timestamp() if until and 1970 < until.year < 9999 else 0
+        self.loan_ends = end if end > now else None
 
     def answers(self) -> dict[str, AttemptSummary]:
         """By provider, the latest word of each that need not be asked again in this round."""

@@ -1,5 +1,6 @@
 """A task's record as people and programs see it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -78,15 +79,18 @@ def _notes(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
     """What a person should know whatever the outcome."""
     if record.plan == "dropped":
         yield "no longer in the plan: it seeks no more, and keeps what it holds until it is released"
+    late, outdated = Counter[str](), Counter[str]()
     for holding in holdings if not record.released else ():
-        what = f"{holding.held} {holding.resource} from {holding.provider}"
-        if holding.late and holding.received < holding.held:
-            yield f"{what} can't arrive by the deadline"
-        if not holding.counts and not holding.review and holding.held > holding.returned:
-            yield f"{what} are for the task as it was, and don't count"
-    if not record.released and (spare := record.held - record.task.quantity) > 0:
+        what = f"{holding.resource} from {holding.provider}"
+        late[what] += (holding.held - holding.received) * holding.late
+        outdated[what] += (holding.held - holding.returned) * (not holding.counts and not holding.review)
+    yield from (f"{units} {what} can't arrive by the deadline" for what, units in (+late).items())
+    for what, units in (+outdated).items():
+        yield f"{units} {what} are held for the task as it was before the change, and don't count"
+    returned = sum(holding.returned for holding in holdings if holding.counts)
+    if not record.released and (spare := record.held - returned - record.task.quantity) > 0:
         yield f"{spare} more than it needs, which can't be given back"
-    yield from (text for _, text in record.events[-EVENTS_SHOWN:])
+    yield from dict.fromkeys(text for _, text in record.events[-EVENTS_SHOWN:])
 
 
 def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:

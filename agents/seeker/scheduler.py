@@ -211,6 +211,8 @@ class Scheduler:
         self.pending.pop(task.id, None)
         self.dispatch.remove(task.id)
         self.places.renew(record)
+        if record.blocked:
+            self._watch_deadline(record)
         if record.places and self.notifier.unconfirmed(task.id):
             self.places.keep_ahead(record)
         self.save(record)
@@ -220,7 +222,7 @@ class Scheduler:
     def save(self, record: TaskRecord) -> None:
         waiting = self.seeking(record) and self.config.queue
         self.tasks.save(record, waiting)
-        if record.task.deadline and record.task.id not in self.tasks.live:
+        if record.expiry is not None and record.task.id not in self.tasks.live:
             self.context.timers.cancel((self, record.task.id))
 
     def work_soon(self) -> None:
@@ -303,9 +305,9 @@ class Scheduler:
         return record.shortfall > 0 and not record.blocked and record.wanted(self.context.clock())
 
     def why_unwanted(self, record: TaskRecord) -> str:
-        deadline = record.task.deadline
-        passed = deadline and deadline.timestamp() <= self.context.clock() and not record.released
-        return "the deadline passed" if passed else record.remark
+        if record.expiry is None or self.context.clock() < record.expiry or record.released:
+            return record.remark
+        return _lapse(record)
 
     def _replacing(self, record: TaskRecord) -> bool:
         return bool(transcript.request_of(self.negotiator.open[record.dialogue]).replaces)
@@ -333,17 +335,15 @@ class Scheduler:
             self._enlist(record)
 
     def _watch_deadline(self, record: TaskRecord) -> None:
-        key, deadline = (self, record.task.id), record.task.deadline
-        if deadline and (record.places or record.wanted(self.context.clock())):
-            self.context.timers.set(
-                key, deadline.timestamp(), partial(self._expire, record.task.id), by_calendar=True
-            )
+        key, expiry = (self, record.task.id), record.expiry
+        if expiry and (record.places or record.blocked or record.wanted(self.context.clock())):
+            self.context.timers.set(key, expiry, partial(self._expire, record.task.id), by_calendar=True)
         else:
             self.context.timers.cancel(key)
 
     def _expire(self, task: str) -> None:
         if (record := self.tasks.live.get(task)) and record.shortfall:
-            self.stop(record, "the deadline passed")
+            self.stop(record, _lapse(record))
 
     def _check_attempt(self, record: TaskRecord, attempt: Attempt) -> None:
         """Give up an attempt that an edit rules out. Its repeats would otherwise go on revealing a fact."""
@@ -384,3 +384,7 @@ class Scheduler:
             self.chooser.closed[key] = summary.why if explained else NOTHING_TO_GIVE[1]
         elif decision:
             self.chooser.closed.pop(key, None)
+
+
+def _lapse(record: TaskRecord) -> str:
+    return "its days have passed" if record.expiry == record.loan_ends else "the deadline passed"
