@@ -2,11 +2,12 @@
 
 import gc
 import os
+from importlib import import_module
 
 from sutler.agents.processes.threads import use_one_thread
 
 os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops its workers in good order
 use_one_thread()
-
-
+for module in ("coordinator.core", "processes.fork_server", "processes.worker", "provider.core"):
+    import_module(f"sutler.agents.{module}")
 gc.freeze()  # a collection would otherwise write to every shared page, and so copy it

@@ -67,6 +67,8 @@ class Supervisor:
         self.seekers = {name for name in names if coalition.members[name].role == "seeker"}
         self.ready: set[str] = set()
         self.finished: set[str] = set()
+        self.on_error: Callable[[str], None] = lambda problem: None
+        """Called when a worker has stopped by itself, and not by a signal."""
         self.periodic: list[Callable[[], None]] = []
         """Each is called about twice a second."""
         self._next_periodic = 0.0
@@ -186,6 +188,8 @@ class Supervisor:
             return
         killed = code is not None and code < 0
         how = problem.problem if problem else f"signal {abs(code or 0)}" if killed else f"exit status {code}"
+        if not killed:
+            self.on_error(f"{who} stopped: {how}")
         worker.crashes = 1 + worker.crashes * (time.monotonic() - worker.started < STEADY_SECONDS)
         if worker.crashes < MAX_CRASHES:
             log.warning("%s stopped (%s); starting it again", who, how)

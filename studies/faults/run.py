@@ -89,6 +89,7 @@ class FaultRun:
         }
         self._clients: dict[str, ControlClient] = {}
         self._workload = Workload(self._coalition, self._state, self._clients, self._rng)
+        self._crashes: list[str] = []
         self._forgetting = Forgetting(self._state, FORGETFUL)
         context = Context(self._coalition, OWNER, Journal.in_memory(), time.time)
         context.log = logging.getLogger("sutler")
@@ -107,10 +108,14 @@ class FaultRun:
             )
             injector = FaultInjector(server, members, relay, self._forgetting, self._rng)
             members.periodic.append(injector.poll)
+            members.on_error = self._crashes.append
             await stack.enter_async_context(supervising(members))
             stack.callback(injector.thaw_all)
             await self._join(stack)
-            await self._strike_while_working(injector, progress)
+            try:
+                await self._strike_while_working(injector, progress)
+            except* Failure as failures:
+                raise failures.exceptions[0] from None
             await self._settle()
             recoveries = [await self._outage(injector, server.pid, number) for number in range(self._outages)]
             await self._settle()
@@ -127,9 +132,9 @@ class FaultRun:
     async def _strike_while_working(self, injector: FaultInjector, progress: Callable[[int], None]) -> None:
         """Each fault follows hard on a batch of new tasks, so that it finds dialogues in flight."""
         workload, rng = self._workload, self._rng
-        operator = asyncio.create_task(self._keep_resuming())
         batches: list[asyncio.Task[None]] = []
         async with asyncio.TaskGroup() as group:
+            operator = group.create_task(self._keep_watch())
             for number in range(self._faults):
                 while sum(not batch.done() for batch in batches) >= BATCHES_AHEAD * len(self._plans):
                     await asyncio.sleep(0.1)
@@ -146,12 +151,17 @@ class FaultRun:
                 await injector.strike()
                 progress(number + 1)
                 await asyncio.sleep(rng.uniform(0.5, 1.5) * SECONDS_PER_FAULT)
-        operator.cancel()
+            await asyncio.wait(batches)
+            operator.cancel()
 
-    async def _keep_resuming(self) -> None:
-        while True:
+    async def _keep_watch(self) -> None:
+        """A member that stops by itself ends the run, which would otherwise wait for it for ever."""
+        resuming = None
+        while not self._crashes:
             await asyncio.sleep(0.5)
-            await self._workload.resume()
+            if not resuming or resuming.done():
+                resuming = asyncio.create_task(self._workload.resume())
+        raise Failure("\n".join([f"the journals are kept in {self._coalition.folder}", *self._crashes]))
 
     async def _outage(self, injector: FaultInjector, pid: int, number: int) -> float:
         injector.hold_server = True
@@ -221,5 +231,5 @@ class FaultRun:
             movements=Counter(entry["kind"] for entry in rows["ledger"]),
             chat_tasks=sum(map(len, self._phone.confirmed.values())),
             recoveries=recoveries,
-            problems=self._audit(),
+            problems=[*self._crashes, *self._audit()],
         )
