@@ -53,7 +53,8 @@ class Reading:
     def decisions(self) -> list[tuple[EncodedEncounter, bool]]:
         """The dialogues that bear on the rules, and whether each was permitted.
 
-        A refusal with no cause counts only if stock was seen both before and after it.
+        A refusal with no cause counts only if stock was seen both before and after it, and the like was not
+        granted later: the shelf may have been bare in between.
         """
         dialogues = self._dialogues[: len(self._dialogues) - len(self._reversed)]
         stocked = [place for place, dialogue in enumerate(dialogues) if dialogue.present] or [0]
@@ -61,7 +62,11 @@ class Reading:
             (dialogue, bool(dialogue.permitted))
             for place, dialogue in enumerate(dialogues)
             if dialogue.permitted is not None
-            or (dialogue.present is None and stocked[0] < place < stocked[-1])
+            or (
+                dialogue.present is None
+                and stocked[0] < place < stocked[-1]
+                and not any(later.permitted and later.overlaps(dialogue) for later in dialogues[place:])
+            )
         ]
 
     def supply(self, resource: str, empty: float) -> Belief | None:

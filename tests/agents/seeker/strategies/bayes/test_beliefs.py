@@ -48,6 +48,11 @@ def test_when_grants_stop_it_says_what_it_cannot_tell_apart(latest, words):
     assert {rule.text for rule in rules} <= {"permits most requests"}
 
 
+def test_a_shelf_that_was_bare_for_a_while_does_not_hide_the_rule():
+    (rule,) = believed([GRANT] * 10 + [SILENT] * 8 + [GRANT] * 4).rules
+    assert (rule.text, rule.agreeing, rule.dialogues) == ("permits most requests", 14, 14)
+
+
 def test_policy_and_stock_are_shown_apart_with_their_evidence(capsys):
     asked = replace(GRANT, resource="boat", questions=("place",))
     show_beliefs({"north": believed([asked] + [GRANT] * 12 + [EMPTY] * 3)})
