@@ -45,7 +45,10 @@ class HeardLesson(Struct, frozen=True):
 
 PEERS = Schema("lesson_peers", PeerProgress)
 HEARD = Schema("lessons", HeardLesson)
-"""By peer and number modulo `KEPT`, so that a new lesson replaces the oldest."""
+"""By peer and number modulo `KEPT`, so that a new lesson replaces the oldest.
+
+A space parts the two, which is how `renaming` finds the peer.
+"""
 
 
 def peers_of(coalition: Coalition, seeker: str, config: SeekerConfig) -> list[str]:
@@ -157,7 +160,7 @@ class LessonExchange(Endpoint):
             progress.end = move.end
             for lesson in move.lessons:
                 self._heard.put(
-                    f"{peer}/{progress.stored % KEPT}", HeardLesson(peer, progress.stored, lesson)
+                    f"{peer} {progress.stored % KEPT}", HeardLesson(peer, progress.stored, lesson)
                 )
                 progress.stored += 1
             self._teach(peer, move.lessons)
