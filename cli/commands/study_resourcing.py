@@ -76,4 +76,5 @@ def resourcing(
         report.write(findings, out)
     say()
     over = "Totals over {} seeds from {}" if beliefs else "Means over {} seeds from {}, ± 95% confidence"
-    say(f"{over.format(runs, seed)}. The files are in {out}.")
+    basis = over.format(runs, seed) if runs > 1 else f"From seed {seed} alone"
+    say(f"{basis}. The files are in {out}.")

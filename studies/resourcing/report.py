@@ -47,10 +47,11 @@ def _messages(paper: Sequence[Reproduction]) -> TextTable:
 
 
 def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[TextTable]:
-    times = f">× {rows[0].strategy}'s"
+    times, tasks = f">× {rows[0].strategy}'s", len(rows[0].curve)
+    messages = ">later messages" if tasks > BLOCK else ">messages"
     yield TextTable(
         f"The {world} world: regret per task",
-        ["strategy", ">all tasks", times, f">first {BLOCK}", times],
+        ["strategy", ">all tasks", times, f">first {min(BLOCK, tasks)}", times],
         [
             [
                 row.strategy,
@@ -65,7 +66,7 @@ def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[TextTable]:
     )
     yield TextTable(
         f"The {world} world: per task",
-        ["strategy", ">utility", ">disclosure", ">later messages", ">calibration", ">CPU ms"],
+        ["strategy", ">utility", ">disclosure", messages, ">calibration", ">CPU ms"],
         [
             [
                 row.strategy,

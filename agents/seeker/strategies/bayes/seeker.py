@@ -28,8 +28,12 @@ class BayesianSeeker(Strategy):
     def __init__(self, setting: Setting, rng: Random, exploration: float = 1.0) -> None:
         """`exploration` multiplies the bonus for doubt when choosing whom to ask."""
         super().__init__(setting, rng)
-        if not 0 <= exploration <= 100:
-            raise BadInput(f"the strategy's exploration must be from 0 to 100, not {exploration}")
+        if (
+            not isinstance(exploration, int | float)
+            or isinstance(exploration, bool)
+            or not 0 <= exploration <= 100
+        ):
+            raise BadInput(f"the strategy's exploration must be a number from 0 to 100, not {exploration!r}")
         self._exploration = exploration
         self.model = Model(setting, np.random.default_rng(rng.getrandbits(64)))
         self.belief_writer = BeliefWriter(self.model)
