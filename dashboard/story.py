@@ -40,6 +40,7 @@ _FALLS = {
 _REMEDIES = {
     "policy": "A change to its policy, or to the task's facts.",
     "unavailable": "A delivery there, or a booking that is given back.",
+    "unanswered": "Its owner's approval.",
 }
 
 
@@ -170,9 +171,8 @@ def _said_remedy(story: TaskStory, answer: AttemptSummary, waiter: Waiter | None
     if encounter.offered not in (None, encounter.resource) and said.state != "granted":
         return f"Taking {encounter.offered} as a substitute."
     pressed = transcript.request_of(said).press  # and so it waited for room, not for a person
-    if encounter.cause == "unanswered" and not pressed:
-        return "Its owner's approval."
-    if (waiter and waiter.denied) or (said.note.waited and not pressed and encounter.cause == "policy"):
+    refused = said.note.waited and not pressed and encounter.cause == "policy"
+    if encounter.cause != "unanswered" and (refused or (waiter and waiter.denied)):
         return "Its owner's approval. Request it again with --retry to have them asked anew."
     return _REMEDIES.get(encounter.cause or "", "")
 
