@@ -28,7 +28,7 @@ _ROWS = {
     "bookings": {0: "provider", 1: "resource"},
 }
 """Lists of rows whose fields have a position and no name."""
-_KEYED_BY_MEMBER = {"beliefs", "windows", "lesson_peers", "lessons"}
+_KEYED_BY_MEMBER = {"beliefs", "closures", "windows", "lesson_peers", "lessons"}
 _KEYED_BY_RESOURCE = {"stock", "told_closed"}
 _ADDRESS = re.compile(r"(?<!\S)[^\s@/]+@[^\s@/]+")
 
