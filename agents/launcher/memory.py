@@ -46,6 +46,21 @@ def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple
                 watermark.update()
 
 
+@contextmanager
+def read_with_new_names(coalition: Coalition, state: Path, name: str) -> Iterator[Journal]:
+    """A member's journal as its agent will have it when it next starts. It is empty if it has never run."""
+    path = _find(coalition, state, name)
+    with Journal.read(path) if path else Journal.in_memory() as journal:
+        if not Edit(coalition, name, journal).renaming:
+            yield journal
+            return
+        with Journal.in_memory() as copy:
+            journal.connection.backup(copy.connection)
+            with suppress(BadInput):  # the agent refuses such an edit too, and keeps the old names
+                Edit(coalition, name, copy).apply()
+            yield copy
+
+
 def take_up_names(coalition: Coalition, name: str, journal: Journal) -> None:
     """For a running agent. Raises `BadInput` if the edit is refused."""
     edit = Edit(coalition, name, journal)
