@@ -28,6 +28,7 @@ from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.shell import AGENT_RESOURCE, Shell
 from sutler.protocols.errors import Failure
 from sutler.protocols.tasks import Task
+from sutler.server.access import Access
 from sutler.studies.faults import audit
 from sutler.studies.faults.forgetting import Forgetting
 from sutler.studies.faults.injector import FaultInjector
@@ -102,7 +103,7 @@ class FaultRun:
             listener = await relay.listen()
             stack.callback(listener.close)
             address = {"SUTLER_HOST": "127.0.0.1", "SUTLER_PORT": str(listener.sockets[0].getsockname()[1])}
-            stack.enter_context(mock.patch.dict(os.environ, address))
+            stack.enter_context(mock.patch.dict(os.environ, address, SUTLER_CA=str(Access(self._state).ca)))
             members = stack.enter_context(
                 Supervisor(self._coalition, self._state, list(self._coalition.members), quiet=True)
             )
