@@ -58,6 +58,8 @@ def candidates(coalition: Coalition, name: str) -> dict[Part, list[str]]:
         }
     if role != "coordinator":
         parts["rival"] = parts["member"]
+        if role == "provider" and fixture:
+            parts["colleague"] = members("seeker", among=["guest"])
     elif fixture:
         parts["owner"] = ["owner"]
     parts["stranger"] = strangers(coalition, name)

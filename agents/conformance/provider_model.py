@@ -7,14 +7,13 @@ is a range. That is why a slow machine makes a run less searching, but never mak
 
 import json
 import math
-import tomllib
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.conformance.checkers import Body
-from sutler.agents.conformance.fixture import FOLDER
+from sutler.agents.conformance.fixture import provider_file
 from sutler.agents.conformance.verdicts import Breach
 from sutler.protocols.cases.script import SILENCE
 from sutler.protocols.codec import Malformed, decode
@@ -53,6 +52,7 @@ class ModelDialogue:
     turns: list[tuple[Body, Body]] = field(default_factory=list)
     """By `n`, the move and its final reply."""
     facts: Body = field(default_factory=dict)
+    """Those told, and the seeker's organisation."""
     held: str = ""
     units: int = 0
     causes: set[str] = field(default_factory=set)
@@ -71,10 +71,7 @@ class ProviderModel:
     def __init__(self, coalition: Coalition, stock: dict[str, int], warnings: list[Breach]) -> None:
         self._coalition, self._stock, self._warnings = coalition, stock, warnings
         self._attributes = {name: attribute.values for name, attribute in coalition.attributes.items()}
-        copy = coalition.member_path("provider")
-        self._file = tomllib.loads(
-            (copy if copy.exists() else FOLDER / "members" / copy.name).read_text("utf-8-sig")
-        )
+        self._file = provider_file(coalition)
         self.dialogues: dict[int, ModelDialogue] = {}
 
     def free(self, resource: str, moment: Span) -> Span:
@@ -190,6 +187,9 @@ class ProviderModel:
             )
             timeout = timeouts.offer if said == "alternative" else timeouts.question
             dialogue.lapses = Span(moment.least + timeout - CLOCK_GRAIN, moment.most + timeout + LAPSE_MARGIN)
+        elif name == "why" and not self._file.get("explain"):
+            if reply["cause"] != "none" or reply.get("reason"):
+                raise Breach("it gave a cause or reason, which its file keeps private", "R21")
         elif name == "why" and reply["cause"] not in dialogue.causes:
             raise Breach(
                 f"the cause was {' or '.join(sorted(dialogue.causes - {'none'}))}, not {reply['cause']}",
@@ -262,7 +262,7 @@ class ProviderModel:
 
     def _completions(self, facts: Body) -> list[Body]:
         choices = [[facts[name]] if name in facts else values for name, values in self._attributes.items()]
-        return [dict(zip(self._attributes, values, strict=True)) for values in product(*choices)]
+        return [facts | dict(zip(self._attributes, values, strict=True)) for values in product(*choices)]
 
     def _permits(self, resource: str, facts: Body) -> bool:
         def matches(value: Any, listed: Any) -> bool:

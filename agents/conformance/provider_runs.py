@@ -1,4 +1,4 @@
-"""A generated run against a provider: two seekers' dialogues, interleaved, and aimed at the boundaries."""
+"""A generated run against a provider: several seekers' dialogues, interleaved and aimed at boundaries."""
 
 import secrets
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sutler.agents.conformance.case_io import QUIET, CaseIO
 from sutler.agents.conformance.checkers import Body, OpeningChecker, Said
 from sutler.agents.conformance.discovery import Route, probe
+from sutler.agents.conformance.fixture import provider_file
 from sutler.agents.conformance.provider_model import (
     CLOCK_GRAIN,
     LAPSE_MARGIN,
@@ -22,14 +23,16 @@ from sutler.agents.conformance.provider_model import (
 )
 from sutler.agents.conformance.verdicts import Breach, NoReply
 from sutler.protocols.booking import BOOKING
-from sutler.protocols.cases.provider import BAD_REQUESTS, FIXTURE_STOCK, PERMITTED
+from sutler.protocols.cases.provider import BAD_REQUESTS, PERMITTED
 from sutler.protocols.cases.script import ABSENT, SILENCE, Part, Talk
 from sutler.protocols.codec import MAX_DIALOGUE_ID
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.resourcing import ResourcingState as State
 
-SEEKERS: tuple[Part, Part] = ("member", "rival")
-ACTIONS = 80
+SEEKERS: tuple[Part, ...] = ("member", "rival", "colleague")
+NEEDS_APPROVAL = "crane"
+"""Left to the listed cases."""
+ACTIONS = 100
 TIMED = 12
 """One seed in so many has pauses, around the time-outs."""
 HOARDING = 3
@@ -47,7 +50,7 @@ LOOKALIKES = [
 ]
 """Pairs of ids that a careless key would confuse. Each seeker uses both."""
 STRAY_FIELDS: dict[str, Body] = {
-    "request": {"value": "town", "place": "town", "state": "granted"},
+    "request": {"value": "town", "place": "town", "state": "granted", "organisation": "guest"},
     "answer": {"facts": PERMITTED, "resource": "tent", "quantity": 1},
     "accept": {"resource": "tent", "quantity": 1},
     "release": {"quantity": 1, "kept": 1},
@@ -73,6 +76,8 @@ class ProviderRun:
     def __init__(self, io: CaseIO, full: bool, stock: dict[str, int]) -> None:
         self._io, self._full, self._coalition = io, full, io.session.coalition
         self._model = ProviderModel(self._coalition, stock, io.warnings)
+        self._seekers = [part for part in SEEKERS if part in io.session.voices]
+        self._stocked = list(stock)
         self._checkers: dict[int, OpeningChecker] = {}
         self._first_pause = 0.0
         self._digits, self._began = str(secrets.randbelow(9 * 10**10) + 10**10), io.clock()
@@ -81,7 +86,9 @@ class ProviderRun:
     async def begin(cls, io: CaseIO, full: bool) -> Self:
         """Count the stock first, since an earlier fault may have lost some."""
         stock = {}
-        for resource, units in FIXTURE_STOCK.items():
+        for resource, units in provider_file(io.session.coalition)["stock"].items():
+            if resource == NEEDS_APPROVAL:
+                continue
             _, held = await probe(io, Route(resource, units + 1, {**PERMITTED, "callsign": "alpha"}))
             stock[resource] = held.get(resource, 0)
         io.transcript.clear()
@@ -90,12 +97,10 @@ class ProviderRun:
     def draw(self, seed: int, random: Random) -> Iterator[Action]:
         """Each run has a mix of its own, since a fault may need much of one thing and none of another."""
         self._random = random
-        self._resources = random.sample([*FIXTURE_STOCK], random.randint(1, 3)) * 4 + [
-            "tent",
-            "pump",
-            "fuel",
-            "fuel",
-        ]
+        resources = [each for each in self._coalition.resources if each != NEEDS_APPROVAL]
+        favourite = resources[seed % len(resources)]
+        substitutes = provider_file(self._coalition).get("alternatives", {}).get(favourite, [])
+        self._resources = [favourite] * 6 + [*substitutes, random.choice(resources)] * 3 + resources
         self._forthcoming = random.choice((0.2, 0.5, 0.8))
         mix: dict[Callable[[], Action], float] = {
             kind: random.choice((0, 2, 4))
@@ -107,16 +112,20 @@ class ProviderRun:
             self._lower: 3 * self._full,
         }
         timed = seed % TIMED == TIMED - 1
-        hoarder, other = random.sample(SEEKERS, 2)
+        hoarder, other = random.sample(self._seekers, 2)
         limit = self._coalition.limits.open_dialogues
         if timed or seed % HOARDING == 0:
             yield from self._hoard(hoarder, limit + random.randint(-1, 1))
         if timed:
             yield from self._hoard(other, limit // 2)
             yield from self._around_the_lapses()
+            yield from self._hoard(hoarder, limit + 1)
         for kind in random.choices(list(mix), list(mix.values()), k=ACTIONS):
             yield kind()
         yield from self._count()
+        if seed % HOARDING == 1:
+            yield from self._hoard(hoarder, limit + 1)
+            yield from self._sell_out(other)
 
     async def play(self, action: Action) -> None:
         io = self._io
@@ -147,12 +156,12 @@ class ProviderRun:
 
     def _open(self, number: int) -> tuple[ModelDialogue, OpeningChecker]:
         if number not in self._checkers:
-            rest, seeker = divmod(number, len(SEEKERS))
+            rest, seeker = divmod(number, len(self._seekers))
             pair, which = divmod(rest, 2)
-            self._model.dialogues[number] = ModelDialogue(SEEKERS[seeker])
-            checker = self._checkers[number] = self._io.opening(
-                Talk("generated", RESOURCING, SEEKERS[seeker])
-            )
+            part = self._seekers[seeker]
+            organisation = self._coalition.members[self._io.session.voice(part).account].organisation
+            self._model.dialogues[number] = ModelDialogue(part, facts={"organisation": organisation})
+            checker = self._checkers[number] = self._io.opening(Talk("generated", RESOURCING, part))
             checker.id = LOOKALIKES[pair % len(LOOKALIKES)][which].format(f"{self._digits}{pair:02}")
         return self._model.dialogues[number], self._checkers[number]
 
@@ -216,8 +225,8 @@ class ProviderRun:
         used = self._model.dialogues
         numbers = [
             n
-            for n in range(max(4 * len(LOOKALIKES), 3 * len(used)))
-            if n not in used and seeker in (None, SEEKERS[n % 2])
+            for n in range(max(6 * len(LOOKALIKES), 3 * len(used)))
+            if n not in used and seeker in (None, self._seekers[n % len(self._seekers)])
         ]
         return self._random.choice(numbers)
 
@@ -232,10 +241,23 @@ class ProviderRun:
         return self._random.choice([number for number, each in dialogues.items() if each.state == state])
 
     def _hoard(self, seeker: Part, count: int) -> Iterator[Action]:
-        questioned = {"resource": "pump", "quantity": self._random.choice((2, 7, 10))}
+        """Make so many requests that stay open, if stock allows."""
+        questioned = [
+            {"resource": name, "quantity": self._random.choice((2, 7, 10))} for name in ("pump", "drone")
+        ]
         offered = {"resource": "drone", "quantity": 1, "facts": {"place": "farm"}}
         for _ in range(count):
-            yield Action(self._unused(seeker), "request", self._random.choice((questioned, offered)))
+            yield Action(
+                self._unused(seeker), "request", self._random.choice((*questioned, offered, offered))
+            )
+
+    def _sell_out(self, seeker: Part) -> Iterator[Action]:
+        """Take nearly all that is free, and then go on with the questions that were asked before."""
+        for resource in self._random.sample(self._stocked, len(self._stocked) - 1):
+            fields, left = {"resource": resource, "facts": PERMITTED}, self._random.randint(0, 1)
+            yield Action(self._unused(seeker), "request", fields, spare=(resource, -left))
+        for _ in range(ACTIONS // 8):
+            yield self._move(self._used(State.QUESTIONED), "answer")
 
     def _around_the_lapses(self) -> Iterator[Action]:
         """Touch the open dialogues just before each time-out, and just after it."""
@@ -261,7 +283,7 @@ class ProviderRun:
             yield from self._count()
 
     def _count(self) -> Iterator[Action]:
-        for resource in FIXTURE_STOCK:
+        for resource in self._stocked:
             number = self._unused()
             yield Action(number, "request", {"resource": resource, "facts": PERMITTED}, spare=(resource, 1))
             yield Action(number, "release")
@@ -344,10 +366,10 @@ class ProviderRun:
         random, resource = self._random, self._random.choice(self._resources)
         names = [name for name in self._coalition.attributes if random.random() < self._forthcoming]
         facts = {name: self._fact(name)["value"] for name in names} | (
-            STRAY_FACTS if random.random() < 0.1 else {}
+            STRAY_FACTS if random.random() < 0.2 else {}
         )
         fields |= {"resource": resource, "facts": facts if facts or random.random() < 0.5 else ABSENT}
         if random.random() < 0.6:
             return Action(number, "request", {**fields, "quantity": random.choice((1, 1, 2, 3, 5, 8))})
-        counted = random.choice((resource, resource, "tent"))
+        counted = random.choice((resource, resource, random.choice(self._resources)))
         return Action(number, "request", fields, spare=(counted, random.choice((-1, 0, 0, 1, 1, 100))))

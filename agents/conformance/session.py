@@ -81,4 +81,4 @@ class Session:
 
     def is_present(self, part: Part) -> bool:
         """Presence takes an account's stored mail, which in a real coalition may be irreplaceable."""
-        return part == "member" or (self.fixture and part in ("rival", "peer", "owner"))
+        return part == "member" or (self.fixture and part in ("rival", "colleague", "peer", "owner"))

@@ -22,6 +22,7 @@ from sutler.agents.conformance.checkers import (
     spell,
 )
 from sutler.agents.conformance.discovery import Discovery, first_values, follow, free
+from sutler.agents.conformance.fixture import provider_file
 from sutler.agents.conformance.flood import flood
 from sutler.agents.conformance.generated import play_generated
 from sutler.agents.conformance.news import REPLIES
@@ -78,6 +79,8 @@ class StepPlayer:
         known = ChainMap({"id": checker.id}, checker.known, self._known) if checker else ChainMap(self._known)
         if value.name == "value":
             return self._answers.get(known["attribute"], "rescue")
+        if value.name == "cause by policy":
+            return "policy" if provider_file(self.session.coalition).get("explain") else "none"
         if value.name == "untold":
             return self._untold(known.get("told", ()))
         if value.name not in known:

@@ -26,6 +26,7 @@ from sutler.protocols.cases.script import (
     Count,
     Flood,
     Gauge,
+    Known,
     Lapse,
     Quiet,
     Reach,
@@ -59,7 +60,7 @@ def policy() -> Iterator[Case]:
         ask("pump", purpose="rescue", place="farm"),
         talk.agent("refuse"),
         talk.kit("why"),
-        talk.agent("explain", cause="policy"),
+        talk.agent("explain", cause=Known("cause by policy")),
         fixture=True,
     )
     for resource, units in FIXTURE_STOCK.items():

@@ -122,7 +122,11 @@ REQUIREMENTS = {
         "units that were handed over."
     ),
     "R10": must("A lapsed offer holds nothing: `accept` gets `refuse`, and `reject` gets `ack`."),
-    "R11": must("A provider follows its policy, and never lets an unknown fact skip a forbid."),
+    "R11": must(
+        "A provider follows its policy, and never lets an unknown fact skip a forbid. Whatever the "
+        "order of its rules, a forbid beats an ask, an ask beats a permit, and with no matching rule "
+        "the answer is no. A rule's `organisation` is the sender's, as `coalition.toml` has it."
+    ),
     "R12": should("Unlisted resources and values, and answers to another question, get `not-understood`."),
     "R13": must("A seeker's `request` names its task's resource and quantity, and only its task's facts."),
     "R14": must("A seeker meets `question` with `answer` or `withhold`, naming the same attribute."),
@@ -135,7 +139,10 @@ REQUIREMENTS = {
         "A provider grants or offers only units that are free at the moment of its reply. It checks "
         "policy and stock again after each answer and each `wait`."
     ),
-    "R21": must("`explain` gives the true cause, or `none` if the provider keeps causes private."),
+    "R21": must(
+        "`explain` gives the true cause for the resource that was requested. A provider that keeps "
+        "causes private always gives `none`."
+    ),
     "R22": must("Facts about attributes that the coalition doesn't list are ignored."),
     "R23": must(
         "A provider offers another resource only if it can give none of the one requested, and only one "

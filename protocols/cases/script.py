@@ -9,12 +9,15 @@ from msgspec import Struct
 
 from sutler.protocols.table import Protocol
 
-Part = Literal["member", "twin", "rival", "misfit", "peer", "outsider", "stranger", "owner", "self"]
+Part = Literal[
+    "member", "twin", "rival", "colleague", "misfit", "peer", "outsider", "stranger", "owner", "self"
+]
 """Whom the kit plays.
 
 member    the agent's counterpart: a seeker, a provider, or a member that a coordinator serves
 twin      the same account, on another resource
 rival     a second such member
+colleague a third, of the first one's organisation
 misfit    a member that may not speak the counterpart's protocol to the agent
 peer      a coordinator or seeker that the agent shares with, or a coordinator that it consults
 outsider  one that the agent doesn't share with

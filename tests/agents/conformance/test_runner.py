@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from sutler.agents.conformance import runner
+from sutler.agents.conformance.fixture import FOLDER
 from sutler.agents.conformance.runner import DISCOVERY, RunOptions
 from sutler.agents.provider.queries import stock_lines
 from sutler.agents.provider.records import Booking
@@ -69,6 +70,17 @@ def test_the_stock_spade_provider_reaches_core():
     report = SpadeBench().run()
     assert (report.level, report.shortcoming(strict=True)) == ("core", None)
     assert report.shortcoming(level="full") == "the full level was not shown"
+
+
+def test_a_provider_whose_file_keeps_causes_private_must_do_so(tmp_path):
+    shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "members" / "provider.toml"
+    path.write_text(path.read_text().replace("explain = true", "explain = false"))
+    assert not Bench("provider", tmp_path).run("R21", "generated", runs=2).shortcoming(strict=True)
+    telling = Bench("provider", tmp_path, lambda address, body: [body.replace('"none"', '"unavailable"')])
+    assert {result.broken for result in having(telling.run("generated", runs=2, shrinking=0), "failed")} == {
+        "R21"
+    }
 
 
 def test_a_seeker_that_joins_no_queue_reaches_core(monkeypatch):
@@ -212,7 +224,7 @@ def test_a_seeker_that_takes_no_work_is_not_passed():
 def test_an_edited_fixture_is_no_fixture(tmp_path):
     shutil.copytree(Bench("provider").coalition.folder, tmp_path, dirs_exist_ok=True)
     path = tmp_path / "coalition.toml"
-    path.write_text(path.read_text().replace('"fuel"', '"fuel", "water"'))
+    path.write_text(path.read_text().replace("rate = 250", "rate = 500"))
     assert not Bench("provider", tmp_path).run("R3").fixture
 
 
