@@ -126,6 +126,9 @@ class Negotiator(Opener[Attempt]):
 
     def replied(self, dialogue: Dialogue[Attempt], reply: Move) -> None:
         attempt = dialogue.note
+        record = self._listener.pending.get(attempt.task)
+        queued = record is not None and attempt.provider in record.places
+        self.learner.closures.note_reply(attempt.provider, transcript.request_of(dialogue), reply, queued)
         if dialogue.state == ResourcingState.RELEASED:
             kept = reply.kept if isinstance(reply, Ack) else 0
             self._listener.returned(

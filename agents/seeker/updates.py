@@ -52,6 +52,7 @@ class UpdateResponder(NoticeResponder):
         for resource in news.reopened:
             if resource in self.context.coalition.resources:
                 self._scheduler.chooser.reopen(provider, resource)
+                self._scheduler.negotiator.learner.closures.note_reopened(provider, resource)
         for statement in news.statements:
             self._statement(provider, statement)
         touched = []
