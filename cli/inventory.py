@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta, tzinfo
 
 from msgspec.structs import replace
 
-from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine
+from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine, WaitingLine
 from sutler.cli.terminal import heading, say, table
 
 MAX_ROWS = 200
@@ -41,7 +41,7 @@ def show_inventory(inventory: Inventory, zone: tzinfo | None) -> None:
         table(
             ["seeker", "priority", "resource", ">quantity", "since"],
             (
-                [line.seeker, line.priority, line.resource, line.quantity, _when(line.since, zone)]
+                [line.seeker, line.priority, _with_days(line), line.quantity, _when(line.since, zone)]
                 for line in inventory.waiting[:MAX_ROWS]
             ),
         )
@@ -116,14 +116,18 @@ def _stock_row(line: StockLine) -> list[object]:
     ]
 
 
+def _with_days(line: BookingLine | WaitingLine) -> str:
+    last = f" to {line.until}" if line.until else ""
+    return f"{line.resource} ({line.slot}{last})" if line.slot else line.resource
+
+
 def _booking_row(line: BookingLine, zone: tzinfo | None) -> list[object]:
-    days = f" ({line.slot}{f' to {line.until}' if line.until else ''})" if line.slot else ""
     stage = "overdue" if line.overdue else "offered" if line.state == "offered" else line.stage
     return [
         line.booking,
         line.seeker,
         line.priority,
-        line.resource + days,
+        _with_days(line),
         line.quantity,
         line.issued,
         stage,

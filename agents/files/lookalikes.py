@@ -26,12 +26,13 @@ def lookalikes(unread: Mapping[str, Sequence[object]], absent: Sequence[str]) ->
         ("priority", "levels", lambda cell: bool(_LEVELS.fullmatch(fold(as_text(cell))))),
     ]
     for heading, cells in unread.items():
-        fitting = ((name, noun) for name, noun, test in kinds if name in absent and mostly(test, cells))
-        if (found := next(fitting, None)) and not _numbers_the_rows(heading, cells):
-            name, noun = found
+        fitting = [(name, noun) for name, noun, test in kinds if name in absent and mostly(test, cells)]
+        if fitting and not _numbers_the_rows(heading, cells):
+            name, noun = fitting[0]
+            others = "".join(f" (or '{other}')" for other, alike in fitting[1:] if alike == noun)
             yield (
-                f"the column {heading} holds {noun} and could be '{name}', which is absent; rename it, "
-                f"add an empty column '{name}', or name it under [columns] in the seeker's file"
+                f"the column {heading} holds {noun} and could be '{name}'{others}, which is absent; "
+                f"rename it, add an empty column '{name}', or name it under [columns] in the seeker's file"
             )
 
 

@@ -21,6 +21,7 @@ from sutler.agents.runtime.journal import Journal
 from sutler.agents.runtime.routing import Router
 from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.shell import Shell
+from sutler.agents.xmpp.stream import Unreachable
 from sutler.protocols.control import Rejected
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.moves import Move
@@ -109,7 +110,10 @@ async def command(coalition: Coalition, state: Path, name: str) -> AsyncIterator
     """A client that is logged in beside the agent `name`."""
     client = ControlClient(coalition, state, name)
     try:
-        await client.shell.open(patience=0)
+        try:
+            await client.shell.open(patience=0)
+        except Unreachable as error:
+            raise Failure(f"{error}. Is {name} running? `sutler up {coalition.folder}` starts it.") from None
         yield client
     finally:
         await client.shell.close()

@@ -25,7 +25,7 @@ from sutler.agents.runtime.journal import journal_path
 from sutler.agents.seeker import queries as seeker_queries
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
 from sutler.agents.seeker.config import load_plan, tellable, without_secrets
-from sutler.agents.seeker.revisions import Change
+from sutler.agents.seeker.revisions import Change, respelt
 from sutler.agents.seeker.strategy import Beliefs
 from sutler.agents.xmpp.agent import PATIENCE, SutlerAgent
 from sutler.agents.xmpp.login import find_credentials
@@ -178,7 +178,8 @@ class SeekerMember(_ConsultingMember):
     def _rows(self, tasks: Iterable[Task] | Location) -> list[Task]:
         if isinstance(tasks, str | Path):
             return load_plan(Path(tasks), self._context.coalition, self._core.config)
-        return calls.checked(list(tasks) if isinstance(tasks, Iterable) else tasks, list[Task])
+        rows = calls.checked(list(tasks) if isinstance(tasks, Iterable) else tasks, list[Task])
+        return respelt(rows, self._context.coalition)
 
 
 class ProviderMember(_ConsultingMember):

@@ -72,6 +72,9 @@ class WaitingLine(Struct, frozen=True):
     quantity: int
     priority: Priority
     since: datetime
+    slot: str = ""
+    """For a loan, its first day or the like, if the seeker has told it."""
+    until: date | None = None
 
 
 class LedgerLine(Struct, frozen=True):
@@ -156,16 +159,27 @@ def booking_lines(coalition: Coalition, journal: Journal) -> Iterator[BookingLin
 def waiting_lines(coalition: Coalition, journal: Journal) -> list[WaitingLine]:
     """In the order in which they would be served."""
     entries = sorted(journal.records(QUEUE), key=lambda entry: (URGENCY[entry.request.priority], entry.since))
-    return [
-        WaitingLine(
-            coalition.by_address.get(entry.seeker, entry.seeker),
-            entry.request.resource,
-            entry.request.quantity,
-            entry.request.priority,
-            datetime.fromtimestamp(min(max(entry.since, 0), 2**35), UTC),
+    lent_by = {folded(resource): level.per for _, resource, level in journal.rows(STOCK_LEVELS)}
+    lines = []
+    for entry in entries:
+        request, per = entry.request, lent_by.get(folded(entry.request.resource))
+        lines.append(
+            WaitingLine(
+                coalition.by_address.get(entry.seeker, entry.seeker),
+                request.resource,
+                request.quantity,
+                request.priority,
+                datetime.fromtimestamp(min(max(entry.since, 0), 2**35), UTC),
+                str(request.facts.get(per, "")) if per else "",
+                request.until if per else None,
+            )
         )
-        for entry in entries
-    ]
+    return lines
+
+
+def awaits_requests(journal: Journal) -> bool:
+    """Whether units are held for a waiting task that has been invited, and has yet to book them."""
+    return any(journal.records(QUEUE, "WHERE json_extract(body, '$.claim') IS NOT NULL LIMIT 1"))
 
 
 def ledger_lines(coalition: Coalition, journal: Journal) -> list[LedgerLine]:

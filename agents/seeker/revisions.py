@@ -1,17 +1,20 @@
 """How a row differs from the task that has its id, and what taking it up would do."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.plans import MAX_LOAN_DAYS, Plan
-from sutler.agents.files.spelling import fold
+from sutler.agents.files.spelling import Names, fold
 from sutler.agents.files.text import quoted
 from sutler.agents.runtime.narration import spell
 from sutler.agents.seeker.records import PlanRow, TaskRecord
+from sutler.protocols.tasks import Facts, Task, Value
 
 _FIELDS = ("resource", "quantity", "benefit", "priority", "deadline", "until", "together")
 
@@ -41,6 +44,29 @@ def misfit(task: PlanRow, coalition: Coalition) -> str | None:
         if not dates or (days and not any(0 <= (task.until - day).days <= MAX_LOAN_DAYS for day in days)):
             return f"`until` needs a first day among its facts, at most {MAX_LOAN_DAYS} days earlier"
     return None
+
+
+def respelt(tasks: list[Task], coalition: Coalition) -> list[Task]:
+    """With the coalition's own spellings, as in a plan's file. What is unknown is left to `misfit`."""
+    resources, attributes = Names(coalition.resources), Names(coalition.attributes)
+
+    def fact(written: str, value: Value, facts: Facts) -> tuple[str, Value]:
+        name = attributes.find(written)
+        if name is None or (name != written and name in facts):
+            return written, value
+        with suppress(ValueError):
+            if coalition.attributes[name].kind == "choice":
+                return name, coalition.attributes[name].read(value)
+        return name, value
+
+    return [
+        replace(
+            task,
+            resource=resources.find(task.resource) or task.resource,
+            facts=dict(fact(name, value, task.facts) for name, value in task.facts.items()),
+        )
+        for task in tasks
+    ]
 
 
 def misspelt(record: TaskRecord, row: PlanRow) -> str | None:

@@ -1,5 +1,6 @@
 """`sutler stock`."""
 
+import time
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,9 +9,17 @@ import typer
 from msgspec.structs import astuple
 
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.files.cells import notation
 from sutler.agents.files.spelling import Names
+from sutler.agents.files.text import quoted
 from sutler.agents.launcher import calls
-from sutler.agents.provider.queries import LedgerLine, StockLine, ledger_lines, read_inventory
+from sutler.agents.provider.queries import (
+    LedgerLine,
+    StockLine,
+    awaits_requests,
+    ledger_lines,
+    read_inventory,
+)
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.cli.inventory import show_all_stock, show_inventory, show_ledger
 from sutler.cli.options import Folder, Json, State, locate
@@ -18,6 +27,9 @@ from sutler.cli.terminal import note, print_csv, print_json
 from sutler.protocols.control import Cancel, Issue, Restock, Return, Undo
 from sutler.protocols.errors import BadInput
 from sutler.protocols.moves import Move
+from sutler.protocols.tasks import MAX_QUANTITY
+
+QUEUE_SECONDS = 1.0
 
 
 class Verb(StrEnum):
@@ -37,7 +49,7 @@ def stock(
     ] = None,
     verb: Annotated[Verb | None, typer.Argument(metavar="[VERB]", case_sensitive=False)] = None,
     subject: Annotated[str | None, typer.Argument(metavar="[RESOURCE|BOOKING|ENTRY]")] = None,
-    quantity: Annotated[int | None, typer.Argument(metavar="[N]", min=0, max=10**12)] = None,
+    amount: Annotated[str | None, typer.Argument(metavar="[N]")] = None,
     as_json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the stock, or the ledger, as CSV.")] = False,
     state: State = None,
@@ -63,8 +75,11 @@ def stock(
     if verb:
         from sutler.agents.launcher.control_client import call_running  # slow, and only a change needs it
 
-        command = _command(verb, subject, quantity)
+        command = _command(verb, subject, None if amount is None else _quantity(amount))
         call_running(coalition, state, names[0], lambda client: calls.send(client, command))
+        _await_queue(journal_path(state, names[0]))
+        if verb is Verb.CANCEL:
+            note("Cancelled units stay in the count, and may go to other tasks. If they are gone, recount.")
     found = {name: read_inventory(coalition, state, name) for name in names}
     for name, each in found.items():
         _note_unoffered(coalition, name, each.stock)
@@ -107,6 +122,26 @@ def _ledger(coalition: Coalition, path: Path, as_json: bool, as_csv: bool) -> No
         print_json(lines)
     else:
         show_ledger(lines, coalition.zone)
+
+
+def _await_queue(path: Path) -> None:
+    """What a change has freed would be shown as free, in the moment before those waiting book it."""
+    end = time.monotonic() + QUEUE_SECONDS
+    while path.exists() and time.monotonic() < end:
+        with Journal.read(path) as journal:
+            if not awaits_requests(journal):
+                return
+        time.sleep(0.05)
+
+
+def _quantity(text: str) -> int:
+    try:
+        number = notation([text], ".", whole=True)(text)
+    except ValueError as error:
+        raise BadInput(f"the quantity {error}") from None
+    if not (number.is_integer() and 0 <= number <= MAX_QUANTITY):
+        raise BadInput(f"the quantity {quoted(text)} must be a whole number from 0 to {MAX_QUANTITY:,}")
+    return int(number)
 
 
 def _command(verb: Verb, subject: str | None, quantity: int | None) -> Move:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import date
 
 import pytest
 
@@ -73,3 +74,27 @@ async def test_a_table_is_followed_though_it_is_named_before_it_exists(tmp_path,
 def test_check_names_a_column_that_could_be_the_quantity(tmp_path):
     write(tmp_path, FILES | {"crew.csv": "id,resource,Quantité demandée\nt1,pump,400"})
     assert "'Quantité demandée' holds numbers" in sutler("check", tmp_path, status=2).stderr
+
+
+async def test_a_delivery_is_shown_as_the_queue_leaves_it_and_waiting_loans_with_their_days(tmp_path):
+    def stock(*words, status=0):
+        return asyncio.to_thread(sutler, "stock", tmp_path, "yard", *words, status=status)
+
+    with serving(write(tmp_path, FILES | ALONE)):
+        async with open_member(tmp_path, "yard"), open_member(tmp_path, "crew") as crew:
+            loan = Task("loan", "Boat", 2, facts={"Day": "2035-01-01"}, until=date(2035, 1, 3))
+            await crew.request([Task("a", "SANDBAGS", 1500, facts={"purpose": "Rescue"}), loan])
+            assert "whole number" in (await stock("add", "sandbags", "1.5", status=2)).stderr
+            shown = json.loads((await stock("add", "sandbags", "1,200", "--json")).stdout)
+    assert (shown["stock"][0]["on_hand"], shown["stock"][0]["reserved"]) == (2200, 1500)
+    assert [(line["slot"], line["until"]) for line in shown["waiting"]] == [("2035-01-01", "2035-01-03")]
+    assert "Is yard running?" in (await stock("add", "pump", "1", status=1)).stderr
+
+
+def test_check_reports_a_plan_that_is_cut_short_and_no_amendment(tmp_path):
+    write(tmp_path, FILES | ALONE | {"crew.csv": "id,resource,quantity\na,sandbags,300\nb,pump,1\n"})
+    sutler("up", tmp_path, "--once", "--only", "crew,yard")
+    (tmp_path / "crew.csv").write_text("id,resource,quantity\na,sandbags,30")
+    checked = sutler("check", tmp_path, status=2)
+    assert "crew.csv: task 'a': the file seems cut short" in checked.stderr
+    assert "amended" not in checked.stdout
