@@ -25,7 +25,7 @@ def _cells(lead: Lead) -> list[str]:
     facts = ", ".join(lead.volunteer), ", ".join(lead.may_ask)
     return [
         lead.provider,
-        f"{lead.chance:.0%}",
+        "nothing now" if lead.closed else f"{lead.chance:.0%}",
         str(lead.dialogues or "none yet"),
         *facts,
         f"{lead.cost:.1f}",

@@ -16,6 +16,7 @@ from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.runtime.scanning import BLOCK, scan
 from sutler.agents.runtime.selection import Selection
 from sutler.agents.runtime.status import STATUS, Status
+from sutler.agents.seeker.closures import corrected_beliefs, read_closures
 from sutler.agents.seeker.records import (
     ATTEMPTS,
     BELIEFS,
@@ -150,7 +151,8 @@ def plan_changes(
 
 
 def beliefs(journal: Journal) -> dict[str, Beliefs]:
-    return {provider: held for _, provider, held in journal.rows(BELIEFS, "ORDER BY key")}
+    stored = {provider: held for _, provider, held in journal.rows(BELIEFS)}
+    return corrected_beliefs(stored, read_closures(journal))
 
 
 def latest_encounters(journal: Journal, count: int) -> list[Encounter]:
