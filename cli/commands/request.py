@@ -1,6 +1,7 @@
 """`sutler request`."""
 
 import logging
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from sutler import __version__
 from sutler.agents.files.plans import Plan
 from sutler.agents.launcher import calls
 from sutler.agents.launcher.control_client import call_running
+from sutler.agents.launcher.memory import read_with_new_names
 from sutler.agents.launcher.results import Results
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
@@ -47,8 +49,13 @@ def request(
     live, changes, sent = in_use(path), list[Change](), tasks
     if prune and not (dry_run or live):
         raise Failure(f"--prune reads the journal of {seeker}, which is not running on this machine")
+    reading: AbstractContextManager[Journal]
+    if dry_run:
+        reading = read_with_new_names(coalition, state, seeker)
+    else:
+        reading = Journal.read(path) if live else Journal.in_memory()
     try:
-        with Journal.read(path) if live or (dry_run and path.exists()) else Journal.in_memory() as journal:
+        with reading as journal:
             if dry_run or prune:
                 attributes = tellable(config.setting)
                 changes = plan_changes(journal, Plan(tasks), attributes, from_plan=False, prune=prune)
