@@ -72,7 +72,8 @@ def corrected_beliefs(beliefs: Mapping[str, Beliefs], closures: Closures) -> dic
         chances = {name: chance for name, chance in held.chances.items() if name != resource}
         if not closure.reopened:
             rules += supply or [Belief(resource, NOTHING_FOR_US, 0.0, "unclear")]
-            chances[resource] = 0.0
+            if resource in held.chances:
+                chances[resource] = 0.0
         rules.sort(key=lambda rule: rule.resource)
         corrected[provider] = replace(held, rules=tuple(rules), chances=chances)
     return dict(sorted(corrected.items()))
