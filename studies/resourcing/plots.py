@@ -15,6 +15,8 @@ from sutler.studies.runs import Interval, write_csv
 _BLOCK_ENDS = np.arange(BLOCK, PUBLISHED_TASKS + 1, BLOCK)
 _SETTLED = 20
 """The mean of fewer tasks than this is mostly noise."""
+_LETTER = 0.08
+"""Inches, in the legend. A strategy's name may be long."""
 
 
 def messages(paper: Sequence[Reproduction], path: Path) -> None:
@@ -31,7 +33,8 @@ def regret(standings: Sequence[Standing], path: Path) -> None:
     worlds = list(dict.fromkeys(row.world for row in standings))
     across = min(len(worlds), 3)
     down = ceil(len(worlds) / across)
-    figure = Figure((3 + 4 * across, 1 + 3 * down), layout="constrained")
+    legend = max(3, 1.5 + _LETTER * max(len(row.strategy) for row in standings))
+    figure = Figure((legend + 4 * across, 1 + 3 * down), layout="constrained")
     for number, world in enumerate(worlds):
         axes = figure.add_subplot(down, across, number + 1)
         for row in standings:
