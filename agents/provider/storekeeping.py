@@ -35,7 +35,7 @@ def cancel(stock: Stock, number: int, quantity: int | None) -> Booking:
     return booking
 
 
-def undo(stock: Stock, number: int, permits: Callable[[Booking, int], bool] = lambda *_: True) -> None:
+def undo(stock: Stock, number: int, permits: Callable[[Booking, int], bool]) -> None:
     """The entry stays in the ledger, and another follows with the opposite sign.
 
     `permits` says whether policy still allows a booking so many more units.

@@ -348,3 +348,42 @@ def test_reversing_a_recount_restores_the_bookings_that_it_shrank_ahead_of_the_q
         (1, 4, "firm")
     ]
     assert office.held("waiting", seeker="rival") == [0]
+
+
+@pytest.mark.parametrize("span", ["2027-01-20,2027-01-25", "2027-01-17,2027-01-21", "2027-01-17,2027-01-25"])
+def test_a_loan_that_cannot_be_extended_at_its_first_edit_keeps_its_days(office, span):
+    office.submit(
+        HEAD + "t,boat,1,,2027-01-20,2027-01-21\nbefore,boat,1,,2027-01-18\nafter,boat,1,,2027-01-24"
+    )
+    booking = office.number("t")
+    office.submit(HEAD + "rival,boat,1,,2027-01-20", "rival")
+    office.submit(HEAD + f"t,boat,1,,{span}")
+    assert (office.result("t").queued, office.held("rival", seeker="rival")) == (True, [0])
+    office.submit(HEAD + "t,boat,1,,2027-01-20,2027-01-21")
+    assert (office.result("t").outcome, office.number("t")) == ("granted", booking)
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_set_leaves_the_queue_once_its_days_have_passed_and_rejoins_it_for_later_ones(office, restart):
+    rows = "boat,boat,2,,2027-01-16,{0},set\npump,pump,1,,2027-01-16,{0},set"
+    office.submit(HEAD + rows.format("2027-01-17"))
+    if restart:
+        office.restart_all()
+    office.wait_until("2027-01-17 23:00")
+    assert [office.result(task).queued for task in ("boat", "pump")] == [True, True]
+    office.wait_until("2027-01-18 01:00")
+    assert [office.result(task).queued for task in ("boat", "pump")] == [False, False]
+    assert "its days have passed" in office.result("boat").why
+    assert office.books().waiting == []
+    office.submit(HEAD + rows.format("2027-01-19"))
+    office.do("yard", Restock("add", "boat", 1))
+    assert office.held("boat", "pump") == [2, 1]
+
+
+def test_a_surplus_that_has_been_returned_is_no_longer_noted(office):
+    office.submit(HEAD + "t,pump,4")
+    office.do("yard", Issue(1))
+    office.submit(HEAD + "t,pump,1")
+    assert "3 more than it needs" in office.result("t").notes[0]
+    office.do("yard", Return(1, 3))
+    assert office.result("t").notes == ["changed: quantity 4 → 1"]
