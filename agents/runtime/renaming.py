@@ -20,10 +20,12 @@ _MEMBERS = {"provider", "providers", "invited", "tried", "coordinator", "asker",
 _RESOURCES = {"resource", "offered", "reopened"}
 _SLOTS = {"slot", "slots", "outdated"}
 _BY_MEMBER = {"places", "had", "shares"}
-_BY_RESOURCE = {"chances", "asks"}
+_BY_RESOURCE = {"chances", "asks", "above"}
 _FACTS = {"facts", "supplied"}
 _ROWS = {
     "presses": {1: "provider"},
+    "never": {0: "provider"},
+    "substitutes": {0: "resource", 1: "resource"},
     "steps": {3: "resource", 4: "provider"},
     "bookings": {0: "provider", 1: "resource"},
 }
