@@ -74,7 +74,7 @@ class Edit:
         for key, name, harm, example in (*self._provider_losses(removals), *self._seeker_losses(removals)):
             if fold(name) not in self._retired:
                 losses[key, name, harm].append(example)
-        return [
+        return self._mergers() + [
             f"{self._coalition.path}: {name} is gone, but {self._name} has {harm}: {_some(examples)}. Put it "
             f'back; or add `{key} = {{ "{name}" = "NEW NAME" }}` under [renamed]; or, if it is gone for '
             f'good, add `retired = ["{name}"]` at the top'
@@ -98,6 +98,25 @@ class Edit:
             ) from None
         self._journal.table(VOCABULARY).put("", self._now)
         self._journal.commit()
+
+    def _mergers(self) -> list[str]:
+        """Two names that each have records can't become one. Organisations can: their totals add up."""
+        new, levels = self.renaming, {key: level for _, key, level in self._journal.rows(STOCK_LEVELS)}
+        peers = peer_levels(self._journal)
+        members = [name for name, address in self._before.addresses.items() if address in peers]
+        kinds = [(new.resources, list(levels), "a count of"), (new.members, members, "dealings with")]
+        for resource, level in levels.items():
+            kinds.append(
+                (new.values.get(level.per or "", {}), list(level.reserved), f"{resource} booked for")
+            )
+        problems = []
+        for renames, names, what in kinds:
+            groups = defaultdict(list)
+            for name in names:
+                groups[fold(renamed(renames, name))].append(name)
+            why = f"{self._name} has {what} each"
+            problems += [merging(self._coalition, group, why) for group in groups.values() if len(group) > 1]
+        return problems
 
     def _gathered(self) -> Vocabulary:
         """For a journal from before names were kept: those that it shows, and any that were renamed."""
@@ -140,10 +159,11 @@ class Edit:
                 slot = renamed(new.values[attribute.name], booking.slot)
                 if not Names(attribute.values).find(slot):
                     yield f"values.{attribute.name}", booking.slot, "loans booked for it", what
-        if self._stored and self._any_new(coalition.resources, self._before.resources, new.resources):
+        if self._stored:
+            had = Names(self._stored.resources)
             for name, level in levels.values():
                 used = level.on_hand != level.opening or any(level.taken.values())
-                gone = not resources.find(renamed(new.resources, name))
+                gone = had.find(name) and not resources.find(renamed(new.resources, name))
                 if gone and used and not level.reserved:
                     yield "resources", name, "a count of it", f"{level.on_hand or 'none counted'} on hand"
 
@@ -159,6 +179,10 @@ class Edit:
     @staticmethod
     def _any_new(now: Collection[str], before: Collection[str], renames: Mapping[str, str]) -> bool:
         return not set(now) <= {renamed(renames, name) for name in before}
+
+
+def merging(coalition: Coalition, names: list[str], why: str) -> str:
+    return f"{coalition.path}: [renamed] would make one of {' and '.join(names)}, but {why}. Keep them apart"
 
 
 def _new_names(before: Collection[str], now: Collection[str], listed: Mapping[str, str]) -> dict[str, str]:

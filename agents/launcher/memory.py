@@ -7,9 +7,10 @@ from pathlib import Path
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
-from sutler.agents.launcher.edits import Edit
+from sutler.agents.launcher.edits import Edit, merging
 from sutler.agents.provider.records import BOOKINGS
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.recovery import read_recovery, record_doubt
 from sutler.agents.runtime.watermark import Watermark, watermark_path
 from sutler.agents.xmpp.stream import Displaced
@@ -26,13 +27,13 @@ def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple
     path, books = journal_path(state, name), coalition.members[name].role != "coordinator"
     if not path.exists():
         _inherit(coalition, state, name)
-    if problems := _unclaimed(coalition, state, name):
+    if problems := _unclaimed(coalition, state, name) + _merged(coalition, state, name):
         raise BadInput(*problems)
     with Journal.open(path) as journal:
         Edit(coalition, name, journal).apply()
         watermark = Watermark(watermark_path(state, name), journal)
         if books:
-            watermark.check()
+            watermark.check(has_dealings=bool(journal.last_number(BOOKINGS) or peer_levels(journal)))
         try:
             yield journal, watermark
         except Displaced:
@@ -73,6 +74,7 @@ def edit_problems(coalition: Coalition, state: Path) -> list[str]:
     """What the journals on this machine have against the coalition as it now reads."""
     problems = []
     for name in coalition.members:
+        problems += _merged(coalition, state, name)
         if path := _find(coalition, state, name):
             with Journal.read(path) as journal:
                 problems += Edit(coalition, name, journal).problems(removals=True)
@@ -92,13 +94,21 @@ def doubts(coalition: Coalition, state: Path) -> list[str]:
     return advice
 
 
-def _find(coalition: Coalition, state: Path, name: str) -> Path | None:
-    """The member's journal, under its name or an earlier one."""
+def _journals(coalition: Coalition, state: Path, name: str) -> list[Path]:
+    """Under the member's name, and under its earlier ones."""
     followed = successors(coalition.renamed.members, coalition.members)
-    paths = (
-        journal_path(state, each) for each in (name, *(old for old in followed if followed[old] == name))
-    )
-    return next((path for path in paths if path.parent.parent == state / "journals" and path.exists()), None)
+    names = dict.fromkeys((name, *(old for old in followed if followed[old] == name)))
+    paths = (journal_path(state, each) for each in names)
+    return [path for path in paths if path.parent.parent == state / "journals" and path.exists()]
+
+
+def _find(coalition: Coalition, state: Path, name: str) -> Path | None:
+    return next(iter(_journals(coalition, state, name)), None)
+
+
+def _merged(coalition: Coalition, state: Path, name: str) -> list[str]:
+    names = [path.parent.name for path in _journals(coalition, state, name)]
+    return [merging(coalition, names, "each has a journal")] if len(names) > 1 else []
 
 
 def _inherit(coalition: Coalition, state: Path, name: str) -> None:

@@ -9,6 +9,7 @@ from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import BOOKINGS, LEDGER, Booking, in_slot
 from sutler.agents.provider.responder import RequestResponder
 from sutler.agents.provider.restoring import Restorer
+from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.notices import COMPARING, TALLY, CompareStep
 from sutler.agents.runtime.recovery import Recovery
@@ -133,7 +134,23 @@ class ProviderRecovery(Recovery, Endpoint):
 
     def doubt(self, peer: str, recount: bool = False) -> None:
         self._allocator.suspended = True
+        self._mark_ledger()
         super().doubt(peer, recount)
+
+    def apply_config(self) -> None:
+        if self.record.cause:
+            self._mark_ledger()
+        super().apply_config()
+
+    def resume(self) -> None:
+        if self.record.cause:
+            earlier = self.record.recounted if self.record.excused else []
+            self.record.recounted = list({*earlier, *self._counted_in_doubt()})
+        super().resume()
+
+    def recounted(self, peer: str, resource: str) -> bool:
+        earlier = self.record.recounted if peer in self.record.excused else []
+        return folded(resource) in (*earlier, *self._counted_in_doubt())
 
     def compared(self, peer: str) -> None:
         self._awaited.discard(peer)
@@ -153,8 +170,8 @@ class ProviderRecovery(Recovery, Endpoint):
         sentences = ["It promises nothing until that is settled."]
         if absent:
             sentences.append(
-                f"It has yet to compare bookings with {absent}. Start them; or find out what they were "
-                f"promised, take that off the count, and go on without them by {resume}."
+                f"It has yet to compare bookings with {absent}. Start them; or record what is on hand, "
+                f"and go on without them by {resume}. What they were promised may then be promised again."
             )
         if self.record.recount:
             sentences.append(
@@ -180,6 +197,15 @@ class ProviderRecovery(Recovery, Endpoint):
         self._counted_until = journal.last_number(LEDGER)
         counts = "number > ? AND json_extract(body, '$.kind') IN ('add', 'count', 'cancel')"
         return bool(journal.query(LEDGER, f"SELECT 1 FROM ledger WHERE {counts} LIMIT 1", since))
+
+    def _mark_ledger(self) -> None:
+        if self.record.since is None:
+            self.record.since = self.context.journal.last_number(LEDGER)
+
+    def _counted_in_doubt(self) -> set[str]:
+        counts = "WHERE number > ? AND json_extract(body, '$.kind') = 'count'"
+        entries = self.context.journal.records(LEDGER, counts, self.record.since)
+        return {folded(entry.resource) for entry in entries}
 
     def _meet(self, seeker: str, request: Request) -> None:
         """Only one of us believes that we have dealt before."""

@@ -141,10 +141,15 @@ class Restorer:
         issued = max(0, min(entry.handed_over, entry.quantity) - booking.issued)
         returned = max(0, min(entry.returned, booking.issued + issued) - booking.returned)
         self._recovery.doubt(booking.seeker, recount=entry.cut > booking.cut)
-        if level.on_hand is not None and not booking.slot:
-            if level.on_hand + returned < issued:  # so a delivery was forgotten too
-                stock.set_count(booking.resource, issued - returned, "add")
-            level.on_hand += returned - issued
+        if level.on_hand is not None and not booking.slot and (gone := issued - returned):
+            if self._recovery.recounted(booking.seeker, booking.resource):  # so the count allows for it
+                level.on_hand += gone
+                stock.record("count", booking.resource, gone)
+            elif (missing := gone - level.on_hand) > 0:  # so a delivery was forgotten too
+                level.on_hand = gone
+                stock.record("add", booking.resource, missing)
+                self._recovery.doubt(booking.seeker, recount=True)
+            level.on_hand -= gone
         with stock.changing(booking):
             booking.issued, booking.returned = booking.issued + issued, booking.returned + returned
             kept = entry.quantity - max(0, booking.cut - entry.cut) if booking.state == "granted" else 0

@@ -22,7 +22,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Role
 from sutler.agents.runtime.context import Context
@@ -41,10 +40,12 @@ class RecoveryRecord(Struct, omit_defaults=True):
     """The addresses that have yet to compare. None is all."""
     recount: bool = False
     """Whether a change of stock was forgotten, which no peer can restore."""
-    copied: bool = False
-    """Whether the journal may be a backup, and so may not even know all whom it has dealt with."""
     excused: list[str] = []
     """The addresses that a person chose to go on without."""
+    since: int | None = None
+    """A provider's last ledger entry when the doubt began."""
+    recounted: list[str] = []
+    """The resources that a person counted before going on without the `excused`."""
     advice: str = ""
     """While in doubt: what happened, and what a person can do."""
     notes: list[tuple[float, str]] = []
@@ -63,12 +64,6 @@ def record_doubt(journal: Journal, cause: str, recount: bool = False) -> None:
     before = read_recovery(journal)
     record = RecoveryRecord(cause, None, recount or before.recount, notes=before.notes)
     journal.table(RECOVERY).put("", record)
-    journal.commit()
-
-
-def record_copy(journal: Journal) -> None:
-    """For the core that next starts on this journal."""
-    journal.table(RECOVERY).put("", replace(read_recovery(journal), copied=True))
     journal.commit()
 
 
@@ -111,6 +106,10 @@ class Recovery(ABC):
 
     def newly_counted(self) -> bool:
         """Whether the journal has gained anything that no peer could restore, since this was last asked."""
+        return False
+
+    def recounted(self, peer: str, resource: str) -> bool:
+        """Whether a person has counted the resource since we forgot our dealings with the peer."""
         return False
 
     def apply_config(self) -> None:
@@ -187,9 +186,6 @@ class Recovery(ABC):
         if not self._started:
             self._started = True
             waiting = self.record.waiting or ()
-            if self.record.copied:
-                waiting, self.record.copied = self._peers(), False
-                self._table.put("", self.record)
             self._ask([peer for peer in self._peers() if peer in waiting or self.notifier.is_full(peer)])
             self._watch(self._open)
 
@@ -215,6 +211,6 @@ class Recovery(ABC):
                 self.context.log.warning("%s", record.advice)
         else:
             self.note(f"{record.cause}, and that is now settled")
-            record.cause = record.advice = ""
+            record.cause, record.advice, record.since = "", "", None
             self.settled()
         self._table.put("", record)

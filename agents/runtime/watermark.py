@@ -6,7 +6,6 @@ never flushed, and a container may have nowhere to keep one. Peers close those g
 
 import asyncio
 import secrets
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,11 +13,9 @@ import msgspec
 from msgspec import Struct
 
 from sutler.agents.runtime.journal import Journal, Schema
-from sutler.agents.runtime.recovery import Recovery, record_copy, record_doubt
+from sutler.agents.runtime.recovery import Recovery, record_doubt
 
 UPDATE_SECONDS = 1.0
-WRITING_SECONDS = 0.25
-"""A file that changed longer than this after we wrote it has been copied, with its journal."""
 
 
 class Progress(Struct):
@@ -27,7 +24,8 @@ class Progress(Struct):
     serial: int = 0
     counted: int = 0
     """The serial at which stock was last changed in a way that no peer could restore."""
-    time: float = 0
+    inodes: tuple[int, int] = (0, 0)
+    """Those of the journal and the watermark, which change if the files are copied."""
 
 
 PROGRESS = Schema("progress", Progress)
@@ -44,22 +42,25 @@ class Watermark:
         self._changes = -1
         self.recovery: Recovery | None = None
 
-    def check(self) -> None:
-        """Record a doubt in a journal that is behind."""
-        ours = self._progress
+    def check(self, has_dealings: bool) -> None:
+        """Record a doubt in a journal that is behind, or is a copy and so may be a backup.
+
+        One that comes alone with no dealings in it, as in a newcomer's invitation, makes a first start.
+        """
+        ours, journal, copy = self._progress, self._journal, "its journal is a copy, and may be an old one"
         try:
             mark = msgspec.json.decode(self._path.read_bytes(), type=Progress)
-            changed = self._path.stat().st_ctime
+            inodes = journal.inode, self._path.stat().st_ino
         except (OSError, msgspec.DecodeError):
-            if ours.serial:
-                record_copy(self._journal)
+            if has_dealings and ours.serial and ours.inodes[0] != journal.inode:
+                record_doubt(journal, copy)
             return
         if mark.journal != ours.journal:
-            record_doubt(self._journal, "its journal was lost or replaced", mark.counted > 0)
+            record_doubt(journal, "its journal was lost or replaced", mark.counted > 0)
         elif mark.serial > ours.serial:
-            record_doubt(self._journal, "its journal is an old copy", mark.counted > ours.serial)
-        elif abs(changed - mark.time) > WRITING_SECONDS:
-            record_copy(self._journal)
+            record_doubt(journal, "its journal is an old copy", mark.counted > ours.serial)
+        elif mark.inodes != inodes:
+            record_doubt(journal, copy)
         ours.serial = max(ours.serial, mark.serial)
 
     def update(self) -> None:
@@ -67,7 +68,7 @@ class Watermark:
         journal, progress = self._journal, self._progress
         if self._changes == journal.connection.total_changes:
             return
-        progress.serial += 1
+        progress.serial, progress.inodes = progress.serial + 1, (journal.inode, 0)
         if self.recovery and self.recovery.newly_counted():
             progress.counted = progress.serial
         journal.table(PROGRESS).put("", progress)
@@ -77,7 +78,8 @@ class Watermark:
         with suppress(OSError):
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
             draft = self._path.with_suffix(".new")
-            progress.time = time.time()
+            draft.touch(mode=0o600)
+            progress.inodes = journal.inode, draft.stat().st_ino
             draft.write_bytes(msgspec.json.encode(progress))
             draft.replace(self._path)
 

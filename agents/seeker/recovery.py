@@ -29,8 +29,7 @@ class SeekerRecovery(Recovery):
         self._held: tuple[int, dict[str, list[tuple[str, _Tallied]]]] = -1, {}
 
     def take_entries(self, peer: str, news: Update) -> None:
-        for entry in news.entries:
-            self._restorer.restore(peer, entry)
+        self._restorer.restore(peer, news.entries)
 
     def take_steps(self, peer: str, news: Update) -> None:
         post, provider = self.notifier.post_last, self.name(peer)

@@ -4,6 +4,9 @@ It goes to the task that it was made for, if that still wants it. Otherwise it i
 firm or have left can't be, so they get a task of their own, which people can see and release.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import Dialogue, Turn
 from sutler.agents.runtime.recovery import Recovery
@@ -20,8 +23,14 @@ class Restorer:
         self._recovery, self._context, self._scheduler = recovery, scheduler.context, scheduler
         self._tasks, self._negotiator = scheduler.tasks, scheduler.negotiator
         self._started = self._context.clock()
+        self._by_shortfall: dict[int, list[TaskRecord]] | None = None
 
-    def restore(self, peer: str, entry: Entry) -> None:
+    def restore(self, peer: str, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._restore(peer, entry)
+        self._by_shortfall = None
+
+    def _restore(self, peer: str, entry: Entry) -> None:
         provider = self._recovery.name(peer)
         holding = Holding(
             entry.dialogue,
@@ -71,19 +80,31 @@ class Restorer:
         return record
 
     def _asker(self, entry: Entry) -> TaskRecord | None:
-        """A task that was requested since our start may have been given a forgotten one's ticket."""
-        record = self._tasks.by_ticket.get(entry.ticket or "")
-        if not record or record.released or (record.plan != "listed" and record.submitted >= self._started):
-            return None
-        task, facts = record.task, record.facts
+        """Tickets count tasks, so they shift when a plan is edited. An exact quantity is the better sign."""
+        ticketed = self._tasks.by_ticket.get(entry.ticket or "")
+        hinted = ticketed if ticketed and self._fits(ticketed, entry) else None
+        if hinted and hinted.shortfall == entry.quantity:
+            return hinted
+        if self._by_shortfall is None:
+            self._by_shortfall = defaultdict(list)
+            for record in self._tasks.live.values():
+                self._by_shortfall[record.shortfall].append(record)
+        return next((each for each in self._by_shortfall[entry.quantity] if self._fits(each, entry)), hinted)
+
+    def _fits(self, record: TaskRecord, entry: Entry) -> bool:
+        """A task that was requested since our start is no forgotten one."""
+        task = record.task
         substitutes = self._scheduler.config.setting.substitutes.get(task.resource, {})
-        fits = (
-            (fold(entry.resource) == fold(task.resource) or entry.resource in substitutes)
-            and entry.quantity <= record.shortfall
+        return (
+            entry.quantity <= record.shortfall
+            and not record.released
+            and (record.plan == "listed" or record.submitted < self._started)
+            and (fold(entry.resource) == fold(task.resource) or entry.resource in substitutes)
             and entry.until == task.until
-            and all(loosely(facts.get(name, value)) == loosely(value) for name, value in entry.facts.items())
+            and all(
+                loosely(record.facts.get(name, told)) == loosely(told) for name, told in entry.facts.items()
+            )
         )
-        return record if fits else None
 
     def _own_task(self, entry: Entry, holding: Holding) -> TaskRecord:
         name = f"recovered-{holding.provider}-{entry.booking}"

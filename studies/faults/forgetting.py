@@ -46,7 +46,7 @@ class Forgetting:
             file.unlink()
         if restore:
             self._backups.pop(member).rename(path)
-        if restore and with_watermark:
+        if with_watermark:
             watermark_path(self._state, member).unlink(missing_ok=True)
         os.kill(pid, signal.SIGKILL)
         self._last = time.monotonic()

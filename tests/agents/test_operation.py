@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from sutler.agents.provider.records import LEDGER, REQUESTS
 from sutler.agents.runtime.chat.events import Arrived, Line
 from sutler.agents.runtime.journal import Journal
-from sutler.agents.runtime.recovery import record_copy, record_doubt
+from sutler.agents.runtime.recovery import record_doubt
 from sutler.protocols.control import (
     Cancel,
     Firm,
@@ -221,10 +221,8 @@ class Operation(Stage):
         if restored:
             connection.deserialize(self.backups[name])
         journal = Journal(connection, "lost")
-        if rng.random() < 0.5:
+        if noticed := rng.random() < 0.5:
             record_doubt(journal, "its journal is behind")
-        elif restored:
-            record_copy(journal)
         self.forgetful.add(name)
         self.faults, faults = False, self.faults
         self.start(name, self.cores[name].config, journal)
@@ -232,7 +230,7 @@ class Operation(Stage):
         self.delayed.clear()
         if name in self.tasks:
             self.give(name, Submit(list(self.tasks[name].values())))
-        if not restored:  # no one may know of it until they next speak
+        if not noticed:  # no one may know of it until they next speak
             for peer in OPENING if name in self.tasks else self.tasks:
                 self.restart(peer)
         self.faults = faults

@@ -9,7 +9,7 @@ from sutler.agents.coalition.public import load_coalition
 from sutler.agents.launcher.memory import Renamed, doubts, edit_problems, open_journal, take_up_names
 from sutler.agents.runtime.journal import journal_path
 from sutler.agents.simulation.network import InMemoryNetwork
-from sutler.protocols.control import GiveBack, Restock
+from sutler.protocols.control import GiveBack, Issue, Restock
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 from tests.coalitions import load, write
@@ -109,6 +109,49 @@ def test_bookings_caps_and_queues_follow_a_new_name(folder, old, new, renamed):
         network.run(seconds=10)
         assert [seeker.result(id).outcome for id in ("more", "b2", "p2")] == ["granted"] * 3
         assert network.cores[yard].stock.free(pump, "") == 40
+
+
+@pytest.mark.parametrize(
+    ("listed", "renamed", "names"),
+    [
+        ('"mon", ', 'values.day = { mon = "tue" }', "mon and tue"),
+        (', "pump"', 'resources = { pump = "boat" }', "boat and pump"),
+    ],
+)
+def test_two_names_that_each_have_records_can_t_become_one(folder, listed, renamed, names):
+    with running(folder) as network:
+        network.resource("crew", [Task("b2", "boat", facts={"day": "tue"})])
+    edit(folder, listed, "", renamed=renamed)
+    edit_stock = folder / "members/yard.toml"
+    edit_stock.write_text(edit_stock.read_text().replace(", pump = 50", ""))
+    assert any(names in problem for problem in edit_problems(load_coalition(folder), folder / "state"))
+    with pytest.raises(BadInput, match=names), running(folder):
+        pass
+
+
+def test_a_rename_in_two_saves_resets_no_count(folder):
+    with running(folder) as network:
+        for task in ("p", "more"):
+            for booking in network.seeker("crew").result(task).bookings:
+                network.cores["yard"].commands.execute(Issue(booking.booking))
+    path = folder / "coalition.toml"
+    path.write_text(path.read_text().replace('"pump"', '"pump", "siphon"'))
+    with running(folder):
+        pass
+    path.write_text(path.read_text().replace('"pump", ', ""))
+    (problem,) = edit_problems(load_coalition(folder), folder / "state")
+    assert "40 on hand" in problem
+
+
+def test_a_copy_of_the_whole_folder_may_be_a_backup_but_new_modes_mean_nothing(folder, tmp_path_factory):
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("backup") / "copy")
+    for path in folder.rglob("*"):
+        path.chmod(0o700)
+    for place in (folder, copy):
+        with running(place) as network:
+            assert network.cores["yard"].allocator.suspended == (place == copy)
+            network.run(seconds=5)
+            assert not network.cores["yard"].allocator.suspended
 
 
 def test_a_running_agent_starts_again_for_a_new_name_and_refuses_a_lost_one(folder):

@@ -1,13 +1,14 @@
 """Journals that are lost or old, on the real cores in memory."""
 
 import sqlite3
+from random import Random
 
 import pytest
 
 from sutler.agents.files.plans import Plan
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.runtime.notices import HEARD_KEPT, NOTICES_HEARD
-from sutler.agents.runtime.recovery import record_copy, record_doubt
+from sutler.agents.runtime.recovery import record_doubt
 from sutler.protocols.control import Firm, GiveBack, Issue, Restock, Resume
 from sutler.protocols.tasks import Task
 from tests.stage import REPAIR, Stage
@@ -50,8 +51,6 @@ class Depot(Stage):
         journal = Journal(connection, name)
         if noticed:
             record_doubt(journal, "its journal was lost")
-        elif backup:
-            record_copy(journal)
         self.start(name, self.cores[name].config, journal)
 
     @property
@@ -68,8 +67,7 @@ def depot(tmp_path):
     return Depot(tmp_path, "crew", "rival")
 
 
-@pytest.mark.parametrize("noticed", [False, True])
-@pytest.mark.parametrize("restored", [False, True])
+@pytest.mark.parametrize(("restored", "noticed"), [(False, False), (False, True), (True, True)])
 def test_a_provider_takes_back_what_it_forgot_before_it_promises_more(depot, restored, noticed):
     depot.want("rival", "early", 5)
     backup = depot.back_up("store")
@@ -142,6 +140,78 @@ def test_a_seeker_that_lost_its_journal_does_not_book_its_plan_again(depot, noti
     assert (depot.held("crew", "recovered-store-3"), depot.left) == (5, 25)
     depot.give("crew", GiveBack("recovered-store-3"))
     assert depot.left == 30
+
+
+def test_a_forgotten_delivery_that_was_handed_over_waits_for_a_person(depot):
+    depot.want("rival", "early", 10)
+    backup = depot.back_up("store")
+    depot.give("store", Restock("add", "sandbags", 100))
+    depot.want("crew", "t1", 100)
+    depot.give("store", Issue(2))
+    depot.lose("store", backup, noticed=True)
+    depot.run(seconds=60)
+    assert "count RESOURCE N" in depot.advice
+    depot.give("store", Restock("count", "sandbags", 50))
+    depot.give("store", Resume())
+    assert (depot.want("crew", "t2", 50), depot.held("rival", "early")) == (40, 10)
+
+
+def test_goods_that_a_recount_allowed_for_are_not_taken_off_again(depot):
+    backup = depot.back_up("store")
+    depot.want("crew", "t1", 30)
+    depot.give("store", Issue(1))
+    crew = depot.cores.pop("crew")
+    depot.lose("store", backup, noticed=True)
+    depot.give("store", Restock("count", "sandbags", 20))
+    depot.give("store", Resume())
+    assert depot.want("rival", "t2", 19) == 19
+    depot.cores["crew"] = crew
+    depot.restart("crew")
+    depot.run(seconds=10)
+    assert (depot.held("rival", "t2"), depot.left, depot.result("t1").handed_over) == (19, 1, 30)
+    assert not depot.advice
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_at_no_moment_do_seekers_hold_more_than_there_ever_was(depot, seed):
+    rng, tasks, away, backup = Random(seed), [], {}, None
+    for step in range(50):
+        seeker, draw = rng.choice(["crew", "rival"]), rng.random()
+        if seeker in away:
+            if draw < 0.3:
+                depot.cores[seeker] = away.pop(seeker)
+                depot.restart(seeker)
+        elif draw < 0.45:
+            tasks.append((seeker, f"t{step}"))
+            depot.want(*tasks[-1], rng.randint(5, 25), seconds=rng.choice([0, 5]))
+        elif draw < 0.65:
+            for _, task in [each for each in tasks if each[0] == seeker][-2:]:
+                depot.give(seeker, GiveBack(task))
+        elif draw < 0.75:
+            away[seeker] = depot.cores.pop(seeker)
+        elif draw < 0.85:
+            backup = depot.back_up("store")
+        else:
+            depot.lose("store", rng.choice([backup, None]), noticed=True)
+        depot.run(seconds=rng.choice([0, 5]))
+        results = [(depot.cores | away)[name].result(task) for name, task in tasks]
+        assert (
+            sum(share.quantity for each in results if each.outcome != "released" for share in each.grants)
+            <= 50
+        )
+
+
+def test_bookings_find_their_tasks_though_a_row_was_inserted(depot):
+    plan = [Task("t0", "sandbags", 5, facts=REPAIR), Task("t1", "sandbags", 20, facts=REPAIR)]
+    for rows in (plan[1:], plan):
+        depot.seeker("crew").follow_plan(Plan(rows))
+        depot.run(seconds=10)
+    depot.give("store", Issue(1))
+    depot.lose("crew", noticed=True)
+    depot.seeker("crew").follow_plan(Plan(plan))
+    depot.run(seconds=20)
+    assert [[each.booking for each in depot.result(id).bookings] for id in ("t0", "t1")] == [[2], [1]]
+    assert depot.left == 25
 
 
 def test_a_new_task_does_not_inherit_a_forgotten_one_s_goods(depot):
