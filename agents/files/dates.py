@@ -102,9 +102,12 @@ def _read(raw: object, day_first: bool | None) -> date:
 
 def _ends_a_window(clock: re.Match[str]) -> bool:
     """Whether what follows the time is likelier the end of 09:00-12:00 than a zone's offset."""
-    if clock["sign"] != "-" or clock["utc"] or clock["iso"] or clock["second"]:
+    if clock["sign"] != "-" or clock["utc"] or clock["iso"]:
         return False
-    return len(clock["east"]) == 1 or int(clock["east"]) >= min(int(clock["hour"]), 12)
+    hour, east = int(clock["hour"]), int(clock["east"])
+    if clock["second"]:  # as programs write it
+        return east >= 12
+    return len(clock["east"]) == 1 or east >= min(hour, 12) or hour >= 18
 
 
 def _time(clock: re.Match[str]) -> time:

@@ -12,6 +12,8 @@ from sutler.agents.files.dates import DoubtfulDate, read_moment
 from sutler.agents.files.spelling import fold
 
 _LEVELS = re.compile(r"urgent|routine|low|high|medium|normal|critical|p[0-4]")
+_WORDED_DATE = re.compile(r"(\w+,? )?\d\d?\w{0,2}\.? (de )?[^\W\d]+\.? (de )?20\d\d")
+"""In a language that we don't read."""
 _CODE = re.compile(r"\+|0\d")
 """How telephone numbers and the like begin."""
 
@@ -26,19 +28,23 @@ def lookalikes(unread: Mapping[str, Sequence[object]], absent: Sequence[str]) ->
         ("priority", "levels", lambda cell: bool(_LEVELS.fullmatch(fold(as_text(cell))))),
     ]
     for heading, cells in unread.items():
-        fitting = [(name, noun) for name, noun, test in kinds if name in absent and mostly(test, cells)]
+        fitting = [
+            (name, noun)
+            for name, noun, test in kinds
+            if name in absent and mostly(test, cells, name == "quantity")
+        ]
         if fitting and not _numbers_the_rows(heading, cells):
             name, noun = fitting[0]
             others = "".join(f" (or '{other}')" for other, alike in fitting[1:] if alike == noun)
             yield (
-                f"the column {heading} holds {noun} and could be '{name}'{others}, which is absent; "
-                f"rename it, add an empty column '{name}', or name it under [columns] in the seeker's file"
+                f"the column {heading} holds {noun} and could be '{name}'{others}, which is absent or blank; "
+                f"rename it, or map it to '{name}' or 'ignore' under [columns] in the seeker's file"
             )
 
 
-def mostly(test: Callable[[object], bool], cells: Sequence[object]) -> bool:
-    """Whether at least half pass, since people write 'tbc' among their numbers."""
-    return 2 * sum(map(test, cells)) >= len(cells) > 0
+def mostly(test: Callable[[object], bool], cells: Sequence[object], warily: bool = False) -> bool:
+    """Whether at least half pass, or `warily` a quarter, since people write 'tbc' among their numbers."""
+    return (4 if warily else 2) * sum(map(test, cells)) >= len(cells) > 0
 
 
 def is_number(cell: object) -> bool:
@@ -52,7 +58,7 @@ def is_date(cell: object) -> bool:
     try:
         read_moment(cell)
     except ValueError as error:
-        return isinstance(error, DoubtfulDate)
+        return isinstance(error, DoubtfulDate) or bool(_WORDED_DATE.fullmatch(as_text(cell)))
     return True
 
 

@@ -77,6 +77,7 @@ def read_plan(
             lends = any(name in sheet for name, each in attributes.items() if each.kind == "date")
             guarded = [*["until"] * lends, *["benefit"] * abstains, "quantity", "priority", "deadline"]
             absent = [name for name in guarded if name not in sheet and name not in attributes]
+            absent += ["quantity"] * ("quantity" in sheet and sheet.is_blank("quantity"))
             sheet.refuse(lookalikes(sheet.unread, absent))
             sheet.name_dropped()
             return _plan(sheet, resources, attributes, zone)

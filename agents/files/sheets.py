@@ -94,6 +94,9 @@ class Sheet:
         """The known columns that are there."""
         return list(self._places)
 
+    def is_blank(self, name: str) -> bool:
+        return all(map(_blank, self.cells(name)))
+
     def __contains__(self, name: str) -> bool:
         return name in self._places
 

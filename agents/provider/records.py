@@ -35,6 +35,7 @@ class RoomAsk(Struct):
     priority: Priority
     waiter: str
     """The key of the task that is waiting."""
+    since: float = 0
 
 
 class Booking(Struct, gc=False, omit_defaults=True):

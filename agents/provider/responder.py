@@ -11,7 +11,7 @@ from sutler.agents.provider.claims import tier
 from sutler.agents.provider.notifier import SeekerNotifier
 from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import REQUESTS, Booking, Claim, RequestRecord
-from sutler.agents.provider.room import RoomMaker
+from sutler.agents.provider.room import ROOM_SECONDS, RoomMaker
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
@@ -35,9 +35,6 @@ from sutler.protocols.resourcing import (
     Withhold,
 )
 from sutler.protocols.tasks import Facts
-
-ROOM_SECONDS = 3.0
-"""How long a request waits for holders. Units that they free later go to the queue."""
 
 RequestDialogue = Dialogue[RequestRecord]
 
@@ -157,6 +154,8 @@ class RequestResponder(Responder[RequestRecord]):
         self._notifier.learn_level(dialogue.peer, request.ticket is not None)
         if request.ticket:
             record.ticket, record.press, record.moving = request.ticket, request.press, request.moving
+            if request.press and (entry := self._queue.entries.get(self._task(dialogue))):
+                record.rejected = entry.request.rejected  # a press brings no new offer to turn down
             if request.replaces and (earlier := self.find(f"{dialogue.peer} {request.replaces}")):
                 record.replaces = earlier.note.booking
         return self._decide(dialogue)
@@ -257,7 +256,8 @@ class RequestResponder(Responder[RequestRecord]):
         record = dialogue.note
         record.cause, record.reason = cause, reason
         alternatives = self._allocator.config.policy.alternatives(record.resource)
-        for resource in alternatives if not record.moving and not record.press else ():
+        pressed = record.press or (dialogue.turns and getattr(dialogue.turns[0].move, "press", None))
+        for resource in alternatives if not record.moving and not pressed else ():
             if resource != record.resource:
                 found = self._allocator.assess(record, resource)
                 if found.outcome == "permit" and self._usable(resource):
@@ -306,7 +306,7 @@ class RequestResponder(Responder[RequestRecord]):
         lent = bool(slot and record.ticket)
         if whole:
             return Grant(resource, units, record.until, _level(record), number, lent)
-        closed = self._closed(dialogue)
+        closed = resource == record.resource and self._closed(dialogue)  # a substitute may be turned down
         return Alternative(
             resource, units, record.until, _level(record), number, closed, record.could_give_way, lent
         )

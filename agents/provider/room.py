@@ -23,6 +23,8 @@ from sutler.agents.runtime.context import Context
 from sutler.protocols.booking import STEPS, Room, Step
 from sutler.protocols.tasks import MAX_QUANTITY, URGENCY, Priority
 
+ROOM_SECONDS = 3.0
+"""How long a request waits for holders. Units that they free later go to the queue."""
 STUCK_SECONDS = 600.0
 MAX_OFFERS = 200
 """How many of the tasks that wait are offered room when a holder can move after all."""
@@ -130,11 +132,14 @@ class RoomMaker:
 
     def ask(self, waiter: str, request: RequestRecord, step: Step, prospect: Prospect) -> None:
         """A holder that is busy with another ask is waited for, if there is no other."""
+        now = self._context.clock()
         asks = [each for each in prospect.asks if not each[0].ask] or prospect.asks[:1]
         self._awaited[waiter] = {booking.number for booking, _ in asks}
         for booking, units in asks:
             if not booking.ask:
-                self._set_ask(booking, RoomAsk(booking.revision + 1, step, units, request.priority, waiter))
+                self._set_ask(
+                    booking, RoomAsk(booking.revision + 1, step, units, request.priority, waiter, now)
+                )
 
     def answered(self, booking: Booking, freed: int) -> None:
         assert booking.ask
@@ -147,8 +152,11 @@ class RoomMaker:
     def unstick(self, booking: Booking) -> None:
         booking.stuck = booking.declined = None
         self._stock.save_booking(booking)
+        self._offer_anew(booking)
+
+    def _offer_anew(self, booking: Booking) -> None:
         resource = folded(booking.resource)
-        self._context.after(0, (self, "unstuck", resource), partial(self._offer_to_first, resource))
+        self._context.after(0, (self, "anew", resource), partial(self._offer_to_first, resource))
 
     def asked_for(self, waiter: str) -> int:
         asks = (self._stock.bookings[number].ask for number in self._awaited.get(waiter, ()))
@@ -201,9 +209,15 @@ class RoomMaker:
             willing = booking.stuck is None or abs(self._context.clock() - booking.stuck) > STUCK_SECONDS
         else:
             willing = booking.declined is None or URGENCY[request.priority] < URGENCY[booking.declined]
-        return willing and self._notifier.expected(booking.seeker)
+        return willing and not self._overdue(booking) and self._notifier.expected(booking.seeker)
+
+    def _overdue(self, booking: Booking) -> bool:
+        """Its holder is slow to answer an ask, probably because a person must. No one else waits for it."""
+        return booking.ask is not None and abs(self._context.clock() - booking.ask.since) >= ROOM_SECONDS
 
     def _close(self, booking: Booking) -> None:
+        if self._overdue(booking):
+            self._offer_anew(booking)
         self._set_ask(booking, None)
         for waiter, numbers in list(self._awaited.items()):
             numbers.discard(booking.number)

@@ -1,6 +1,8 @@
 """A new booking in place of an old one: after a move, or when a provider has decided again."""
 
+import math
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sutler.agents.seeker import transcript
@@ -10,6 +12,9 @@ from sutler.agents.seeker.revisions import within
 if TYPE_CHECKING:
     from sutler.agents.seeker.scheduler import Scheduler
 
+UNSTICK_PAUSE = 10.0
+"""Where stock keeps coming and going, holders that are stuck try again no more often than this."""
+
 
 class Exchanges:
     def __init__(self, scheduler: "Scheduler") -> None:
@@ -18,6 +23,7 @@ class Exchanges:
             scheduler.holdings,
             scheduler.negotiator,
         )
+        self._last_unstuck: dict[str, float] = {}
         scheduler.chooser.on_reopened = self._reopened
 
     def unstick(self, record: TaskRecord, holdings: Iterable[Holding]) -> None:
@@ -29,6 +35,15 @@ class Exchanges:
                 self._scheduler.save(record)
 
     def _reopened(self, provider: str, resource: str) -> None:
+        context, key = self._scheduler.context, (self, provider, resource)
+        if key not in context.timers:
+            now = context.clock()
+            pause = min(
+                max(self._last_unstuck.get(resource, -math.inf) + UNSTICK_PAUSE - now, 0), UNSTICK_PAUSE
+            )
+            context.after(pause, key, partial(self._unstick_for, provider, resource))
+
+    def _unstick_for(self, provider: str, resource: str) -> None:
         for record in list(self._scheduler.tasks.live.values()):
             stuck = [
                 each
@@ -37,7 +52,9 @@ class Exchanges:
             ]
             if stuck and (answer := record.answers().get(provider)):
                 answer.barred = False
-            self.unstick(record, stuck)
+            if stuck:
+                self._last_unstuck[resource] = self._scheduler.context.clock()
+                self.unstick(record, stuck)
 
     def finish_move(self, record: TaskRecord, new: Holding, moved: str) -> None:
         """The new units are booked, so the old ones can go."""

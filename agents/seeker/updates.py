@@ -86,7 +86,9 @@ class UpdateResponder(NoticeResponder):
             self._negotiator.save(dialogue)
             return
         holding = self._holdings.find(record, statement.dialogue, provider, statement.booking)
-        if not holding or statement.revision <= holding.revision:
+        if not holding or statement.revision < holding.revision:
+            return
+        if statement.revision == holding.revision and not statement.ask:  # an ask may be due an answer anew
             return
         before, undecided = record.held, holding.undecided
         if cut := self._holdings.take_statement(record, holding, statement):

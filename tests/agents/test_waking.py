@@ -234,3 +234,30 @@ def test_an_owner_is_asked_to_give_up_no_more_than_is_still_needed(tmp_path):
     assert [note for note in stage.result("early", "rival").notes if "gave up" in note] == [
         "gave up 20 sandbags at yard to a more urgent task"
     ]
+
+
+def test_a_holder_that_is_unstuck_before_its_answer_has_left_still_answers(tmp_path):
+    stage = Depots(tmp_path, {STORE: depot(0)})
+    cut_off_at(stage, "update", "rival")
+    late_rescue(stage)
+    rival, [(sender, _, ask), *_] = (
+        stage.seeker("rival"),
+        [each for each in stage.sent if '"ask":' in each[2]],
+    )
+    rival.receive(sender, ask)
+    record = rival.scheduler.tasks.find("early")
+    rival.scheduler.answer_ask(record, record.holdings[0])
+    record.holdings[0].may_be_asked_again()
+    stage.offline.clear()
+    stage.run(seconds=30)
+    assert stage.cores["yard"].stock.bookings[1].ask is None
+
+
+def test_a_slow_holder_delays_one_request_only_and_brings_no_offer_of_a_substitute(tmp_path):
+    yard = depot(100, more='alternatives = { sandbags = ["pump"] }').replace("100", "100, pump = 5")
+    stage = Depots(tmp_path, {RIVAL: TRAVEL + 'coordinator = "olga"', YARD: yard, STORE: depot(0)})
+    late_rescue(stage)
+    stage.run(seconds=10)
+    assert sum('"move":"alternative"' in body for _, _, body in stage.sent) == 1
+    stage.submit("crew", bags("later", 10, "urgent", "rescue"), seconds=0.5)
+    assert stage.result("later").outcome == "unresourced"

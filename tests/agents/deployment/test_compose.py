@@ -59,7 +59,7 @@ def test_every_service_of_the_starter_runs_with_only_its_own_mounts(tmp_path):
         seen = host.run(
             *project.command("navy", "find", ".", "-type", "f", "-not", "-path", "*/journals/navy/*")
         )
-        assert set(seen.stdout.split()) - {"./state/.gitignore"} == {
+        assert set(seen.stdout.split()) - {"./state/.gitignore", "./state/watermarks/navy.json"} == {
             "./coalition.toml",
             "./members/navy.toml",
             "./state/public/address.json",

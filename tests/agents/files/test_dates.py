@@ -11,6 +11,7 @@ def read_deadline(raw):
 
 
 WINDOWS = ["14:00-16:00", "09:00-12:00", "08:00-10:00", "9:00-5:00", "09:00 - 11:00", "9am to 5pm", "9am-11"]
+WINDOWS += ["22:00-06:00", "09:00:00-12:00"]
 
 
 @pytest.fixture(autouse=True)

@@ -281,7 +281,9 @@ def test_the_zone_decides_what_a_bare_deadline_means(save):
         ("Wanted", ["400 pcs", "tbc", "", "1.200"], "quantity"),
         ("Date Required", ["2027-04-23"], "deadline"),
         ("Need by", ["03/04/27", "23 April"], "deadline"),
+        ("Échéance", ["23 avril 2027"], "deadline"),
         ("Score", ["0.5"], "quantity"),
+        ("Amount", ["400", "tbc", "tbc"], "quantity"),
         ("Urgency", ["High", "low"], "priority"),
     ],
 )
@@ -293,6 +295,11 @@ def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, caplog, h
     assert f"could be '{name}'" in problem
     ignored = read_plan(path, ["jeep"], {}, headings={heading: "ignore"})
     assert (len(ignored.tasks), caplog.messages) == (len(cells), [])
+
+
+def test_a_blank_quantity_is_guarded_as_an_absent_one_is(save):
+    [problem] = problems(save("id,resource,quantity,Qty needed\nt1,jeep,,400"))
+    assert "could be 'quantity'" in problem
 
 
 def test_a_loans_end_is_guarded_too_and_a_benefit_where_it_could_skip_a_task(save):
