@@ -17,10 +17,12 @@ import yaml
 
 from sutler import __version__
 from sutler.agents.coalition.public import Coalition
+from sutler.agents.coalition.renamed import successors
 from sutler.agents.deployment import delivery
 from sutler.agents.deployment.image import write_sources
 from sutler.agents.deployment.packing import pack
 from sutler.agents.deployment.project_name import REQUIRE_NAME, name_project
+from sutler.agents.files.spelling import fold
 from sutler.agents.processes.hosting import local_accounts
 from sutler.protocols.errors import BadInput
 from sutler.server.files import explained
@@ -148,7 +150,11 @@ class Composition:
         }
         kinds = ("files", "state", "secret", "journal")
         volumes = ["coalition", "server", "public", "dashboard"]
-        volumes += (f"{kind}-{name}" for name in members for kind in kinds)
+        volumes += (
+            f"{kind}-{self._first_name(name) if kind == 'journal' else name}"
+            for name in members
+            for kind in kinds
+        )
         document: Service = {
             "services": {name: common | service for name, service in services.items()},
             "networks": {"dashboard": {}},
@@ -219,7 +225,7 @@ class Composition:
                 _volume(f"state-{name}", ""),
                 _volume("public", "public", read_only=True),
                 _volume(f"secret-{name}", f"secrets/{name}", read_only=True),
-                _volume(f"journal-{name}", f"journals/{name}"),
+                _volume(f"journal-{self._first_name(name)}", f"journals/{name}"),
             ],
         }
 
@@ -234,9 +240,15 @@ class Composition:
             "volumes": [
                 f"coalition:{FOLDER}:ro",
                 _volume("dashboard", ""),
-                *(_volume(f"journal-{name}", f"journals/{name}") for name in members),
+                *(_volume(f"journal-{self._first_name(name)}", f"journals/{name}") for name in members),
             ],
         }
+
+    def _first_name(self, name: str) -> str:
+        """A journal's volume keeps its name when its member is renamed."""
+        renames = self.coalition.renamed.members
+        followed, later = successors(renames, self.coalition.members), set(map(fold, renames.values()))
+        return next((old for old, new in followed.items() if new == name and old not in later), name)
 
     def _bind(self, folder: Path, target: str) -> Service:
         return {"type": "bind", "source": self._from_output(folder), "target": target, "read_only": True}
