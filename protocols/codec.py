@@ -4,6 +4,7 @@ import json
 import operator
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, reduce
 from itertools import accumulate
 from typing import Any, TypeVar
@@ -25,6 +26,22 @@ MAX_BODY = 64 * 1024
 """In bytes of UTF-8."""
 MAX_DEPTH = 16
 MAX_DIALOGUE_ID = 128
+FULL_FIELDS = frozenset(
+    [
+        "ticket",
+        "replaces",
+        "press",
+        "moving",
+        "met",
+        "run",
+        "level",
+        "booking",
+        "lent",
+        "closed",
+        "could_give_way",
+    ]
+)
+"""Those of resourcing that belong to the full level."""
 
 PROTOCOLS = {
     protocol.name: protocol for protocol in (RESOURCING, BOOKING, LESSONS, SHARING, CONSULT, CONTROL)
@@ -83,10 +100,30 @@ def read_envelope(body: str) -> Envelope:
     except RecursionError:
         raise Malformed(f"nested more than {MAX_DEPTH} deep") from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Malformed(f"not a JSON message: {error}") from None
+        if not (fields := _raw_fields(body)):
+            raise Malformed(f"not a JSON message: {error}") from None
+        envelope = _sound_part(fields)
     if len(envelope.dialogue) > MAX_DIALOGUE_ID or not envelope.dialogue.isprintable():
         envelope.dialogue = ""
     return envelope
+
+
+def _sound_part(fields: dict[str, msgspec.Raw]) -> Envelope:
+    """One field of the wrong type doesn't make the others unreadable."""
+    envelope = Envelope()
+    for name in fields.keys() & Envelope.__struct_fields__:
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            alone = _leniently(_decode_envelope, _encode({name: fields[name]}).decode())
+            setattr(envelope, name, getattr(alone, name))
+    return envelope
+
+
+def _raw_fields(body: str) -> dict[str, msgspec.Raw]:
+    """Empty if the body is no JSON object."""
+    try:
+        return msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return {}
 
 
 def decode(protocol: Protocol, body: str, envelope: Envelope | None = None) -> Message:
@@ -114,7 +151,20 @@ def decode(protocol: Protocol, body: str, envelope: Envelope | None = None) -> M
 @cache
 def move_decoder(protocol: Protocol) -> Callable[[str], Move]:
     """Strict: it takes no `1.0` for an integer."""
-    return msgspec.json.Decoder(union(protocol)).decode
+    decoder: Callable[[str], Move] = msgspec.json.Decoder(union(protocol)).decode
+
+    def core_if_need_be(body: str) -> Move:
+        """A core agent may have fields of its own, under names that the full level uses otherwise."""
+        try:
+            return decoder(body)
+        except msgspec.ValidationError:
+            fields = _raw_fields(body)
+            level, ticket = (bytes(fields.get(name, b"")) for name in ("level", "ticket"))
+            if level == b'"full"' or ticket.startswith(b'"') or FULL_FIELDS.isdisjoint(fields):
+                raise
+            return decoder(_encode({name: fields[name] for name in fields.keys() - FULL_FIELDS}).decode())
+
+    return core_if_need_be if protocol is RESOURCING else decoder
 
 
 def _leniently(decoder: Callable[[str], Decoded], body: str) -> Decoded:

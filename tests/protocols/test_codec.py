@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sutler.protocols.codec import MAX_BODY, MAX_DEPTH, PROTOCOLS, Malformed, Message, decode, encode
 from sutler.protocols.moves import name_of
-from sutler.protocols.resourcing import RESOURCING, Explain, Request
+from sutler.protocols.resourcing import RESOURCING, Explain, Grant, Request
 
 REQUEST = {
     "protocol": "sutler.resourcing/1",
@@ -93,3 +93,19 @@ def test_the_decoder_gives_a_message_or_malformed_and_nothing_else(data):
         with suppress(Malformed):
             message = decode(protocol, text)
             assert decode(protocol, encode(message)) == message
+
+
+@pytest.mark.parametrize("spoiled", ["protocol", "dialogue", "n", "move"])
+def test_one_bad_field_leaves_the_rest_of_the_envelope_readable(spoiled):
+    fields = {"protocol": RESOURCING.name, "dialogue": "d1", "n": 3, "move": "why"}
+    with pytest.raises(Malformed) as caught:
+        decode(RESOURCING, json.dumps(fields | {spoiled: [7]}))
+    assert all(getattr(caught.value.envelope, name) == fields[name] for name in fields.keys() - {spoiled})
+
+
+def test_the_full_levels_fields_bind_only_a_message_that_shows_that_level():
+    grant = {"protocol": RESOURCING.name, "dialogue": "d", "n": 0, "move": "grant", "resource": "tent"}
+    grant |= {"quantity": 2.0, "booking": "B-17"}
+    assert decode(RESOURCING, json.dumps(grant)).move == Grant("tent", 2)
+    with pytest.raises(Malformed, match="booking"):
+        decode(RESOURCING, json.dumps(grant | {"level": "full"}))
