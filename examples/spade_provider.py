@@ -122,7 +122,7 @@ class Desk:
         self.paid_until[peer] = paid_until + 1 / self.limits["rate"]
 
     def advance(self, peer: str, talk: Json, message: Json, now: float) -> Json:
-        move, lapsed = message["move"], (talk.get("due") or now) < now
+        move, lapsed = message["move"], (talk.get("due") or now + 1) <= now
         talk["due"] = None
         if move in ("answer", "withhold"):
             need(not lapsed and message["attribute"] == talk["replies"][-1]["attribute"], "not asked")  # D17
