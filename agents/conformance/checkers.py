@@ -60,13 +60,16 @@ def fits(actual: Any, expected: Any) -> bool:
     """Whether a value is the expected one, apart from further keys in its objects. False may be absent."""
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(fits(actual.get(key), item) for key, item in expected.items())
+    if isinstance(expected, tuple):
+        return actual in expected
     if isinstance(expected, list):
         return isinstance(actual, list) and len(actual) == len(expected) and all(map(fits, actual, expected))
     return bool(actual == expected or (actual is None and expected is False))
 
 
 def spell(fields: Any) -> str:
-    return ", ".join(f"{name} = {value!r}" for name, value in fields.items()) or "none"
+    choices = {name: value if isinstance(value, tuple) else (value,) for name, value in fields.items()}
+    return ", ".join(f"{name} = {' or '.join(map(repr, each))}" for name, each in choices.items()) or "none"
 
 
 def whole(value: object) -> int | None:
@@ -205,7 +208,12 @@ class OpeningChecker(Checker):
 
     def check_level(self, said: Said) -> None:
         """Of a provider that has shown the full level."""
-        if "ticket" in self._request and said.move in ("question", "grant", "alternative", "refuse"):
+        if isinstance(self._request.get("ticket"), str) and said.move in (
+            "question",
+            "grant",
+            "alternative",
+            "refuse",
+        ):
             if said.fields.get("level") != "full":
                 raise Breach(f"its {said.move} has no level", "B1")
             if said.move in ("grant", "alternative") and said.fields.get("booking") is None:

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.conformance.case_io import CaseIO
 from sutler.agents.conformance.checkers import OpeningChecker, Said
+from sutler.agents.conformance.fixture import NEEDS_APPROVAL, provider_file
 from sutler.agents.conformance.verdicts import Breach, NoReply, OffCourse, Skip
 from sutler.agents.files.attributes import Attribute
-from sutler.protocols.cases.provider import DECISIONS
+from sutler.protocols.cases.provider import DECISIONS, PERMITTED
 from sutler.protocols.cases.script import Talk
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.tasks import Facts, Value
@@ -123,6 +124,30 @@ async def free(io: CaseIO, resource: str, answers: Facts, expected: int | None =
         if counts[-1] and expected in (None, counts[-1]):
             return counts[-1]
     return max(counts)
+
+
+async def count_stock(io: CaseIO) -> dict[str, tuple[int, int]]:
+    """In the fixture, each resource's units: as the file has them, and as the provider offers them."""
+    counts = {}
+    for resource, units in provider_file(io.session.coalition)["stock"].items():
+        if resource != NEEDS_APPROVAL and resource in io.session.coalition.resources:
+            _, held = await probe(io, Route(resource, units + 1, {**PERMITTED, "callsign": "alpha"}))
+            counts[resource] = units, held.get(resource, 0)
+    return counts
+
+
+async def check_stock(io: CaseIO) -> None:
+    """Before any case, so that no fault that the kit has provoked can be the cause."""
+    io.transcript.clear()
+    for resource, (units, offered) in (await count_stock(io)).items():
+        if offered > units:
+            raise Breach(f"it holds {offered} {resource}, and its file has only {units}", "R20")
+        if offered < units:
+            raise Breach(
+                f"it offered {offered} {resource}, and its file has {units}. If an earlier run was killed "
+                "or lost some, start the agent with no journal: until then other cases fail too",
+                "R7",
+            )
 
 
 class Discovery:

@@ -36,6 +36,13 @@ async def shrink(actions: Actions, replay: Callable[[Actions], Awaitable[Actions
 
     await cut_to([action for action in actions if action.subject is not None])
     await cut_to([action for action in actions if action.subject in (None, actions[-1].subject)])
+    # Most failures take just one other dialogue. Halving finds it in few replays, which may be slow.
+    while len(others := _earlier_subjects(actions)) > 1:
+        for half in (others[len(others) // 2 :], others[: len(others) // 2]):
+            if await cut_to([action for action in actions if action.subject not in half]):
+                break
+        else:
+            break
     size = len(actions) // 2
     while size:
         start, shrunk = 0, False
@@ -49,3 +56,8 @@ async def shrink(actions: Actions, replay: Callable[[Actions], Awaitable[Actions
                 shrunk |= await cut_to([action for action in actions if action.subject != subject])
         size = 1 if size == 1 and shrunk else size // 2
     return actions
+
+
+def _earlier_subjects(actions: Actions) -> list[int]:
+    subjects = dict.fromkeys(action.subject for action in actions)
+    return [subject for subject in subjects if subject not in (None, actions[-1].subject)]

@@ -14,6 +14,7 @@ def junit(report: RunReport, strict: bool, shortcoming: str | None) -> bytes:
     suite = Element("testsuite", name=f"{report.role} {report.member}", time=str(report.seconds))
     properties = SubElement(suite, "properties")
     SubElement(properties, "property", name="level", value=report.level or "none")
+    SubElement(properties, "property", name="unplayed", value=" ".join(report.unplayed))
     tags = {"failed": "failure", "unfinished": "error", "skipped": "skipped"}
     tags["warning"] = "failure" if strict else "system-out"
     for result in report.cases:
@@ -22,7 +23,16 @@ def junit(report: RunReport, strict: bool, shortcoming: str | None) -> bytes:
         if tag := tags.get(result.verdict):
             message = {} if tag == "system-out" else {"message": result.detail}
             SubElement(case, tag, message).text = _account(result)
-    verdict = SubElement(suite, "testcase", classname=report.role, name="the verdict")
+    return _document(suite, report.role, shortcoming)
+
+
+def no_report(why: str) -> bytes:
+    """A failure, for a run that has not come to a report."""
+    return _document(Element("testsuite", name="conformance"), "conformance", why)
+
+
+def _document(suite: Element, group: str, shortcoming: str | None) -> bytes:
+    verdict = SubElement(suite, "testcase", classname=group, name="the verdict")
     if shortcoming:
         SubElement(verdict, "failure", message=shortcoming)
     paths = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}

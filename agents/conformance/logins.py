@@ -45,6 +45,10 @@ class Logins:
             fitting = {"provider": role == "seeker", "seeker": role == "provider", "coordinator": True}
             if self._speaker == session.name or not fitting[session.role]:
                 raise BadInput(f"{self._speaker} can't test {session.name}: name a member that talks to it")
+            if session.fixture and parts[main][0] != self._speaker:
+                raise BadInput(
+                    f"the fixture's cases rely on who speaks: leave out --as, or name {parts[main][0]}"
+                )
             parts[main] = [self._speaker]
         await self._join_agent()
         await self._fill(main, parts.pop(main))
@@ -79,6 +83,8 @@ class Logins:
             except Unreachable:
                 raise
             except Failure as error:
+                if session.fixture and isinstance(error, Occupied):
+                    raise BadInput(f"{error}: the fixture takes one run of the kit at a time") from None
                 obstacles.append(str(error))
                 continue
             if session.is_present(part):
@@ -87,7 +93,7 @@ class Logins:
             self._adopt(part, account, stream)
             return
         if obstacles:
-            session.absences[part] = "; ".join(obstacles[:3])
+            session.absences[part] = "; ".join(list(dict.fromkeys(obstacles))[:3])
 
     async def _join_agent(self) -> None:
         name = self._session.name

@@ -58,6 +58,8 @@ class ModelDialogue:
     causes: set[str] = field(default_factory=set)
     """Those that `explain` may give."""
     lapses: Span = NEVER
+    astray: bool = False
+    """Whether the provider took a move that it should have refused, so that only a release can follow."""
 
     def states(self, moment: Span) -> list[str]:
         """Those that it may have been in, the earlier first."""
@@ -89,8 +91,7 @@ class ProviderModel:
     @staticmethod
     def may_be_ignored(dialogue: ModelDialogue, move: Body) -> bool:
         """Whether silence would be harmless."""
-        late = dialogue.state == State.RELEASED or move["n"] < len(dialogue.turns) - 1
-        return bool(late and move["move"] != "release")
+        return bool(dialogue.state == State.RELEASED and move["move"] != "release")
 
     def judge(self, dialogue: ModelDialogue, move: Body, reply: Body, moment: Span) -> None:
         """Raise `Breach` unless the move may get the reply, and take it in."""
@@ -140,7 +141,10 @@ class ProviderModel:
             }
             _expect(reply, [PUZZLED], cited.get(State(dialogue.state), "D13"), f"{name} in the state {state}")
         elif flaw := self._unlisted(dialogue, move):
-            _expect(reply, [PUZZLED], "R12", flaw)
+            if said != PUZZLED:
+                self._warnings.append(Breach(f"{flaw} should get {PUZZLED}, but got {said}", "R12"))
+                dialogue.turns.append((move, reply))
+                dialogue.astray = True
         elif as_if_lapsed and state == dialogue.state:
             early = dialogue.lapses.least - moment.most
             raise Breach(f"{name} got {said}, as if after a lapse that wasn't due for {early:.1f} s", "D19")
@@ -190,11 +194,10 @@ class ProviderModel:
         elif name == "why" and not self._file.get("explain"):
             if reply["cause"] != "none" or reply.get("reason"):
                 raise Breach("it gave a cause or reason, which its file keeps private", "R21")
+        elif name == "why" and reply["cause"] == "none":
+            self._warnings.append(Breach("it kept a cause private, though its file sets explain", "R28"))
         elif name == "why" and reply["cause"] not in dialogue.causes:
-            raise Breach(
-                f"the cause was {' or '.join(sorted(dialogue.causes - {'none'}))}, not {reply['cause']}",
-                "R21",
-            )
+            raise Breach(f"the cause was {' or '.join(sorted(dialogue.causes))}, not {reply['cause']}", "R21")
         elif name == "reject" or said == "refuse":
             dialogue.units = 0
             dialogue.causes |= {"policy", "unavailable", "unanswered"} if said == "refuse" else set()
@@ -215,7 +218,7 @@ class ProviderModel:
                 raise Breach(
                     f"it offered {reply['quantity']} {resource}, though {free.least:g} were free", "R7"
                 )
-            dialogue.causes = {"unavailable", "none"}
+            dialogue.causes = {"unavailable"}
         elif True in verdicts and free.least > 0:
             cited = "R11" if False in verdicts else "R7" if said == "refuse" else "R23"
             raise Breach(
@@ -223,11 +226,7 @@ class ProviderModel:
             )
         else:
             self._check_substitute(dialogue, reply, moment)
-            causes = {
-                "policy": False in verdicts,
-                "unavailable": free.least < quantity,
-                "none": said != "refuse",
-            }
+            causes = {"policy": False in verdicts, "unavailable": free.least < quantity}
             dialogue.causes = {cause for cause, true in causes.items() if true}
 
     def _check_substitute(self, dialogue: ModelDialogue, reply: Body, moment: Span) -> None:
@@ -238,12 +237,13 @@ class ProviderModel:
         }
         offered = reply["quantity"] if reply["move"] == "alternative" else 0
         if offered:
-            if reply["resource"] not in free:
-                raise Breach(
-                    f"its file allows no {reply['resource']} for a {request['resource']} here", "R23"
-                )
-            free = {reply["resource"]: free[reply["resource"]]}
-            _check_free(reply, *free.values())
+            name = reply["resource"]
+            if self._verdicts(name, dialogue.facts) != {True}:
+                raise Breach(f"its policy doesn't permit the substitute {name} on the facts so far", "R23")
+            free = {name: self.free(name, moment)}
+            _check_free(reply, free[name])
+            if name not in listed:
+                self._warnings.append(Breach(f"its file lists no {name} for a {request['resource']}", "R24"))
         if offered < min(request["quantity"], max((units.least for units in free.values()), default=0)):
             self._warnings.append(Breach(f"it could have offered more {' or '.join(free)}", "R24"))
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from sutler.agents.conformance.case_io import QUIET, CaseIO
 from sutler.agents.conformance.checkers import Body, OpeningChecker, Said
-from sutler.agents.conformance.discovery import Route, probe
-from sutler.agents.conformance.fixture import provider_file
+from sutler.agents.conformance.discovery import count_stock
+from sutler.agents.conformance.fixture import NEEDS_APPROVAL, provider_file
 from sutler.agents.conformance.provider_model import (
     CLOCK_GRAIN,
     LAPSE_MARGIN,
@@ -30,8 +30,6 @@ from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.resourcing import ResourcingState as State
 
 SEEKERS: tuple[Part, ...] = ("member", "rival", "colleague")
-NEEDS_APPROVAL = "crane"
-"""Left to the listed cases."""
 ACTIONS = 100
 TIMED = 12
 """One seed in so many has pauses, around the time-outs."""
@@ -84,13 +82,8 @@ class ProviderRun:
 
     @classmethod
     async def begin(cls, io: CaseIO, full: bool) -> Self:
-        """Count the stock first, since an earlier fault may have lost some."""
-        stock = {}
-        for resource, units in provider_file(io.session.coalition)["stock"].items():
-            if resource == NEEDS_APPROVAL:
-                continue
-            _, held = await probe(io, Route(resource, units + 1, {**PERMITTED, "callsign": "alpha"}))
-            stock[resource] = held.get(resource, 0)
+        """Count the stock first, since an earlier fault may have lost some. It can't have made any."""
+        stock = {name: min(counts) for name, counts in (await count_stock(io)).items()}
         io.transcript.clear()
         return cls(io, full, stock)
 
@@ -147,6 +140,8 @@ class ProviderRun:
             await io.send(checker, move, "twin" if action.twin and dialogue.seeker == "member" else None)
             said = await self._reply(checker, self._model.may_be_ignored(dialogue, move))
             self._judge(dialogue, checker, move, said, Span(sent, io.clock()))
+            if dialogue.astray and dialogue.state != State.RELEASED:
+                await self.play(Action(action.subject, "release"))
 
     async def _pause(self, before: float = 0, after: float = 0) -> None:
         """Until none of the first dialogues is older than `before`, or all have outlived `after`."""
@@ -196,10 +191,10 @@ class ProviderRun:
             raise Breach(f"the reply to n = {move['n']} has n = {said.n}", "D3")
         try:
             self._model.judge(dialogue, move, said.fields, moment)
-        except Breach as breach:
-            if said.move == PUZZLED and not dialogue.turns and not checker.id.isascii():
-                raise Breach("it refused an id of printable characters", "L1") from breach
-            raise
+        except Breach:
+            if checker.served or checker.id.isascii():
+                raise
+            self._io.warnings.append(Breach("it refused an id of printable characters", "L1"))
         if self._full:
             checker.check_level(said)
         if breach_of_form := said.mislabelled(RESOURCING):
@@ -215,6 +210,10 @@ class ProviderRun:
         if dialogue.state == State.GRANTED and dialogue.units:
             dialogue.units = min(dialogue.units, keep)
             await io.told(part, "statements", {"dialogue": checker.id, "quantity": dialogue.units}, "P2")
+        elif dialogue.states(self._now) == [State.OFFERED] and keep < dialogue.units:
+            lowered = io.news.find(part, "statements", {"dialogue": checker.id, "quantity": keep})
+            if lowered:
+                raise Breach("it lowered an offer that was still open", "B5")
 
     @property
     def _now(self) -> Span:
@@ -260,10 +259,16 @@ class ProviderRun:
             yield self._move(self._used(State.QUESTIONED), "answer")
 
     def _around_the_lapses(self) -> Iterator[Action]:
-        """Touch the open dialogues just before each time-out, and just after it."""
+        """Touch the open dialogues just before each time-out, and just after it.
+
+        Then go back to those that were closed before it all, which a provider may have swept away.
+        """
         random, timeouts = self._random, self._coalition.timeouts
+        yield Action(overtaken := self._unused(), "release", skip=1)
         for _ in range(ACTIONS // 6):
             yield self._request()
+        dialogues = self._model.dialogues
+        closed = [number for number, each in dialogues.items() if each.state not in RESOURCING.lapses]
         shorter, longer = sorted((timeouts.offer, timeouts.question))
         share = random.choice((0.75, 0.9))
         pauses = [
@@ -274,13 +279,14 @@ class ProviderRun:
         ]
         for pause, onward in zip(pauses, (0.25, 0.3, 0.3, 0.6), strict=True):
             yield Action(None, "pause", pause)
-            numbers = [
-                number for number, each in self._model.dialogues.items() if each.state in RESOURCING.lapses
-            ]
+            numbers = [number for number, each in dialogues.items() if each.state in RESOURCING.lapses]
             for number in random.sample(numbers, len(numbers)):
                 touch = random.choice((self._repeat, self._repeat, self._stray, self._flawed))
                 yield self._onward(number) if random.random() < onward else touch(number)
             yield from self._count()
+        yield Action(overtaken, "request", {"resource": "pump", "quantity": 1})
+        for number in closed:
+            yield random.choice((self._repeat, self._onward))(number)
 
     def _count(self) -> Iterator[Action]:
         for resource in self._stocked:

@@ -3,17 +3,20 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sutler.agents.conformance.case_io import COMMAND, QUIET, CaseIO
-from sutler.agents.conformance.discovery import Discovery
+from sutler.agents.conformance.discovery import Discovery, check_stock
+from sutler.agents.conformance.fixture import check_provider_file
 from sutler.agents.conformance.generated import Actions, shrink
 from sutler.agents.conformance.session import Session
 from sutler.agents.conformance.steps import StepPlayer
 from sutler.agents.conformance.verdicts import (
+    SURVEY,
     Breach,
     Level,
     Miscount,
@@ -32,7 +35,7 @@ from sutler.protocols.errors import BadInput, Failure
 TRIES = 4
 SILENCES = 2
 """After this many waits in vain over one requirement, its other cases are not played."""
-DISCOVERY = Case("R1", "a survey of what the provider asks, grants and refuses", ())
+DISCOVERY = Case("R1", SURVEY, ())
 _LACKING: dict[Feature, str] = {"full": "doesn't show the full level", "lessons": "doesn't speak lessons"}
 
 
@@ -67,7 +70,13 @@ def pick(role: str, options: RunOptions) -> list[Case]:
     ]
     for text in options.only:
         if not any(named(case, text) for case in cases):
-            raise BadInput(f"no case for a {role} cites {text!r} or has it in its title")
+            cited = REQUIREMENTS.get(text.upper())
+            why = (
+                ": the kit can't test it from outside"
+                if cited and not cited.tested
+                else " or has it in its title"
+            )
+            raise BadInput(f"no case for a {role} cites {text!r}{why}")
     return [case for case in cases if not options.only or any(named(case, text) for text in options.only)]
 
 
@@ -76,6 +85,14 @@ def level_reached(results: Sequence[Result]) -> Level | None:
         return None
     played = [result for result in results if result.level == "full" and result.verdict != "skipped"]
     return "full" if played and not any(result.bars_a_pass for result in played) else "core"
+
+
+def unplayed(results: Sequence[Result], level: Level | None) -> list[str]:
+    """The musts, up to the level reached, all of whose cases were skipped."""
+    within = [each for each in results if level and each.level in ("core", level)]
+    cited = {each.requirement for each in within}
+    played = {each.requirement for each in within if each.verdict != "skipped"}
+    return [id for id, each in REQUIREMENTS.items() if each.force == "must" and id in cited - played]
 
 
 class Runner:
@@ -91,29 +108,45 @@ class Runner:
         self._shrinking_left = options.shrinking
 
     async def run(self, progress: Callable[[int], None] = lambda done: None) -> RunReport:
+        """If it is cancelled, it tidies up and still reports, with the other cases unfinished."""
         session, options = self._session, self._options
         began, results = self._clock(), list[Result]()
+        cases = [DISCOVERY] * (session.role == "provider") + pick(session.role, options)
+        if session.role == "provider" and session.fixture:
+            check_provider_file(session.coalition)
         await self._greet()
-        if session.role == "provider":
-            results.append((await self._judge(CaseIO(session), DISCOVERY, self._explore))[0])
-        for done, case in enumerate(pick(session.role, options), 1):
-            started = self._clock()
-            if case.fixture and not session.fixture:
-                result = _result(case, "skipped", "needs the fixture coalition")
-            elif started - began > options.budget:
-                result = _result(case, "unfinished", "out of time; raise --budget")
-            elif options.fail_fast and any(each.verdict == "failed" for each in results):
-                result = _result(case, "unfinished", "an earlier case failed")
-            else:
-                result = await self._obstacle(case) or await self._try(case)
-            results.append(replace(result, seconds=round(self._clock() - started, 3)))
-            progress(done)
+        with suppress(asyncio.CancelledError):
+            for case in cases:
+                started = self._clock()
+                if case is DISCOVERY:
+                    result, _ = await self._judge(CaseIO(session), case, self._explore)
+                elif case.fixture and not session.fixture:
+                    result = _result(case, "skipped", "needs the fixture coalition")
+                elif started - began > options.budget:
+                    result = _result(case, "unfinished", "out of time; raise --budget")
+                elif options.fail_fast and any(each.verdict == "failed" for each in results):
+                    result = _result(case, "unfinished", "an earlier case failed")
+                else:
+                    result = await self._obstacle(case) or await self._try(case)
+                results.append(replace(result, seconds=round(self._clock() - started, 3)))
+                progress(len(results))
+        results += [_result(case, "unfinished", "the kit was stopped") for case in cases[len(results) :]]
         await CaseIO(session).until(lambda: False, QUIET)  # the last releases are still acknowledged
         voices = {str(part): voice.account for part, voice in session.voices.items()}
         counts = {kind: sum(result.verdict == kind for result in results) for kind in get_args(Verdict)}
         seconds = round(self._clock() - began, 1)
         level = None if options.partial else level_reached(results)
-        return RunReport(session.name, session.role, session.fixture, voices, seconds, counts, results, level)
+        return RunReport(
+            session.name,
+            session.role,
+            session.fixture,
+            voices,
+            seconds,
+            counts,
+            results,
+            level,
+            unplayed(results, level),
+        )
 
     async def _greet(self) -> None:
         """Commands are optional, except for a seeker, which can't be given work without them."""
@@ -122,6 +155,10 @@ class Runner:
             command = io.opening(COMMAND)
             await io.say(command, "report", tasks=[])
             said = await io.next(command, session.reply_timeout)
+            if not said:  # it may only be busy, and then it answers before a later message
+                await io.say(command, "report", tasks=[])
+                await io.catch_up()
+                said = await io.next(command, QUIET)
             io.retire(command)
             if not said or said.move not in ("outcomes", "rejected"):
                 del session.voices["self"]
@@ -189,6 +226,8 @@ class Runner:
 
     async def _explore(self, io: CaseIO, case: Case) -> None:
         await self._discovery.explore(io)
+        if self._session.fixture:
+            await check_stock(io)
 
     async def _perform(self, io: CaseIO, case: Case) -> None:
         player = StepPlayer(io, self._discovery, case)
@@ -200,6 +239,16 @@ class Runner:
                     self._dead_ends[id(step)] = str(detour)
                 raise
 
+    async def _clean_up(self, io: CaseIO, case: Case) -> Breach | None:
+        try:
+            await io.close()
+        except Breach as breach:
+            return breach
+        finally:
+            if case.tidy:
+                await self._judge(CaseIO(self._session), Case(case.requirement, "", case.tidy), self._perform)
+        return None
+
     async def _judge(
         self, io: CaseIO, case: Case, action: Callable[[CaseIO, Case], Awaitable[None]]
     ) -> tuple[Result, Exception | None]:
@@ -210,13 +259,13 @@ class Runner:
             trouble = error
         finally:
             transcript = list(io.transcript)
+            cleaning = asyncio.create_task(self._clean_up(io, case))
             try:
-                await io.close()
-            except Breach as breach:
-                if not isinstance(trouble, Breach) or _lenient(trouble, case):
-                    trouble, transcript = breach, io.transcript
-            if case.tidy:
-                await self._judge(CaseIO(self._session), Case(case.requirement, "", case.tidy), self._perform)
+                await asyncio.shield(cleaning)
+            finally:
+                breach = await cleaning  # even if the kit is stopped meanwhile
+            if breach and (not isinstance(trouble, Breach) or _lenient(trouble, case)):
+                trouble, transcript = breach, io.transcript
         if isinstance(trouble, Skip):
             return _result(case, "skipped", str(trouble)), trouble
         fault = trouble or next(iter(io.warnings), None)

@@ -71,8 +71,8 @@ class StepPlayer:
     def _resolve(self, value: Any, checker: Checker | None) -> Any:
         if isinstance(value, dict):
             return {key: self._resolve(item, checker) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._resolve(item, checker) for item in value]
+        if isinstance(value, list | tuple):
+            return type(value)(self._resolve(item, checker) for item in value)
         if not isinstance(value, Known):
             return value
         checker = self._checkers[value.talk] if value.talk else checker
@@ -130,7 +130,7 @@ class StepPlayer:
         expected = self._resolve(dict(step.fields), checker)
         idle = (lambda _: False) if "wait" in step.moves else None
         said = await self._listen(checker, (*step.moves, *step.tolerate), idle)
-        move = self._permit(said, checker, step.moves, step.tolerate)
+        move = self._permit(said, checker, step.moves, step.tolerate, step.cites)
         if step.want and move != step.want:
             raise OffCourse(f"needs {step.want}, and the agent chose {move}, as it may")
         if said and move in step.moves and not fits(said.fields, expected):
@@ -213,7 +213,12 @@ class StepPlayer:
         return await self.io.next(checker, QUIET, idle)
 
     def _permit(
-        self, said: Said | None, checker: Checker, moves: tuple[str, ...], tolerate: tuple[str, ...] = ()
+        self,
+        said: Said | None,
+        checker: Checker,
+        moves: tuple[str, ...],
+        tolerate: tuple[str, ...] = (),
+        cites: str | None = None,
     ) -> str:
         move = said.move if said else SILENCE
         complaint = f"expected {' or '.join(moves)}, but got {move}"
@@ -221,7 +226,7 @@ class StepPlayer:
             self.io.warnings.append(Breach(complaint))
         elif move not in moves:
             gave_up = move == "release" and isinstance(checker, AnsweringChecker)
-            raise (Breach if said else NoReply)(complaint, "D18" if gave_up else None)
+            raise (Breach if said else NoReply)(complaint, "D18" if gave_up else cites)
         if said:
             checker.judge(said)
         return move
@@ -328,7 +333,8 @@ class StepPlayer:
     async def _shows(self, step: script.Shows) -> None:
         checker = self._checkers[step.talk]
         said = checker.latest or await self.io.next(checker, self.session.reply_timeout)
-        if not said or said.fields.get(step.field) is None or said.fields[step.field] is False:
+        shown = said.fields.get(step.field) if said else None
+        if shown is None or shown is False or step.value not in (None, shown):
             raise Skip(f"needs `{step.field}`, which the agent left out, as it may")
 
     @play.register

@@ -7,6 +7,8 @@ from msgspec import Struct
 Verdict = Literal["passed", "warning", "failed", "skipped", "unfinished"]
 """A skipped case doesn't apply. An unfinished one does, and was not played."""
 Level = Literal["core", "full"]
+SURVEY = "a survey of what the provider asks, grants and refuses"
+"""The title of the case that comes before any that were picked."""
 
 
 class Breach(Exception):
@@ -73,6 +75,8 @@ class RunReport(Struct, frozen=True):
     cases: list[Result]
     level: Level | None
     """The highest that the agent reached. A run of picked cases shows none."""
+    unplayed: list[str] = []
+    """The musts of that level which no case could test."""
 
     def shortcoming(self, strict: bool = False, level: Level | None = None) -> str | None:
         """Why the run is no pass, if it isn't. `level` is one that it must have reached."""
@@ -81,7 +85,7 @@ class RunReport(Struct, frozen=True):
             return "a requirement was broken"
         if counts["unfinished"]:
             return "the run was cut short"
-        if not counts["passed"] + counts["warning"]:
+        if all(each.verdict == "skipped" or each.case == SURVEY for each in self.cases):
             return "no case could be played"
         if strict and counts["warning"]:
             return "there were warnings"

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sutler.agents.conformance.junit import junit
+from sutler.agents.conformance.junit import junit, no_report
 from sutler.agents.conformance.logins import open_session
 from sutler.agents.conformance.runner import Runner, RunOptions, pick
 from sutler.agents.conformance.verdicts import Level, Result, RunReport
@@ -66,6 +66,7 @@ def conformance(
         _write_fixture(folder)
         return
 
+    _save(junit_file, no_report("the run gave no report"))  # so that no earlier pass outlives this run
     coalition, state = locate(folder, state)
     name, speaker = coalition.find(name), speaker and coalition.find(speaker)
     options = RunOptions(only or (), level or "full", seed, runs, budget, shrink, fail_fast)
@@ -74,11 +75,10 @@ def conformance(
             f"--level needs every case: leave out --only, and generate at least {DEFAULT.runs} runs"
         )
     cases, reports = pick(coalition.members[name].role, options), list[RunReport]()
-    _save(junit_file, b"")  # so that no earlier pass outlives a run that ends without a report
 
     async def run() -> None:
         async with open_session(coalition, state, name, speaker, patience, may_interrupt) as session:
-            with progress(f"Testing {name}", len(cases)) as advance:
+            with progress(f"Testing {name}", len(cases) + (session.role == "provider")) as advance:
                 reports.append(await Runner(session, options).run(advance))
 
     asyncio.run(until_signalled(run(), [signal.SIGINT, signal.SIGTERM]))
@@ -144,6 +144,8 @@ def _show_verdict(report: RunReport, shortcoming: str | None, partial: bool) -> 
         f"{counts['passed']} passed, {counts['failed']} failed, {counts['warning']} with a warning, "
         f"{counts['skipped']} skipped{unfinished}, in {report.seconds:g} s."
     )
+    if report.unplayed:
+        say(f"No case could be played for {', '.join(report.unplayed)}.")
     if partial:
         reached = "Only some cases were picked, so no level is named."
     elif report.level:

@@ -170,6 +170,16 @@ class Responding:
             yield self._case("W8", title, self._open(protocol=name), self.dropped, *carry_on)
         complaint = talk.agent("not-understood", dialogue="", n=0)
         yield self._case("W10", "the complaint about a body with no envelope", Raw(talk, "?"), complaint)
+        addressed = talk.agent("not-understood", dialogue=talk.id, n=0)
+        yield self._case(
+            "W10", "the complaint about a protocol that is a number", self._open(protocol=7), addressed
+        )
+        yield self._case(
+            "D15",
+            "a malformed not-understood gets no answer",
+            sample(talk, "not-understood", n="zero"),
+            Quiet(talk, tolerate=("not-understood",)),
+        )
         for title, changes in BAD_ENVELOPES.items():
             yield self._case("D12", title, self._open(**changes), self.dropped, *carry_on)
         for title, body in NOT_MESSAGES.items():
@@ -231,6 +241,7 @@ def commands() -> list[Case]:
             case("K2", f"{move} of something unknown", sample(own, move), own.agent("rejected"))
             for move in ("submit", "give-back", "restock", "issue", "cancel")
         ),
+        case("K8", "a report on no tasks", own.kit("report", tasks=[]), own.agent("outcomes", "rejected")),
         *reporting.cases(),
         *reporting.after_the_end(),
     ]

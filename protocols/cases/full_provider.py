@@ -71,7 +71,10 @@ def release(on: Talk, **fields: Any) -> list[Step]:
 
 def record(move: str, on: Talk, quantity: int) -> list[Step]:
     command = fresh(CONTROL, "self")
-    return [command.kit(move, booking=Known("booking", on), quantity=quantity), command.agent("done")]
+    return [
+        command.kit(move, booking=Known("booking", on), quantity=quantity),
+        command.agent("done", cites="K8"),
+    ]
 
 
 def stated(on: Talk, never: bool = False, **fields: Any) -> Step:
@@ -94,7 +97,7 @@ def _case(requirement: str, title: str, *steps: Step | list[Step]) -> Case:
     return replace(made, tidy=tuple(recount("tent"))) if keeps_store else made
 
 
-PROBE = case("B1", "it shows the full level", booked(talk, 1), Shows(talk, "level"))
+PROBE = case("B1", "it shows the full level", booked(talk, 1), Shows(talk, "level", "full"))
 
 
 def levels() -> Iterator[Case]:
@@ -122,6 +125,14 @@ def levels() -> Iterator[Case]:
         recount("tent", 2),
         stated(rival, never=True),
     )
+    yield _case(
+        "B2",
+        "a core holder is not asked, nor waited for",
+        booked(rival, TENTS, ticket=ABSENT, priority="low"),
+        request(talk, 7, press="give-way", priority="urgent"),
+        talk.agent("refuse"),
+        stated(rival, never=True),
+    )
     news = fresh(BOOKING, "member")
     yield _case("B3", "update from a seeker", news.kit("update"), news.agent("not-understood"))
     yield _case(
@@ -133,6 +144,48 @@ def levels() -> Iterator[Case]:
         record("cancel", talk, 2),
         Persists(),
         stated(talk, quantity=6, cut=3),
+    )
+    yield _case(
+        "B4",
+        "an invitation outlasts a silence",
+        booked(rival, TENTS),
+        queued(talk, 5, since=1),
+        queued(second, 5, since=2),
+        Deaf(),
+        change(rival, keep=TENTS - 5),
+        release(rival),
+        Persists(),
+    )
+    yield _case(
+        "B5",
+        "an amendment of an open offer",
+        request(talk, TENTS + 1),
+        talk.agent("alternative"),
+        change(talk, keep=1),
+        talk.kit("accept"),
+        talk.agent("ack"),
+        free(0),
+    )
+    yield _case(
+        "B7",
+        "an amendment without firm makes a booking movable",
+        booked(rival, TENTS, priority="low"),
+        change(rival, firm=True, priority="low"),
+        change(rival, priority="low"),
+        request(talk, 7, press="move"),
+        talk.agent("wait"),
+        stated(rival, ask={}),
+    )
+    yield _case(
+        "K9",
+        "the count after a hand-over, a cut and a return",
+        booked(talk, 9),
+        record("issue", talk, 4),
+        record("cancel", talk, 2),
+        record("return", talk, 1),
+        free(TENTS - 6),
+        recount("tent", 10),
+        free(7),
     )
     yield _case(
         "B5",
@@ -206,6 +259,16 @@ def bookings() -> Iterator[Case]:
         ),
         second.agent("refuse"),
         Count(needed=True),
+    )
+    yield _case(
+        "P6",
+        "a booking goes with the offer that replaced it",
+        booked(talk, 9),
+        request(second, TENTS + 1, ticket=talk.id, replaces=talk.id),
+        second.agent("alternative", quantity=TENTS),
+        second.kit("reject"),
+        second.agent("ack"),
+        free(TENTS),
     )
     yield _case(
         "P11",

@@ -71,7 +71,11 @@ BAD_REQUESTS: dict[str, dict[str, Any]] = {
     "a quantity that is text": {"quantity": "many"},
     "a quantity that is digits": {"quantity": "1"},
     "a quantity that is true": {"quantity": True},
+    "a quantity that is null": {"quantity": None},
+    "an empty resource": {"resource": ""},
     "facts that are a list": {"facts": ["purpose"]},
+    "facts that are an empty list": {"facts": []},
+    "facts that are false": {"facts": False},
 }
 
 
@@ -114,10 +118,9 @@ def at_each_point() -> Iterator[Case]:
             yield case(
                 "D8", f"no way on from {point} once released", path, RELEASE, onward[0], PUZZLED, Count()
             )
-    earlier = Again(talk, tolerate=("not-understood", SILENCE))
-    yield case(
-        "D6", "a late repeat of an earlier move", OFFERED, ACCEPT, Repeat(talk, back=1), earlier, Count()
-    )
+    for back, path in enumerate(([OFFERED, *ACCEPT], [OFFERED, *REJECT, *WHY]), 1):
+        title = "a late repeat of an earlier move" if back == 1 else "a repeat of the request at the very end"
+        yield case("D6", title, path, Repeat(talk, back=back), Again(talk), Count())
     spent = Again(talk, unless=("not-understood",), tolerate=("refuse", "ack", SILENCE))
     yield case(
         "D8",
@@ -209,6 +212,13 @@ def several_dialogues() -> Iterator[Case]:
 
 
 def vocabulary() -> Iterator[Case]:
+    yield case(
+        "W12",
+        "a core seeker's own fields, under the full level's names",
+        Choose("request", "any reply"),
+        sample(talk, "request", ticket=17, run=[1]),
+        talk.agent(*DECISIONS),
+    )
     yield case("R12", "an unlisted resource", ask("no such resource"), PUZZLED)
     yield case(
         "R12", "an unlisted value", QUESTIONED, sample(talk, "answer", value="no such value"), PUZZLED, ANSWER

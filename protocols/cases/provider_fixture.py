@@ -54,15 +54,19 @@ def policy() -> Iterator[Case]:
         talk.agent("refuse"),
         fixture=True,
     )
-    yield case(
-        "R21",
-        "the cause of a refusal by policy",
-        ask("pump", purpose="rescue", place="farm"),
-        talk.agent("refuse"),
-        talk.kit("why"),
-        talk.agent("explain", cause=Known("cause by policy")),
-        fixture=True,
-    )
+    for requirement, title, cause in (
+        ("R21", "the cause of a refusal by policy", (Known("cause by policy"), "none")),
+        ("R28", "a cause is private only if the file says so", Known("cause by policy")),
+    ):
+        yield case(
+            requirement,
+            title,
+            ask("pump", purpose="rescue", place="farm"),
+            talk.agent("refuse"),
+            talk.kit("why"),
+            talk.agent("explain", cause=cause),
+            fixture=True,
+        )
     for resource, units in FIXTURE_STOCK.items():
         yield case(
             "R7",
@@ -111,7 +115,7 @@ def policy() -> Iterator[Case]:
         "R23",
         "no substitute that the policy forbids",
         ask("fuel", purpose="rescue", place="farm"),
-        talk.agent("refuse"),
+        talk.agent("refuse", "alternative", resource=(None, "tent", "tent-peg")),
         fixture=True,
     )
     yield case(
@@ -242,8 +246,11 @@ def lapses() -> Iterator[Case]:
         "D17",
         "a question lapses",
         QUESTIONED,
+        Reach(second, "answer", "question"),
         Lapse("question"),
         every_illegal_move(ResourcingState.ENDED),
+        sample(second, "withhold"),
+        second.agent("not-understood"),
         fixture=True,
     )
     yield case(
@@ -264,6 +271,7 @@ def lapses() -> Iterator[Case]:
         "offers lapse",
         OFFERED,
         Reach(second, "request", "alternative"),
+        Reach(rival, "answer", "alternative"),
         Lapse("offer"),
         Count(),
         every_illegal_move(ResourcingState.OFFER_LAPSED),
@@ -272,6 +280,8 @@ def lapses() -> Iterator[Case]:
         WHY,
         second.kit("reject"),
         second.agent("ack"),
+        rival.kit("accept"),
+        rival.agent("refuse"),
         Count(),
         fixture=True,
     )

@@ -31,7 +31,7 @@ REQUIREMENTS = {
     ),
     "W2": must("The body alone carries the meaning: a message without metadata is understood."),
     "W3": should("Outgoing messages carry the metadata form, with the move's performative."),
-    "W4": must("Unknown fields are ignored."),
+    "W4": must("Unknown fields are ignored. A field that is left out has its default."),
     "W5": must("The sender is the bare JID that the server stamped. A stranger is never served."),
     "W6": must("A member is served only in a protocol that its role and organisation let it speak."),
     "W7": must("A reply goes to the full JID that asked."),
@@ -50,6 +50,10 @@ REQUIREMENTS = {
         "escapes.",
         tested=False,
     ),
+    "W12": should(
+        "A resourcing message with no `ticket` string and no `level` of `full` is a core agent's. If any "
+        "of the full level's fields in it doesn't fit the schema, they all count as unknown.",
+    ),
     "D1": must(
         "A dialogue is keyed by its opener's bare JID and its exact id, and is independent of all others."
     ),
@@ -61,8 +65,8 @@ REQUIREMENTS = {
     "D5": must("An opener ignores replies to any `n` but its latest, and replies from anyone else."),
     "D6": must(
         "A well-formed move other than `release` is a repeat if its `n` has had a final reply other than "
-        "`not-understood`, whatever else it says. It gets that reply again, and changes nothing, not even "
-        "when the dialogue lapses."
+        "`not-understood`, whatever else it says. It gets that reply again, changes nothing, and doesn't "
+        "put off a lapse."
     ),
     "D7": must(
         "`release` gets `ack` at any point, even in an unknown dialogue, and whatever its `n`, even a "
@@ -140,8 +144,8 @@ REQUIREMENTS = {
         "policy and stock again after each answer and each `wait`."
     ),
     "R21": must(
-        "`explain` gives the true cause for the resource that was requested. A provider that keeps "
-        "causes private always gives `none`."
+        "`explain` gives the true cause for the resource that was requested, or `none`. A provider that "
+        "keeps causes private always gives `none`."
     ),
     "R22": must("Facts about attributes that the coalition doesn't list are ignored."),
     "R23": must(
@@ -150,7 +154,7 @@ REQUIREMENTS = {
     ),
     "R24": should(
         "A provider that can give none of a resource offers as much as it can of one permitted "
-        "substitute, if its file lists any."
+        "substitute from the `alternatives` in its file, and offers no other."
     ),
     "R25": should("A provider asks only for a fact that can still change its decision."),
     "R26": must(
@@ -159,6 +163,7 @@ REQUIREMENTS = {
         tested=False,
     ),
     "R27": should("A request's `priority` is its task's. A seeker may leave it out, which means `routine`."),
+    "R28": should("A provider whose file sets `explain` gives the cause, and not `none`."),
     "S1": must("`catch-up` gets `observations` from `start`, or from `first` if that is later."),
     "S2": must("Every `catch-up` is answered, with empty `values` if need be."),
     "S3": must("Within an epoch, the value at an index never changes, and `start` is at least `first`."),
@@ -175,7 +180,11 @@ REQUIREMENTS = {
     ),
     "C1": must("`consult` gets `reply`, with one of the options, or `declined`."),
     "C2": must("A question that isn't `required` and is worth nothing is declined, without interrupting."),
-    "C3": must("A `required` question reaches the owner once, as plain text, in time to answer."),
+    "C3": must(
+        "A `required` question reaches the owner once and in time to answer, as plain text that holds the "
+        "consult's `text`. An option as written answers it, after the question's label if it has one, "
+        "such as `#3`."
+    ),
     "C4": must("A question that is unanswered at its deadline gets `declined`."),
     "C5": must("A provider's approval is a `required` consult, and only a yes leads to a grant."),
     "C6": must("A coordinator serves its own organisation, or those in its `serves`, and no other."),
@@ -208,6 +217,14 @@ REQUIREMENTS = {
         "`report` and `give-back` are answered within 10 s, with the outcome `pending` if need be. "
         "Until then, `give-back` waits for the releases of its bookings to be acknowledged."
     ),
+    "K8": must(
+        "An agent carries out the commands that the table lists for its role and level. `report` on no "
+        "tasks gets `outcomes` with none, or from a role other than a seeker `rejected`."
+    ),
+    "K9": must(
+        "A provider's count includes reserved units. `issue` takes units out of it, and `return` puts "
+        "them back. What `cancel` cuts from a booking is free again."
+    ),
     "B1": must(
         "A seeker shows the full level by a `ticket` in each request. A provider shows it in its replies "
         "to such a request, and to no other: by `level` in `question`, `grant`, `alternative` and "
@@ -226,12 +243,17 @@ REQUIREMENTS = {
         "the other is silent, and after `not-understood` sends the news again in a new one."
     ),
     "B5": must(
-        "A record about a dialogue or ticket that isn't between these two members is ignored, and the "
-        "rest of its message is taken."
+        "A record about a dialogue or ticket that isn't between these two members is ignored, and so is "
+        "an amendment of an offer that is still open. The rest of the message is taken."
     ),
     "B6": must(
         "A responder knows repeats of at least its peer's latest 256 dialogues of this protocol.",
         tested=False,
+    ),
+    "B7": must(
+        "A record says how things stand, and replaces the one before it. So an amendment without `firm` "
+        "makes its booking movable, one with an `answered` of 0 lets its holder be asked anew, and a "
+        "statement without `ask` withdraws the ask."
     ),
     "P1": must(
         "A provider sends a statement of a booking after each amendment of it, hand-over, return, cut and "
@@ -257,7 +279,8 @@ REQUIREMENTS = {
         "A request that `replaces` a booking of the same resource is decided as if that booking's units "
         "were free, and no one else can take them meanwhile. If it is granted or offered, the booking "
         "keeps its number, has the new quantity besides any goods handed over, and belongs to the new "
-        "dialogue: releasing the old one frees nothing. If it is refused, the booking stays as it was."
+        "dialogue: releasing the old one frees nothing, and rejecting the offer or letting it lapse frees "
+        "the booking. If it is refused, the booking stays as it was."
     ),
     "P7": should(
         "A provider sends `room` for a new or raised place that policy would permit, with the steps by "
@@ -312,7 +335,7 @@ REQUIREMENTS = {
     "T9": should("A seeker that is sent `room` asks again with `press`, trying `move` before `give-way`."),
     "M1": should(
         "A provider answers a `tally` with `agreed` if its own is the same, and otherwise with `list`. "
-        "A seeker answers `tally` with its own."
+        "A seeker answers `tally` with its own. Both reckon it from the table of lines above."
     ),
     "M2": should(
         "On `list`, a seeker sends an entry and an amendment for each booking, and each place, in as "

@@ -66,9 +66,15 @@ class Talk(Struct, frozen=True):
         return Send(self, move, fields, by, skip)
 
     def agent(
-        self, /, *moves: str, want: str | None = None, tolerate: tuple[str, ...] = (), **fields: Any
+        self,
+        /,
+        *moves: str,
+        want: str | None = None,
+        tolerate: tuple[str, ...] = (),
+        cites: str | None = None,
+        **fields: Any,
     ) -> "Expect":
-        return Expect(self, moves, fields, want, tolerate)
+        return Expect(self, moves, fields, want, tolerate, cites)
 
 
 _numbers = count()
@@ -108,7 +114,7 @@ class Repeat(Struct, frozen=True):
 
 
 class Expect(Struct, frozen=True):
-    """The agent says one of `moves`, with at least these fields.
+    """The agent says one of `moves`, with at least these fields. A tuple is a choice of values.
 
     A tolerated move earns a warning. If the move is legal but not the one in `want`, the case can't go on,
     and is tried again or skipped.
@@ -119,6 +125,8 @@ class Expect(Struct, frozen=True):
     fields: Fields = {}
     want: str | None = None
     tolerate: tuple[str, ...] = ()
+    cites: str | None = None
+    """The requirement that another move breaks, if not the case's own."""
 
 
 class Again(Struct, frozen=True):
@@ -214,6 +222,8 @@ class Shows(Struct, frozen=True):
 
     talk: Talk
     field: str
+    value: str | None = None
+    """The one that counts, if not any."""
 
 
 class Told(Struct, frozen=True):

@@ -4,11 +4,20 @@ import asyncio
 import json
 import os
 import shutil
-from contextlib import asynccontextmanager
+from collections import defaultdict
+from contextlib import AsyncExitStack, asynccontextmanager
 from xml.etree.ElementTree import parse
 
+import pytest
+
+from sutler.agents.coalition.public import load_coalition
+from sutler.agents.conformance.logins import open_session
+from sutler.agents.conformance.runner import Runner, RunOptions
+from sutler.agents.conformance.session import REPLY_TIMEOUT
 from sutler.agents.launcher.member import open_member
 from sutler.agents.launcher.starter import write_starter
+from sutler.protocols.cases import cases_for
+from sutler.protocols.errors import BadInput
 from tests import coalitions
 from tests.agents.conformance.faults import FAULTS
 from tests.examples.foreign import spade_provider
@@ -19,30 +28,70 @@ async def kit(*arguments, **options):
     return await asyncio.to_thread(sutler, "conformance", *arguments, **options)
 
 
+WAITING = {
+    "provider": {"D17", "D19", "B4"},
+    "seeker": {"D11", "D16", "D18", "B4"},
+    "spade": {"D17", "D19", "R10"},
+}
+"""The requirements whose cases take about half of an agent's time, in waiting."""
+
+
 async def test_our_three_agents_and_the_stock_spade_provider_pass_in_the_fixture(tmp_path):
-    """All at once, since each run mostly waits for time-outs."""
+    """Every case but the flood, whose verdict depends on the machine's speed.
 
-    async def run(folder, name, agent):
-        write_starter(folder, "conformance")
-        with serving(folder):
-            async with agent(folder, name):
-                done = await kit(folder, name, "--json", "--strict", "--seed", "10", "--runs", "2")
-        cases = json.loads(done.stdout)["cases"]
-        assert sum(case["verdict"] == "passed" for case in cases) > 100
-        return {
-            case["detail"] for case in cases if case["verdict"] != "passed" and case["requirement"] != "L3"
-        }
+    A run mostly waits for time-outs, so each is split between two coalitions, and all are played at once.
+    """
 
-    *ours, foreign = await asyncio.gather(
-        *(run(tmp_path / role, role, open_member) for role in ("provider", "seeker", "coordinator")),
-        run(tmp_path / "spade", "provider", spade_provider),
-    )
-    assert ours == [set()] * 3
-    assert foreign == {
-        "provider doesn't speak sutler.control/1",
-        "provider doesn't show the full level",
-        "needs wait, and the agent chose refuse, as it may",
+    async def play(agent, folder, name, only):
+        patience = REPLY_TIMEOUT if agent == "spade" else 30  # its silence in control has to be waited out
+        async with open_session(
+            load_coalition(folder), folder / "state", name, None, patience, False
+        ) as session:
+            report = await Runner(session, RunOptions(sorted(only), seed=10, runs=2)).run()
+        for case in report.cases:
+            details[agent].append(case.detail)
+
+    details, runs = defaultdict(list), []
+    async with AsyncExitStack() as stack:
+        for agent in ("provider", "seeker", "coordinator", "spade"):
+            name, waiting = agent.replace("spade", "provider"), WAITING.get(agent, set())
+            others = {case.requirement for case in cases_for(name)} - waiting - {"L3"}
+            for only in filter(None, (waiting, others)):
+                folder = tmp_path / str(len(runs))
+                write_starter(folder, "conformance")
+                stack.enter_context(serving(folder))
+                runs.append((agent, folder, name, only))
+        for agent, folder, name, _ in runs:
+            await stack.enter_async_context(
+                (spade_provider if agent == "spade" else open_member)(folder, name)
+            )
+        await asyncio.gather(*(play(*run) for run in runs))
+    assert all(each.count("") > 100 for each in details.values())
+    assert {agent: set(each) - {""} for agent, each in details.items()} == {
+        "provider": set(),
+        "seeker": set(),
+        "coordinator": set(),
+        "spade": {
+            "provider doesn't speak sutler.control/1",
+            "provider doesn't show the full level",
+            "needs wait, and the agent chose refuse, as it may",
+        },
     }
+
+
+async def test_in_the_fixture_it_speaks_only_as_the_cases_expect(tmp_path):
+    write_starter(tmp_path, "conformance")
+
+    async def begin(speaker):
+        async with open_session(load_coalition(tmp_path), tmp_path / "state", "provider", speaker, 5, False):
+            pass
+
+    with pytest.raises(BadInput, match="name kit-seeker"):
+        await begin("kit-rival")
+    with serving(tmp_path):
+        async with plain(tmp_path, "provider"), plain(tmp_path, "kit-seeker"):
+            with pytest.raises(BadInput, match=r"kit-seeker is online.*one run"):
+                await begin(None)
 
 
 @asynccontextmanager
@@ -97,11 +146,15 @@ async def test_without_the_providers_file_it_needs_leave_to_risk_an_interruption
     assert "2 passed, 0 failed" in allowed.stdout
 
 
-def test_init_writes_the_fixture_once(tmp_path):
+def test_init_writes_the_fixture_once_and_bad_input_leaves_no_earlier_pass(tmp_path):
     sutler("conformance", tmp_path, "--init")
     assert coalitions.load(tmp_path, "provider")[0].name == "conformance-fixture"
     assert (
         "every case"
         in sutler("conformance", tmp_path, "seeker", "--level", "full", "--runs", 1, status=2).stderr
     )
+    (earlier := tmp_path / "kit.xml").write_text("<testsuites/>")
+    unserved = sutler("conformance", tmp_path, "provider", "--junit", earlier, status=2).stderr
+    assert unserved.count("no server has been started") == 1
+    assert parse(earlier).find("*/*/failure") is not None
     assert "exists already" in sutler("conformance", tmp_path, "--init", status=2).stderr
