@@ -29,7 +29,7 @@ Role = Literal["seeker", "provider", "coordinator"]
 Seconds = Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
 
 ADDRESS = re.compile(r"[^\s\x00-\x1f\"&'/:<>@]+@[\w-]+(\.[\w-]+)*")
-_ACCOUNT = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
+ACCOUNT = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
 _DOMAIN = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*")
 _RESERVED = {*REQUIRED, *OPTIONAL, "name", "effect", "reason", "value", "organisation", "expect"}
 """A plan's own columns, and a rule's or a test's own keys."""
@@ -277,7 +277,7 @@ def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
     places = [(["members", name], name) for name in coalition.members]
     for keys, name in places + [(["accounts"], name) for name in coalition.accounts]:
         address = coalition.address(name)
-        if not _ACCOUNT.fullmatch(name):
+        if not ACCOUNT.fullmatch(name):
             yield keys, f"{name!r} must be up to 63 small letters a-z, digits, dots, dashes and underscores"
         elif not ADDRESS.fullmatch(address):
             yield keys, f"{address!r} must be an address such as name@example.org, with no /resource"

@@ -18,6 +18,7 @@ from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS
 from sutler.agents.runtime.journal import Journal, Schema
 from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.renaming import Renaming, renamed, rewrite
+from sutler.agents.runtime.status import STATUS
 from sutler.agents.seeker.records import RESULTS, TASKS
 from sutler.protocols.errors import BadInput
 
@@ -68,6 +69,13 @@ class Edit:
 
     def problems(self, removals: bool = False) -> list[str]:
         """An agent lets a member be removed, since that also shuts it out. `removals` doesn't."""
+        coalition, status = self._coalition, self._journal.find(STATUS, "")
+        followed = successors(coalition.renamed.members, coalition.members)
+        if status and self._name not in (status.name, followed.get(status.name)):
+            return [
+                f"{self._journal.name} is {status.name}'s journal, not {self._name}'s. "
+                f"Put {self._name}'s own back, or delete this one"
+            ]
         if self._stored == self._now and not removals:
             return []
         losses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
@@ -77,7 +85,7 @@ class Edit:
         return self._mergers() + [
             f"{self._coalition.path}: {name} is gone, but {self._name} has {harm}: {_some(examples)}. Put it "
             f'back; or add `{key} = {{ "{name}" = "NEW NAME" }}` under [renamed]; or, if it is gone for '
-            f'good, add `retired = ["{name}"]` at the top'
+            f'good, cancel what it has booked and add `retired = ["{name}"]` at the top'
             for (key, name, harm), examples in losses.items()
         ]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sutler.agents.coalition.public import Coalition
+from sutler.agents.coalition.public import ACCOUNT, Coalition
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
 from sutler.agents.launcher.edits import Edit, merging
@@ -12,7 +12,7 @@ from sutler.agents.provider.records import BOOKINGS
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.recovery import read_recovery, record_doubt
-from sutler.agents.runtime.watermark import Watermark, watermark_path
+from sutler.agents.runtime.watermark import Watermark, is_behind, watermark_path
 from sutler.agents.xmpp.stream import Displaced
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.files import explained
@@ -86,20 +86,31 @@ def edit_problems(coalition: Coalition, state: Path) -> list[str]:
 def doubts(coalition: Coalition, state: Path) -> list[str]:
     """What each member on this machine that has lost memory needs of a person."""
     advice = []
-    for name in coalition.members:
-        if path := _find(coalition, state, name):
-            with Journal.read(path) as journal:
-                record = read_recovery(journal)
-                advice += [record.advice or f"{name}: {record.cause}"] if record.cause else []
+    for name in (*coalition.named("seeker"), *coalition.named("provider")):
+        path = _find(coalition, state, name)
+        with Journal.read(path) if path else Journal.in_memory() as journal:
+            record, mark = read_recovery(journal), _watermark(coalition, state, name)
+            if not (path and in_use(path)) and is_behind(mark, journal):
+                record.cause, record.advice = "its journal is missing or old, and so are its figures", ""
+        if record.cause:
+            advice.append(record.advice or f"{name}: {record.cause}. It compares bookings when it next runs.")
     return advice
 
 
-def _journals(coalition: Coalition, state: Path, name: str) -> list[Path]:
-    """Under the member's name, and under its earlier ones."""
+def _names(coalition: Coalition, name: str) -> list[str]:
+    """The member's name, and then its earlier ones. No other text may become part of a path."""
     followed = successors(coalition.renamed.members, coalition.members)
-    names = dict.fromkeys((name, *(old for old in followed if followed[old] == name)))
-    paths = (journal_path(state, each) for each in names)
-    return [path for path in paths if path.parent.parent == state / "journals" and path.exists()]
+    earlier = (old for old in followed if followed[old] == name and ACCOUNT.fullmatch(old))
+    return list(dict.fromkeys((name, *earlier)))
+
+
+def _journals(coalition: Coalition, state: Path, name: str) -> list[Path]:
+    return [path for each in _names(coalition, name) if (path := journal_path(state, each)).exists()]
+
+
+def _watermark(coalition: Coalition, state: Path, name: str) -> Path:
+    paths = [watermark_path(state, each) for each in _names(coalition, name)]
+    return next(filter(Path.exists, paths), paths[0])
 
 
 def _find(coalition: Coalition, state: Path, name: str) -> Path | None:
@@ -112,13 +123,15 @@ def _merged(coalition: Coalition, state: Path, name: str) -> list[str]:
 
 
 def _inherit(coalition: Coalition, state: Path, name: str) -> None:
-    if old := _find(coalition, state, name):
-        if in_use(old):
-            raise Failure(f"{name} is still running as {old.parent.name}; stop that first")
-        with explained(state):
+    """Take over what the member kept under an earlier name. Its watermark may be all that is left."""
+    old, mark = _find(coalition, state, name), _watermark(coalition, state, name)
+    if old and in_use(old):
+        raise Failure(f"{name} is still running as {old.parent.name}; stop that first")
+    with explained(state):
+        if old:
             old.parent.rename(journal_path(state, name).parent)
-            with suppress(FileNotFoundError):
-                watermark_path(state, old.parent.name).replace(watermark_path(state, name))
+        if mark.exists():
+            mark.replace(watermark_path(state, name))
 
 
 def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:

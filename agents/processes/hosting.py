@@ -11,7 +11,7 @@ from sutler.agents.files.watching import Watcher
 from sutler.agents.processes.federation import own_domain, publish_authority, trusted_peers
 from sutler.agents.xmpp.login import whose_server
 from sutler.protocols.errors import BadInput, Failure
-from sutler.server import ports
+from sutler.server import health, ports
 from sutler.server.access import Access
 from sutler.server.base import Server
 from sutler.server.embedded import Embedded
@@ -48,6 +48,22 @@ def change_password(coalition: Coalition, state: Path, account: str) -> None:
     Access(state).change_password(account)
 
 
+def _refuse_a_copy(site: Site) -> None:
+    """A server that answers with this folder's certificate, and isn't its own, serves another copy of it."""
+    access = Access(site.state)
+    address = access.local_address()
+    if not address or access.serving() or not ports.is_loopback(address[0]):
+        return
+    try:
+        health.check(*address, site.domain, access.ca, timeout=1)
+    except Failure:
+        return
+    raise Failure(
+        f"{site.state} is a copy of a coalition that is running on port {address[1]}, and both would promise "
+        f"the same stock. Stop that one; or, for an exercise, delete {site.state} to start this one afresh."
+    )
+
+
 class Host:
     def __init__(
         self,
@@ -69,6 +85,7 @@ class Host:
 
     def __enter__(self) -> Self:
         site = self.server.site
+        _refuse_a_copy(site)
         if entry := self._coalition.sites.get(site.domain):
             publish_authority(self._coalition, site.state, site.domain)
             if ports.is_loopback(site.listen) and not ports.is_loopback(entry.host):

@@ -94,7 +94,8 @@ class ProviderRecovery(Recovery, Endpoint):
         for entry in news.entries:
             booking = self._restorer.restore(seeker, entry)
             if booking and booking.request == f"{seeker} {entry.dialogue}":
-                unlisted.bookings.pop(booking.number, None)
+                if not unlisted.bookings.get(booking.number):
+                    unlisted.bookings.pop(booking.number, None)
             elif booking:
                 unlisted.bookings[booking.number] = entry.dialogue
 

@@ -62,7 +62,11 @@ class Core(ABC, Generic[Config]):
         if self.contacts:
             for person in self.contacts.people:
                 self.router.add_person(person, self.contacts.receive)
-        self.status.version, self.status.seed = __version__, coalition.seed
+        self.status.name, self.status.version, self.status.seed = (
+            self.context.name,
+            __version__,
+            coalition.seed,
+        )
         self.report_problem("")
 
     def drop_former_members(self, coalition: Coalition) -> None:

@@ -12,7 +12,7 @@ import fcntl
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +65,8 @@ class Journal:
         self.connection = connection
         self.name = name
         self._lock = lock
+        self.inode = Path(name).stat().st_ino if lock else 0
+        """Tells the file from a copy of it."""
         self._log: IO[bytes] | None = None
         self._synced = -1
         self._tables: dict[str, Table[Any]] = {}
@@ -163,10 +165,12 @@ class Journal:
             table.cursor.close()
         self._tables.clear()
 
-    @property
-    def inode(self) -> int:
-        """Tells the file from a copy of it."""
-        return Path(self.name).stat().st_ino if self._lock else 0
+    def require_in_place(self) -> None:
+        """What is written to a file that has been deleted or replaced is lost."""
+        with suppress(OSError):
+            if not self._lock or Path(self.name).stat().st_ino == self.inode:
+                return
+        raise Failure(f"{self.name} was deleted or replaced while in use")
 
     def sync(self) -> None:
         """Flush the write-ahead log, which is all that `synchronous = FULL` would add to each commit.

@@ -208,7 +208,7 @@ class Recovery(ABC):
         if waiting or record.recount:
             record.advice = f"{self.context.name}: {record.cause}. {self.advise(self._names(waiting))}"
             if first:
-                self.context.log.warning("%s", record.advice)
+                self.context.log.warning("%s", record.advice.removeprefix(f"{self.context.name}: "))
         else:
             self.note(f"{record.cause}, and that is now settled")
             record.cause, record.advice, record.since = "", "", None

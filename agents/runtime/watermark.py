@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from sutler.agents.runtime.journal import Journal, Schema
-from sutler.agents.runtime.recovery import Recovery, record_doubt
+from sutler.agents.runtime.recovery import Recovery, read_recovery, record_doubt
 
 UPDATE_SECONDS = 1.0
 
@@ -23,7 +23,7 @@ class Progress(Struct):
     """Made up when the journal was first opened."""
     serial: int = 0
     counted: int = 0
-    """The serial at which stock was last changed in a way that no peer could restore."""
+    """The serial at which stock was last changed in a way that no peer could restore, or awaited a count."""
     inodes: tuple[int, int] = (0, 0)
     """Those of the journal and the watermark, which change if the files are copied."""
 
@@ -33,6 +33,16 @@ PROGRESS = Schema("progress", Progress)
 
 def watermark_path(state: Path, member: str) -> Path:
     return state / "watermarks" / f"{member}.json"
+
+
+def is_behind(path: Path, journal: Journal) -> bool:
+    """For a reader of a journal whose agent is stopped."""
+    try:
+        mark = msgspec.json.decode(path.read_bytes(), type=Progress)
+    except (OSError, msgspec.DecodeError):
+        return False
+    ours = journal.find(PROGRESS, "")
+    return not ours or ours.journal != mark.journal or ours.serial < mark.serial
 
 
 class Watermark:
@@ -69,7 +79,7 @@ class Watermark:
         if self._changes == journal.connection.total_changes:
             return
         progress.serial, progress.inodes = progress.serial + 1, (journal.inode, 0)
-        if self.recovery and self.recovery.newly_counted():
+        if (self.recovery and self.recovery.newly_counted()) or read_recovery(journal).recount:
             progress.counted = progress.serial
         journal.table(PROGRESS).put("", progress)
         journal.commit()
@@ -85,5 +95,6 @@ class Watermark:
 
     async def keep_updating(self) -> None:
         while True:
+            self._journal.require_in_place()
             self.update()
             await asyncio.sleep(UPDATE_SECONDS)

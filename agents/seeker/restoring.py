@@ -9,12 +9,14 @@ from collections.abc import Iterable
 
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import Dialogue, Turn
+from sutler.agents.runtime.notices import TALLY
 from sutler.agents.runtime.recovery import Recovery
 from sutler.agents.seeker.records import Attempt, Holding, PlanRow, TaskRecord
 from sutler.agents.seeker.revisions import loosely
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.agents.seeker.strategy import Need
 from sutler.protocols.booking import Entry
+from sutler.protocols.moves import Release
 from sutler.protocols.resourcing import RESOURCING, Grant, Request, ResourcingState
 
 
@@ -51,9 +53,13 @@ class Restorer:
         if not known:
             self._recovery.doubt(peer)
             self._adopt(peer, entry, holding)
+            self._recovery.notifier.post_last(peer, TALLY)  # to see that all now agrees
         elif known.peer == peer and entry.dialogue not in self._negotiator.open:
             record = self._tasks.find(known.note.task)
-            if not self._scheduler.holdings.find(record, entry.dialogue, provider, entry.booking):
+            if any(each.dialogue == entry.dialogue for each in record.holdings):
+                if former := self._former_holder(peer, entry):  # we had it twice, by both dialogues
+                    self._scheduler.seek(former)
+            elif not self._scheduler.holdings.find(record, entry.dialogue, provider, entry.booking):
                 holding.keep, holding.firm = 0, False  # we gave it up, and it is the provider that forgot
                 self._hold(record, holding)
 
@@ -135,7 +141,8 @@ class Restorer:
         record.holdings.append(holding)
         scheduler.notifier.tell(record, holding.provider)
         if record.released:
-            holding.keep = 0
+            holding.keep, holding.returning = 0, True
+            self._negotiator.say(self._negotiator.dialogue(holding.dialogue), Release())  # perhaps again
             scheduler.save(record)
         else:
             scheduler.on_regranted(record, holding)

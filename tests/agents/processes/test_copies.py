@@ -10,6 +10,7 @@ from sutler.agents.launcher.member import open_member
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.runtime.recovery import read_recovery
 from sutler.agents.runtime.status import STATUS
+from sutler.protocols.errors import Failure
 from sutler.protocols.tasks import Task
 from sutler.server.access import Access
 from tests.cli.test_running import NO_PROSODY, holder
@@ -106,3 +107,15 @@ async def test_up_runs_the_others_when_one_member_runs_elsewhere(tmp_path, monke
             await eventually(journal_path(tmp_path / "state", "crew").exists)
             assert "store is already running elsewhere" in log.read_text() and up.poll() is None
         await guest.__aexit__(None, None, None)
+
+
+async def test_a_copy_of_a_running_folder_is_refused_and_so_is_running_on_a_deleted_journal(tmp_path):
+    folder = write(tmp_path / "original")
+    with serving(folder):
+        copy = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("*.sock"))
+        with pytest.raises(Failure, match="is a copy of a coalition that is running"), serving(copy):
+            pass
+        with pytest.raises(Failure, match="deleted or replaced"):
+            async with open_member(folder, "store") as store:
+                shutil.rmtree(folder / "state/journals/store")
+                await store.run_forever()
