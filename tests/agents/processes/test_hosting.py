@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from urllib.request import urlopen
 
 import pytest
@@ -93,7 +94,7 @@ def test_a_prosody_that_is_too_old_is_named_and_the_fallback_stands_in(tmp_path,
 
 
 def test_a_run_leaves_nothing_in_the_temporary_folder(tmp_path):
-    folder, scratch = write(tmp_path / "flood", {"members/crew.toml": ""}), tmp_path / "tmp"
-    scratch.mkdir()
-    sutler("up", folder, "--once", "--only", "crew", env={"PATH": os.devnull, "TMPDIR": str(scratch)})
-    assert not list(scratch.glob("pyjabber*"))
+    folder = write(tmp_path, {"members/crew.toml": ""})
+    with tempfile.TemporaryDirectory() as scratch:  # its path must be short enough for a socket
+        sutler("up", folder, "--once", "--only", "crew", env={"PATH": os.devnull, "TMPDIR": scratch})
+        assert not [name for name in os.listdir(scratch) if name.startswith("pyjabber")]
