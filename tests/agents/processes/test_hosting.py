@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -97,4 +98,4 @@ def test_a_run_leaves_nothing_in_the_temporary_folder(tmp_path):
     folder = write(tmp_path, {"members/crew.toml": ""})
     with tempfile.TemporaryDirectory() as scratch:  # its path must be short enough for a socket
         sutler("up", folder, "--once", "--only", "crew", env={"PATH": os.devnull, "TMPDIR": scratch})
-        assert not [name for name in os.listdir(scratch) if name.startswith("pyjabber")]
+        assert not list(Path(scratch).glob("pyjabber*"))
