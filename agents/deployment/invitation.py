@@ -18,6 +18,8 @@ from sutler.agents.files.text import quoted
 from sutler.agents.files.workbooks import read_workbook
 from sutler.agents.processes.hosting import require_local
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.recovery import record_doubt
+from sutler.agents.runtime.status import STATUS
 from sutler.agents.xmpp.login import STANDARD_PORT
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import EVERY_ADDRESS, Access
@@ -188,3 +190,6 @@ def _pack_journal(state: Path, name: str, guest: Access) -> None:
         copy.touch(mode=0o600)
         with Journal.read(path) as journal, closing(sqlite3.connect(copy)) as target:
             journal.connection.backup(target)
+        with Journal.open(path) as journal:
+            if any(status.role == "provider" for status in journal.records(STATUS)):
+                record_doubt(journal, "its journal was handed on in an invitation")
