@@ -185,3 +185,14 @@ def test_a_project_that_ran_under_its_folders_name_keeps_it_but_its_copy_does_no
 def test_any_text_stays_text_in_yaml(text):
     document = {"key": text, "inner": {text: [text]}, "list": [{"a": text}]}
     assert yaml.safe_load(as_yaml(document)) == document
+
+
+def test_a_renamed_member_keeps_its_journal_s_volume(tmp_path):
+    path = write(tmp_path) / "coalition.toml"
+    renamed = '[renamed]\nmembers = { shed = "store", hut = "shed" }\n'
+    path.write_text(path.read_text() + renamed)
+    document = yaml.safe_load(
+        Composition(load_coalition(tmp_path), tmp_path / "out.yml", 1000, CHECKOUT).text()
+    )
+    assert "journal-hut" in document["volumes"] and "journal-store" not in document["volumes"]
+    assert any(str(mount).startswith("journal-hut:") for mount in document["services"]["store"]["volumes"])
