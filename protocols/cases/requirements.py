@@ -52,7 +52,8 @@ REQUIREMENTS = {
     ),
     "W12": should(
         "A resourcing message with no `ticket` string and no `level` of `full` is a core agent's. If any "
-        "of the full level's fields in it doesn't fit the schema, they all count as unknown.",
+        "of the full level's fields in it doesn't fit the schema, they all count as unknown, and it is "
+        "not malformed for that.",
     ),
     "D1": must(
         "A dialogue is keyed by its opener's bare JID and its exact id, and is independent of all others."
