@@ -26,10 +26,17 @@ class StockRow(NamedTuple):
     per: str | None
 
 
+class StockTable(NamedTuple):
+    rows: dict[str, StockRow]
+    """By resource."""
+    open_row: str | None
+    """The last row's resource, if that row has no line break, as in a file that was cut short."""
+
+
 def read_stock(
     path: Path, resources: Sequence[str], attributes: Sequence[str], headings: Mapping[str, str]
-) -> dict[str, StockRow]:
-    """The rows by resource, or BadInput with every problem in the file."""
+) -> StockTable:
+    """Raises BadInput with every problem in the file."""
     sheet = Sheet(path, Columns(COLUMNS[:2], COLUMNS[2:], ALIASES, headings, guarded=False))
     names = sheet.choices("resource", resources, required=True)
     counts = sheet.column("quantity", count_reader(sheet, "quantity"), required=True)
@@ -42,8 +49,9 @@ def read_stock(
         sheet.complain(index, "resource", f"{quoted(str(names[index]))} is in row {first} too; add them up")
     sheet.check()
     sheet.name_dropped()
-    rows = zip(names, counts, pers, strict=True)
-    return {name: StockRow(count, per) for name, count, per in rows if name and count is not None}
+    cells = zip(names, counts, pers, strict=True)
+    rows = {name: StockRow(count, per) for name, count, per in cells if name and count is not None}
+    return StockTable(rows, names[-1] if sheet.open_ended and names else None)
 
 
 def count_reader(sheet: Sheet, column: str) -> Callable[[object], Count]:

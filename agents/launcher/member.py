@@ -16,9 +16,10 @@ from sutler.agents.launcher.channel import LocalChannel
 from sutler.agents.launcher.memory import open_journal
 from sutler.agents.launcher.reloading import Reloader
 from sutler.agents.launcher.roles import load_config, start_core
+from sutler.agents.provider.config import ProviderConfig
 from sutler.agents.provider.policy import Verdict
 from sutler.agents.provider.policy_tests import read_sample, verdicts
-from sutler.agents.provider.queries import Inventory, LedgerLine, inventory, ledger_lines
+from sutler.agents.provider.queries import Inventory, LedgerLine, inventory, ledger_lines, refuse_if_cut_short
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.heartbeat import keep_beating
 from sutler.agents.runtime.journal import journal_path
@@ -260,6 +261,8 @@ async def open_member(
     config = load_config(coalition, name)
     Access(state).make_folder()
     with open_journal(coalition, state, name) as (journal, watermark):
+        if isinstance(config, ProviderConfig):
+            refuse_if_cut_short(config, journal)
         core = start_core(Context(coalition, name, journal, time.time), config)
         watermark.recovery = core.recovery
         reloader.follow(core)

@@ -12,6 +12,8 @@ from sutler.agents.files.toml import Document
 from sutler.agents.files.watching import POLL_SECONDS, Watcher
 from sutler.agents.launcher.memory import take_up_names
 from sutler.agents.launcher.roles import load_config
+from sutler.agents.provider.config import ProviderConfig
+from sutler.agents.provider.queries import refuse_if_cut_short
 from sutler.agents.runtime.core import Core
 from sutler.agents.seeker.config import load_own_plan
 from sutler.agents.seeker.core import Seeker
@@ -71,6 +73,8 @@ class Reloader:
             if (member.role, member.jid) != (was.role, was.jid):
                 raise BadInput(f"{coalition.path}: a running member's role and address can't change")
             config = load_config(coalition, self.name)
+            if isinstance(config, ProviderConfig):
+                refuse_if_cut_short(config, core.context.journal)
             take_up_names(coalition, self.name, core.context.journal)
         except BadInput as error:
             core.context.log.error("an edit was not taken up, and the old files stay in force:\n%s", error)

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date
 
+from sutler.agents.provider.queries import queue_in_order
 from sutler.agents.provider.records import (
     BOOKINGS,
     LEDGER,
-    QUEUE,
     REQUESTS,
     STOCK_LEVELS,
     Booking,
@@ -109,13 +109,11 @@ class Waiter:
 
 def waiters(journal: Journal) -> list[Waiter]:
     """In the order in which they would be served."""
-    rows = sorted(journal.rows(QUEUE), key=lambda row: (URGENCY[row[2].request.priority], row[2].since))
     places: dict[str, int] = {}
     found = []
-    for _, key, entry in rows:
+    for key, entry, since in queue_in_order(journal):
         request = entry.request
         place = places[request.resource] = places.get(request.resource, 0) + 1
-        since = min(max(entry.since, 0), 2**35)  # a peer gave it
         wanted = request.resource, request.quantity, request.priority
         ticket, invited = key.partition(" ")[2], bool(entry.invited)
         found.append(Waiter(place, entry.seeker, ticket, *wanted, since, invited, request.denied))

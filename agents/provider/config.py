@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -43,6 +44,8 @@ class ProviderConfig(Struct, frozen=True):
     tests: tuple[PolicyTest, ...] = ()
     operators: tuple[str, ...] = ()
     """The addresses of the people who may chat with it."""
+    open_row: tuple[Path, str] | None = None
+    """Its stock table and the last resource there, if that row has no line break."""
 
 
 class _ProviderToml(Struct, forbid_unknown_fields=True):
@@ -92,12 +95,14 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
             private.complain(["rules", index, "effect"], cause)
         names.add(rule.name)
     private.finish()
+    open_row = None
     if isinstance(config.stock, str):
         table = coalition.folder / config.stock
-        rows = read_stock(table, coalition.resources, list(coalition.attributes), headings)
+        rows, last = read_stock(table, coalition.resources, list(coalition.attributes), headings)
         stock = {resource: Supply(row.quantity, per=row.per) for resource, row in rows.items()}
+        open_row = (table, last) if last else None
     policy = Policy(coalition, rules, alternatives)
-    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), operators)
+    return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), operators, open_row)
 
 
 def _supply(private: PrivateFile, keys: Keys, line: Units | Supply) -> Supply:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.provider.config import load_provider
+from sutler.agents.provider.config import ProviderConfig, load_provider
 from sutler.agents.provider.records import (
     BOOKINGS,
     LEDGER,
@@ -16,12 +16,14 @@ from sutler.agents.provider.records import (
     REQUESTS,
     STOCK_LEVELS,
     MovementKind,
+    QueueEntry,
     in_slot,
 )
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.selection import Selection
+from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import URGENCY, Priority, Stage
 
 BOOKED = Selection(BOOKINGS, "$.since").where(
@@ -111,6 +113,26 @@ def read_inventory(coalition: Coalition, state: Path, provider: str) -> Inventor
     )
 
 
+def refuse_if_cut_short(config: ProviderConfig, journal: Journal) -> None:
+    """A stock table that stops within a row may read 100 as 1, and must not be taken as a recount.
+
+    The signs are that the last row has no line break, and has lost the end of its number or its `per`.
+    """
+    if not config.open_row:
+        return
+    path, resource = config.open_row
+    supply = config.stock[resource]
+    for _, name, level in journal.rows(STOCK_LEVELS):
+        was, now = str(level.opening), str(supply.quantity)
+        if folded(name) == folded(resource) and (
+            (was != now and was.startswith(now)) or (level.per and not supply.per)
+        ):
+            raise BadInput(
+                f"{path}: the file seems cut short in the row of {resource}; if it is whole, end it with a "
+                "line break"
+            )
+
+
 def inventory(coalition: Coalition, journal: Journal) -> Inventory:
     stock, bookings = stock_lines(journal, coalition.zone), booking_lines(coalition, journal)
     return Inventory(list(stock), list(bookings), waiting_lines(coalition, journal))
@@ -156,12 +178,16 @@ def booking_lines(coalition: Coalition, journal: Journal) -> Iterator[BookingLin
         )
 
 
+def queue_in_order(journal: Journal) -> list[tuple[str, QueueEntry, float]]:
+    """Keys, entries and times, in the order of serving. A peer gave the time, so it is bounded."""
+    rows = sorted(journal.rows(QUEUE), key=lambda row: (URGENCY[row[2].request.priority], row[2].since))
+    return [(key, entry, min(max(entry.since, 0), 2**35)) for _, key, entry in rows]
+
+
 def waiting_lines(coalition: Coalition, journal: Journal) -> list[WaitingLine]:
-    """In the order in which they would be served."""
-    entries = sorted(journal.records(QUEUE), key=lambda entry: (URGENCY[entry.request.priority], entry.since))
     lent_by = {folded(resource): level.per for _, resource, level in journal.rows(STOCK_LEVELS)}
     lines = []
-    for entry in entries:
+    for _, entry, since in queue_in_order(journal):
         request, per = entry.request, lent_by.get(folded(entry.request.resource))
         lines.append(
             WaitingLine(
@@ -169,7 +195,7 @@ def waiting_lines(coalition: Coalition, journal: Journal) -> list[WaitingLine]:
                 request.resource,
                 request.quantity,
                 request.priority,
-                datetime.fromtimestamp(min(max(entry.since, 0), 2**35), UTC),
+                datetime.fromtimestamp(since, UTC),
                 str(request.facts.get(per, "")) if per else "",
                 request.until if per else None,
             )
