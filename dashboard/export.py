@@ -5,13 +5,18 @@ import io
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from enum import StrEnum
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sutler.agents.files.text import printable, spreadsheet_cell
 from sutler.dashboard.situation import Situation, TaskRow, by_provider
 
-Table = Literal["tasks", "movements"]
+
+class CsvTable(StrEnum):
+    TASKS = "tasks"
+    MOVEMENTS = "movements"
+
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NUMBER = r"[\d(.$€£][\d.,:/% ()-]*(e[+-]?\d+|[ap]m)?"
@@ -33,8 +38,8 @@ def _grants(task: TaskRow) -> str:
     return " + ".join(f"{share.quantity} {share.resource} from {share.provider}" for share in shares)
 
 
-_COLUMNS: dict[Table, list[Column]] = {
-    "tasks": [
+_COLUMNS: dict[CsvTable, list[Column]] = {
+    CsvTable.TASKS: [
         Column("seeker", "#org+seeker"),
         Column("task", "#activity+id", attrgetter("id")),
         Column("priority", "#status+priority"),
@@ -51,7 +56,7 @@ _COLUMNS: dict[Table, list[Column]] = {
         Column("grants", "#description+grants", _grants),
         Column("submitted", "#date+submitted"),
     ],
-    "movements": [
+    CsvTable.MOVEMENTS: [
         Column("movement", "#status"),
         Column("resource", "#item+name"),
         Column("units", "#item+num"),
@@ -64,12 +69,12 @@ _COLUMNS: dict[Table, list[Column]] = {
 }
 
 
-def openings(table: Table) -> list[bytes]:
+def openings(table: CsvTable) -> list[bytes]:
     """How such an export can begin. Without the byte-order mark, Excel guesses at the encoding."""
     return [mark.join(column.heading for column in _COLUMNS[table]).encode("utf-8-sig") for mark in ",;"]
 
 
-def export(situation: Situation, table: Table, hxl: bool = False, separator: str = ",") -> bytes:
+def export(situation: Situation, table: CsvTable, hxl: bool = False, separator: str = ",") -> bytes:
     *columns, time = _COLUMNS[table]
 
     def local(row: object) -> datetime:
@@ -78,7 +83,7 @@ def export(situation: Situation, table: Table, hxl: bool = False, separator: str
         )
 
     columns += [time._replace(read=local), Column("zone", "#meta+zone", lambda row: f"UTC{local(row):%z}")]
-    if table == "tasks" and situation.private:
+    if table == CsvTable.TASKS and situation.private:
         columns.append(Column("why", "#description+why"))
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator)

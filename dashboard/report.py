@@ -36,7 +36,7 @@ def write_report(
     return situation.roster
 
 
-def write_export(situation: Situation, path: Path, table: export.Table, hxl: bool, separator: str) -> None:
+def write_export(situation: Situation, path: Path, table: export.CsvTable, hxl: bool, separator: str) -> None:
     content = export.export(situation, table, hxl, separator)
     _write(path, content, export.openings(table), situation.private)
 

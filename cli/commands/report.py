@@ -1,7 +1,6 @@
 """`sutler report`."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import typer
 from sutler.agents.files.spelling import match
 from sutler.cli.options import Folder, State, locate
 from sutler.cli.terminal import note
+from sutler.dashboard.export import CsvTable
 from sutler.dashboard.moments import read_since
 from sutler.dashboard.report import write_export, write_report
 from sutler.dashboard.roster import Roster
@@ -18,11 +18,6 @@ from sutler.dashboard.situation import Situation
 from sutler.protocols.errors import BadInput, Failure
 
 Only = Annotated[str, typer.Option(metavar="NAME", help="Leave out all others.", show_default=False)]
-
-
-class Table(StrEnum):
-    TASKS = "tasks"
-    MOVEMENTS = "movements"
 
 
 def report(
@@ -37,7 +32,9 @@ def report(
     seeker: Only = "",
     provider: Only = "",
     resource: Only = "",
-    table: Annotated[Table | None, typer.Option("--csv", help="Write this table as CSV, not HTML.")] = None,
+    table: Annotated[
+        CsvTable | None, typer.Option("--csv", help="Write this table as CSV, not HTML.")
+    ] = None,
     hxl: Annotated[bool, typer.Option("--hxl", help="Give the CSV a row of HXL tags.")] = False,
     semicolons: Annotated[
         bool, typer.Option("--semicolons", help="Separate the CSV for an Excel that has decimal commas.")
@@ -56,7 +53,7 @@ def report(
     if table:
         roster = Roster(coalition, state)
         situation = Situation(roster, private, start, only)
-        write_export(situation, output, table.value, hxl, ";" if semicolons else ",")
+        write_export(situation, output, table, hxl, ";" if semicolons else ",")
     else:
         roster = write_report(coalition, state, output, private, start, only)
     if absent := roster.whose("not here"):
