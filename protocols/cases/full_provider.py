@@ -1,13 +1,28 @@
 """Cases for a provider at the full level. The kit plays two seekers, and the storekeeper."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec.structs import replace
 
 from sutler.protocols.booking import BOOKING
+from sutler.protocols.cases.booking_steps import (
+    TENTS,
+    amend,
+    booked,
+    change,
+    free,
+    full_case,
+    invited,
+    place,
+    queued,
+    record,
+    release,
+    request,
+    stated,
+    third,
+)
 from sutler.protocols.cases.delivery import Responding
-from sutler.protocols.cases.provider import FIXTURE_STOCK, PERMITTED, recount, rival, second, talk
+from sutler.protocols.cases.provider import PERMITTED, recount, rival, second, talk
 from sutler.protocols.cases.samples import sample
 from sutler.protocols.cases.script import (
     ABSENT,
@@ -18,7 +33,6 @@ from sutler.protocols.cases.script import (
     Known,
     Lapse,
     Persists,
-    Send,
     Shows,
     Step,
     Talk,
@@ -27,81 +41,12 @@ from sutler.protocols.cases.script import (
     fresh,
 )
 from sutler.protocols.control import CONTROL
-from sutler.protocols.resourcing import RESOURCING
-
-TENTS = FIXTURE_STOCK["tent"]
-third = Talk("third", RESOURCING)
-
-
-def request(on: Talk, quantity: int, **fields: Any) -> Step:
-    """Unless it names another, each dialogue is about a task of its own."""
-    return on.kit("request", **{"resource": "tent", "quantity": quantity, "ticket": on.id, **fields})
-
-
-def booked(on: Talk, quantity: int, **fields: Any) -> list[Step]:
-    return [request(on, quantity, **fields), on.agent("grant")]
-
-
-def amend(on: Talk, **fields: Any) -> list[Step]:
-    news = fresh(BOOKING, on.part)
-    return [news.kit("amend", **fields), news.agent("amended")]
-
-
-def change(on: Talk, **fields: Any) -> list[Step]:
-    return amend(on, bookings=[{"dialogue": on.id, **fields}])
-
-
-def place(on: Talk, quantity: int, **fields: Any) -> list[Step]:
-    return amend(
-        on, places=[{"ticket": on.id, "resource": "tent", "quantity": quantity, "request": on.id, **fields}]
-    )
-
-
-def queued(on: Talk, quantity: int, priority: str = "routine", **fields: Any) -> list[Step]:
-    return [
-        request(on, quantity, priority=priority),
-        on.agent("refuse"),
-        *place(on, quantity, priority=priority, **fields),
-    ]
-
-
-def release(on: Talk, **fields: Any) -> list[Step]:
-    return [on.kit("release"), on.agent("ack", **fields)]
-
-
-def record(move: str, on: Talk, quantity: int) -> list[Step]:
-    command = fresh(CONTROL, "self")
-    return [
-        command.kit(move, booking=Known("booking", on), quantity=quantity),
-        command.agent("done", cites="K8"),
-    ]
-
-
-def stated(on: Talk, never: bool = False, **fields: Any) -> Step:
-    return Told("statements", {"dialogue": on.id, **fields}, on.part, never)
-
-
-def invited(on: Talk, never: bool = False, **fields: Any) -> Step:
-    return Told("invitations", {"ticket": on.id, **fields}, on.part, never)
-
-
-def free(units: int) -> list[Step]:
-    probe = fresh(RESOURCING, "rival")
-    reply = probe.agent("alternative", quantity=units) if units else probe.agent("refuse")
-    return [request(probe, TENTS + 1), reply, *release(probe)]
-
-
-def _case(requirement: str, title: str, *steps: Step | list[Step]) -> Case:
-    made = case(requirement, title, *steps, feature="full")
-    keeps_store = any(isinstance(step, Send) and step.talk.protocol is CONTROL for step in made.steps)
-    return replace(made, tidy=tuple(recount("tent"))) if keeps_store else made
-
 
 PROBE = case("B1", "it shows the full level", booked(talk, 1), Shows(talk, "level", "full"))
 
 
 def levels() -> Iterator[Case]:
-    yield _case(
+    yield full_case(
         "B1",
         "each reply to a request with a ticket shows the level",
         booked(talk, 1),
@@ -112,20 +57,20 @@ def levels() -> Iterator[Case]:
         third.kit("answer", attribute="place", value="farm"),
         third.agent("refuse"),
     )
-    yield _case(
+    yield full_case(
         "B1",
         "a reply to a request without a ticket doesn't",
         request(talk, 1, ticket=ABSENT),
         talk.agent("grant", level=None),
     )
-    yield _case(
+    yield full_case(
         "B2",
         "a core seeker hears nothing of a cut",
         booked(rival, 5, ticket=ABSENT),
         recount("tent", 2),
         stated(rival, never=True),
     )
-    yield _case(
+    yield full_case(
         "B2",
         "a core holder is not asked, nor waited for",
         booked(rival, TENTS, ticket=ABSENT, priority="low"),
@@ -134,8 +79,8 @@ def levels() -> Iterator[Case]:
         stated(rival, never=True),
     )
     news = fresh(BOOKING, "member")
-    yield _case("B3", "update from a seeker", news.kit("update"), news.agent("not-understood"))
-    yield _case(
+    yield full_case("B3", "update from a seeker", news.kit("update"), news.agent("not-understood"))
+    yield full_case(
         "B4",
         "a provider's news outlasts a silence",
         booked(talk, 9),
@@ -145,7 +90,7 @@ def levels() -> Iterator[Case]:
         Persists(),
         stated(talk, quantity=6, cut=3),
     )
-    yield _case(
+    yield full_case(
         "B4",
         "an invitation outlasts a silence",
         booked(rival, TENTS),
@@ -156,7 +101,7 @@ def levels() -> Iterator[Case]:
         release(rival),
         Persists(),
     )
-    yield _case(
+    yield full_case(
         "B5",
         "an amendment of an open offer",
         request(talk, TENTS + 1),
@@ -166,7 +111,7 @@ def levels() -> Iterator[Case]:
         talk.agent("ack"),
         free(0),
     )
-    yield _case(
+    yield full_case(
         "B7",
         "an amendment without firm makes a booking movable",
         booked(rival, TENTS, priority="low"),
@@ -176,7 +121,7 @@ def levels() -> Iterator[Case]:
         talk.agent("wait"),
         stated(rival, ask={}),
     )
-    yield _case(
+    yield full_case(
         "K9",
         "the count after a hand-over, a cut and a return",
         booked(talk, 9),
@@ -187,7 +132,7 @@ def levels() -> Iterator[Case]:
         recount("tent", 10),
         free(7),
     )
-    yield _case(
+    yield full_case(
         "B5",
         "an amendment of another seeker's booking",
         booked(talk, 9),
@@ -198,14 +143,16 @@ def levels() -> Iterator[Case]:
     )
     for move in ("return", "undo", "firm", "receive"):
         command = fresh(CONTROL, "self")
-        yield _case("K2", f"{move} of something unknown", sample(command, move), command.agent("rejected"))
+        yield full_case(
+            "K2", f"{move} of something unknown", sample(command, move), command.agent("rejected")
+        )
 
 
 def bookings() -> Iterator[Case]:
-    yield _case(
+    yield full_case(
         "P1", "an amendment gets a statement", booked(talk, 9), change(talk), stated(talk, quantity=9)
     )
-    yield _case(
+    yield full_case(
         "P1",
         "a hand-over, a cut and a return",
         booked(talk, 9),
@@ -216,7 +163,7 @@ def bookings() -> Iterator[Case]:
         record("return", talk, 1),
         stated(talk, quantity=7, handed_over=4, cut=2, returned=1),
     )
-    yield _case(
+    yield full_case(
         "P2",
         "keep lowers once, and never raises",
         booked(talk, 9),
@@ -228,7 +175,7 @@ def bookings() -> Iterator[Case]:
         release(talk),
         free(TENTS),
     )
-    yield _case(
+    yield full_case(
         "P2",
         "what was handed over stays",
         booked(talk, 9),
@@ -238,7 +185,7 @@ def bookings() -> Iterator[Case]:
         release(talk, kept=4),
         free(TENTS - 4),
     )
-    yield _case(
+    yield full_case(
         "P6",
         "a booking is decided again with its own units",
         booked(talk, TENTS),
@@ -249,7 +196,7 @@ def bookings() -> Iterator[Case]:
         release(second),
         free(TENTS),
     )
-    yield _case(
+    yield full_case(
         "P6",
         "a booking that is refused the second time stays",
         Gauge("pump"),
@@ -260,7 +207,7 @@ def bookings() -> Iterator[Case]:
         second.agent("refuse"),
         Count(needed=True),
     )
-    yield _case(
+    yield full_case(
         "P6",
         "a booking goes with the offer that replaced it",
         booked(talk, 9),
@@ -270,7 +217,7 @@ def bookings() -> Iterator[Case]:
         second.agent("ack"),
         free(TENTS),
     )
-    yield _case(
+    yield full_case(
         "P11",
         "a move gets no substitute and troubles no one",
         request(talk, 1, resource="drone", facts={**PERMITTED, "place": "farm"}, moving="routine"),
@@ -280,7 +227,7 @@ def bookings() -> Iterator[Case]:
         second.kit("why"),
         second.agent("explain"),
     )
-    yield _case(
+    yield full_case(
         "P12",
         "a recount cuts in order",
         booked(talk, 10, priority="low"),
@@ -296,7 +243,7 @@ def bookings() -> Iterator[Case]:
 
 def queue() -> Iterator[Case]:
     sold_out = booked(rival, TENTS)
-    yield _case(
+    yield full_case(
         "P3",
         "a waiting task is invited",
         sold_out,
@@ -307,7 +254,7 @@ def queue() -> Iterator[Case]:
         booked(second, 7, ticket=talk.id),
         free(TENTS - 7),
     )
-    yield _case(
+    yield full_case(
         "P3",
         "a task that left is not",
         sold_out,
@@ -317,7 +264,7 @@ def queue() -> Iterator[Case]:
         invited(talk, never=True),
         free(TENTS),
     )
-    yield _case(
+    yield full_case(
         "P3",
         "units that the task gave back are no cause to invite it",
         booked(rival, TENTS - 3),
@@ -334,7 +281,7 @@ def queue() -> Iterator[Case]:
         change(rival, keep=TENTS - 4),
         invited(talk, quantity=4),
     )
-    yield _case(
+    yield full_case(
         "P4",
         "the most urgent, and then the oldest",
         sold_out,
@@ -346,7 +293,7 @@ def queue() -> Iterator[Case]:
         invited(second),
         invited(talk, never=True),
     )
-    yield _case(
+    yield full_case(
         "P5",
         "an invitation holds its units for a time",
         sold_out,
@@ -357,7 +304,7 @@ def queue() -> Iterator[Case]:
         Lapse("offer"),
         free(TENTS),
     )
-    yield _case(
+    yield full_case(
         "P10",
         "what was closed is reopened",
         sold_out,
@@ -367,7 +314,7 @@ def queue() -> Iterator[Case]:
         release(rival),
         Told("reopened", "tent"),
     )
-    yield _case(
+    yield full_case(
         "P10",
         "a refusal for one purpose closes nothing",
         request(talk, 1, resource="pump", facts={"purpose": "survey"}),
@@ -381,9 +328,9 @@ def room() -> Iterator[Case]:
     def pressing(step: str, priority: str = "urgent") -> list[Step]:
         return [request(talk, 7, press=step, priority=priority), talk.agent("wait")]
 
-    yield _case("P7", "room is pointed out", holding, queued(talk, 7), Told("room", {"ticket": talk.id}))
+    yield full_case("P7", "room is pointed out", holding, queued(talk, 7), Told("room", {"ticket": talk.id}))
     for step, cause in (("move", "moved"), ("give-way", "gave-way")):
-        yield _case(
+        yield full_case(
             "P8",
             f"a holder agrees to {step}",
             holding,
@@ -394,7 +341,7 @@ def room() -> Iterator[Case]:
             free(0),
         )
     asked = stated(rival, ask={})
-    yield _case(
+    yield full_case(
         "P9",
         "a holder declines",
         holding,
@@ -411,7 +358,7 @@ def room() -> Iterator[Case]:
     }
     for title, (step, priority, path) in unasked.items():
         pressed = request(talk, 7, press=step, priority=priority)
-        yield _case(
+        yield full_case(
             "P9",
             f"{title} is not asked",
             path,
@@ -419,7 +366,7 @@ def room() -> Iterator[Case]:
             talk.agent("refuse"),
             stated(rival, never=True, ask={}),
         )
-    yield _case(
+    yield full_case(
         "P13",
         "a holder isn't told who waits",
         holding,
@@ -430,8 +377,8 @@ def room() -> Iterator[Case]:
 
 
 def comparing() -> Iterator[Case]:
-    yield _case("M1", "a tally that differs", amend(talk, tally=1), Told("compare", "list"))
-    yield _case(
+    yield full_case("M1", "a tally that differs", amend(talk, tally=1), Told("compare", "list"))
+    yield full_case(
         "M3",
         "a booking that the seeker forgot",
         booked(talk, 9),
