@@ -13,6 +13,7 @@ from sutler.agents.files.toml import Document
 from sutler.agents.launcher.roles import load_config
 from sutler.agents.provider.config import ProviderConfig
 from sutler.agents.provider.policy_tests import verdicts
+from sutler.agents.provider.queries import refuse_if_cut_short
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.config import SeekerConfig, load_own_plan, tellable
 from sutler.agents.seeker.queries import plan_changes
@@ -67,6 +68,14 @@ def check(coalition: Coalition) -> Findings:
             findings.cases += len(config.tests)
             findings.failures += (document.problem(*failure) for failure in _failures(coalition, config))
     return findings
+
+
+def check_stock_tables(files: Files, state: Path) -> None:
+    """Raises `BadInput` for one that a provider's journal shows to be cut short."""
+    for name, config in files.members.items():
+        if isinstance(config, ProviderConfig) and config.open_row and journal_path(state, name).exists():
+            with Journal.read(journal_path(state, name)) as journal:
+                refuse_if_cut_short(config, journal)
 
 
 def pending_changes(files: Files, state: Path) -> dict[str, list[Change]]:

@@ -25,6 +25,8 @@ class Status(Struct):
     """Whether a seeker's file lets its bookings move or give way."""
     tells_priority: bool = False
     """Whether a seeker's file lets every provider know its tasks' priorities, so that a report may too."""
+    providers: list[str] | None = None
+    """Those in a seeker's coalition, so that its results can name one that has left."""
 
 
 STATUS = Schema("status", Status)

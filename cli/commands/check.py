@@ -1,7 +1,7 @@
 """`sutler check`."""
 
 from sutler.agents.launcher.check import check as check_coalition
-from sutler.agents.launcher.check import pending_changes
+from sutler.agents.launcher.check import check_stock_tables, pending_changes
 from sutler.agents.launcher.memory import doubts, edit_problems
 from sutler.cli.options import Folder, State, locate
 from sutler.cli.outcomes import show_changes
@@ -14,6 +14,7 @@ def check(folder: Folder, state: State = None) -> None:
     findings = check_coalition(coalition)
     if problems := edit_problems(coalition, state):
         raise BadInput(*problems)
+    check_stock_tables(findings.files, state)
     plans = findings.files.plans.values()
     for warning in (*findings.warnings, *doubts(coalition, state)):
         say(f"warning: {warning}", "yellow")
