@@ -38,6 +38,7 @@ class Seeker(Core[SeekerConfig]):
         self.status.method = config.strategy
         self.status.may_move = config.movable or config.give_way != "never"
         self.status.tells_priority = not config.hide_priority
+        self.status.providers = list(self.context.coalition.named("provider"))
         self.chat.admit(config.operators)
         self.scheduler.apply_config(config)
         self.updates.recovery.apply_config()
@@ -52,7 +53,10 @@ class Seeker(Core[SeekerConfig]):
             self.context.log.error("the plan is followed, except for this:\n%s", "\n".join(problems))
 
     def result(self, task: str) -> TaskResult:
-        return task_result(self.scheduler.tasks.find(task), self.context.name, self.status.may_move)
+        status = self.status
+        return task_result(
+            self.scheduler.tasks.find(task), self.context.name, status.may_move, status.providers
+        )
 
     def routes(self) -> Mapping[Endpoint, Iterable[str]]:
         coalition = self.context.coalition

@@ -76,9 +76,7 @@ class Holdings:
 
     def receive(self, record: TaskRecord, quantity: int | None) -> None:
         """What is known to be on its way arrives first. More may, if a depot is behind with its books."""
-        held = [holding for holding in record.holdings if not holding.former and not holding.returning]
-        due = sum(holding.held - holding.received for holding in held)
-        sent = sum(max(0, holding.handed_over - holding.received) for holding in held)
+        held, due, sent = to_receive(record)
         if quantity is None:
             quantity = sent if any(holding.fixed for holding in held) else due
             if due and not quantity:
@@ -156,6 +154,13 @@ class Holdings:
         holding.quantity, holding.returning = holding.fixed, False
         if not holding.quantity:
             record.holdings.remove(holding)
+
+
+def to_receive(record: TaskRecord) -> tuple[list[Holding], int, int]:
+    """The holdings that can be received, how many units have yet to arrive, and how many are on the way."""
+    held = [holding for holding in record.holdings if not holding.former and not holding.returning]
+    due = sum(holding.held - holding.received for holding in held)
+    return held, due, sum(max(0, holding.handed_over - holding.received) for holding in held)
 
 
 def _serves(record: TaskRecord, holding: Holding) -> bool:

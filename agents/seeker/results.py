@@ -1,7 +1,7 @@
 """A task's record as people and programs see it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
 from msgspec.structs import asdict
@@ -37,8 +37,10 @@ def summarise(record: TaskRecord) -> TaskSummary:
     )
 
 
-def task_result(record: TaskRecord, seeker: str, may_move: bool) -> TaskResult:
-    """`may_move` is whether the seeker's file lets its bookings move or give way."""
+def task_result(
+    record: TaskRecord, seeker: str, may_move: bool, providers: Collection[str] | None = None
+) -> TaskResult:
+    """`may_move` and `providers` are as in the seeker's `Status`."""
     summary = summarise(record)
     holdings = [
         holding for holding in record.holdings if not holding.former and (holding.held or holding.cut)
@@ -56,7 +58,7 @@ def task_result(record: TaskRecord, seeker: str, may_move: bool) -> TaskResult:
         movable=any(booking.movable for booking in bookings),
         late=any(booking.late for booking in bookings),
         bookings=bookings,
-        notes=list(_notes(record, holdings)),
+        notes=[*_stranded(holdings, providers), *_notes(record, holdings)],
         **asdict(summary),
     )
 
@@ -73,6 +75,13 @@ def _booking(holding: Holding, may_move: bool) -> BookingResult:
         movable=may_move and holding.full and not holding.firm and holding.loose > 0,
         late=holding.late and holding.received < holding.held,
     )
+
+
+def _stranded(holdings: Sequence[Holding], providers: Collection[str] | None) -> Iterator[str]:
+    for holding in holdings:
+        if holding.loose > 0 and providers is not None and holding.provider not in providers:
+            what = f"{holding.loose} {holding.resource}"
+            yield f"{holding.provider} has left the coalition without recording the hand-over of {what}"
 
 
 def _notes(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
