@@ -76,7 +76,7 @@ def task_results(journal: Journal, ids: Sequence[str] | None = None) -> list[Tas
             records = (many.get(id) or journal.find(TASKS, id) for id in ids)
         status = _status(journal)
         return [
-            task_result(record, status.name, status.may_move)
+            task_result(record, status.name, status.may_move, status.providers)
             for record in records
             if record and not record.rehearsal
         ]
@@ -107,7 +107,10 @@ def task_history(journal: Journal, task: str) -> TaskHistory:
     dialogues = list(filter(None, (journal.find(ATTEMPTS, id) for id in ids)))
     events = [(datetime.fromtimestamp(time, UTC), text) for time, text in record.events]
     return TaskHistory(
-        task_result(record, status.name, status.may_move), dialogues, record.passed_over, events
+        task_result(record, status.name, status.may_move, status.providers),
+        dialogues,
+        record.passed_over,
+        events,
     )
 
 

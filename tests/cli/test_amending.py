@@ -98,3 +98,14 @@ def test_check_reports_a_plan_that_is_cut_short_and_no_amendment(tmp_path):
     checked = sutler("check", tmp_path, status=2)
     assert "crew.csv: task 'a': the file seems cut short" in checked.stderr
     assert "amended" not in checked.stdout
+
+
+def test_check_reports_a_stock_table_that_is_cut_short(tmp_path):
+    table = {
+        "members/yard.toml": 'stock = "yard.csv"',
+        "yard.csv": "resource,quantity\nsandbags,300\npump,1\n",
+    }
+    write(tmp_path, FILES | ALONE | table)
+    sutler("up", tmp_path, "--once", "--only", "crew,yard")
+    (tmp_path / "yard.csv").write_text("resource,quantity\nsandbags,30")
+    assert "yard.csv: the file seems cut short" in sutler("check", tmp_path, status=2).stderr

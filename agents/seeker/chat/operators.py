@@ -11,6 +11,7 @@ from sutler.agents.runtime.journal import Schema
 from sutler.agents.seeker.chat.needs import describe_need, read_need
 from sutler.agents.seeker.chat.news import TaskNews, describe
 from sutler.agents.seeker.config import without_secrets
+from sutler.agents.seeker.holdings import to_receive
 from sutler.agents.seeker.records import TaskRecord
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.protocols.control import Firm, GiveBack, Receive, Submit
@@ -91,9 +92,7 @@ class FieldChat(OperatorChat):
         """The quantity is fixed now, so that what is done is what was confirmed."""
         counted = len(words) > 1 and not self._tasks.find_alike(" ".join(words))
         record = self._task(words[:-1] if counted else words)
-        held = [holding for holding in record.holdings if not holding.former and not holding.returning]
-        due = sum(holding.held - holding.received for holding in held)
-        sent = sum(max(0, holding.handed_over - holding.received) for holding in held)
+        held, due, sent = to_receive(record)
         if due and not (counted or sent) and any(holding.handed_over for holding in held):
             raise ValueError(
                 f"all that was handed over for {record.task.id} has arrived. If more has, say how many"
