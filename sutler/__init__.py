@@ -6,7 +6,7 @@ Each name here is imported on first use, so `import sutler` costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from sutler.agents.coordinator.estimation import Estimate, Estimator, Pool, Unknown, estimate

@@ -13,31 +13,40 @@ import msgspec
 import pytest
 
 from sutler.agents.launcher.results import read_results
-from sutler.agents.provider.queries import read_inventory
+from sutler.agents.provider.queries import ledger_lines, read_inventory
 from sutler.agents.runtime import migrations
 from sutler.agents.runtime.journal import Journal, Schema, journal_path
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.dashboard.live import serving
+from sutler.protocols.control import Restock
 from sutler.protocols.errors import Failure
 from tests.coalitions import load
 from tests.dashboard.scenes import fetch, words
 from tests.network import sutler
 
 SAMPLES = Path(__file__).parents[1] / "samples"
+AGENTS = Path(__file__).parents[2] / "agents"
 STOPPED_AT = 1_800_000_545.0
-MODULES = ["runtime.status", "runtime.commands", "runtime.consulting", "runtime.notices"]
-MODULES += [f"{role}.records" for role in ("provider", "seeker", "coordinator")]
 
 
-@pytest.fixture(params=sorted(SAMPLES.glob("format-*")), ids=lambda folder: folder.name)
-def sample(request, tmp_path):
-    folder = request.param
+def unpack(folder, state):
     for dump in (folder / "journals").iterdir():
-        path = journal_path(tmp_path, dump.stem)
+        path = journal_path(state, dump.stem)
         path.parent.mkdir(parents=True)
         with closing(sqlite3.connect(path)) as connection:
             connection.executescript(dump.read_text())
     return folder
+
+
+@pytest.fixture(params=sorted(SAMPLES.glob("format-*")), ids=lambda folder: folder.name)
+def any_sample(request, tmp_path):
+    return unpack(request.param, tmp_path)
+
+
+@pytest.fixture
+def sample(tmp_path):
+    """The oldest."""
+    return unpack(SAMPLES / "format-1", tmp_path)
 
 
 def holds(new, old):
@@ -49,8 +58,10 @@ def holds(new, old):
     return new == old
 
 
-def test_every_record_is_read_whole(sample, tmp_path):
-    modules = [pkgutil.resolve_name(f"sutler.agents.{name}") for name in MODULES]
+def test_every_record_is_read_whole(any_sample, tmp_path):
+    sources = (path for path in AGENTS.rglob("*.py") if "schema(" in path.read_text().lower())
+    names = (".".join(path.relative_to(AGENTS).with_suffix("").parts) for path in sources)
+    modules = [pkgutil.resolve_name(f"sutler.agents.{name}") for name in names]
     schemas = {
         schema.name: schema
         for module in modules
@@ -76,7 +87,7 @@ def leaves(value):
     return {value}
 
 
-def test_a_migration_drops_no_value(sample, tmp_path):
+def test_a_migration_drops_no_value(any_sample, tmp_path):
     def values(path):
         with closing(sqlite3.connect(path)) as connection:
             tables = {name for (name,) in connection.execute("SELECT tbl_name FROM sqlite_master")} - {
@@ -109,6 +120,33 @@ def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_pat
     network.run(seconds=61)
     assert network.seeker("crew").scheduler.tasks.find("town").outcome == "granted"
     assert (stock.free("pump", ""), stock.free("boat", "2027-03-01")) == (3, 1)
+
+
+def test_queues_loans_ledgers_and_chat_are_as_they_were_and_the_work_goes_on(tmp_path):
+    sample = unpack(SAMPLES / "format-2", tmp_path)
+    coalition, files = load(sample)
+
+    def as_stored(value, name):
+        return holds(json.loads(msgspec.json.encode(value)), json.loads((sample / name).read_text()))
+
+    assert as_stored(
+        msgspec.structs.replace(read_results(coalition, tmp_path), version="0.2.0"), "results.json"
+    )
+    network = InMemoryNetwork(coalition, {}, now=1_800_000_051.0)
+    for name, config in files.items():
+        network.start(name, config, Journal.open(journal_path(tmp_path, name)))
+    ledgers = {
+        name: ledger_lines(coalition, network.cores[name].context.journal) for name in ("yard", "store")
+    }
+    assert as_stored(ledgers, "ledgers.json")
+    network.in_transit.append(("olga-phone@localhost/phone", "olga@localhost", "#1 yes"))
+    network.in_transit.append(("visitor@localhost/phone", "crew@localhost", "yes"))
+    network.cores["store"].commands.execute(Restock("add", "sandbags", 25))
+    network.run(seconds=10)
+    crew, rival = network.seeker("crew"), network.seeker("rival")
+    assert (crew.result("town").outcome, rival.result("early").outcome) == ("granted", "granted")
+    assert (crew.result("chat2").quantity, crew.result("ferry").handed_over) == (2, 1)
+    assert network.cores["yard"].stock.free("boat", "2027-03-02") == 0
 
 
 def dump(path):
