@@ -18,7 +18,7 @@ from sutler.protocols.errors import BadInput, Failure
 from sutler.server.files import explained
 
 
-class Renamed(Failure):
+class RestartNeeded(Failure):
     """A running agent must start again to take up new names."""
 
 
@@ -66,7 +66,7 @@ def take_up_names(coalition: Coalition, name: str, journal: Journal) -> None:
     """For a running agent. Raises `BadInput` if the edit is refused."""
     edit = Edit(coalition, name, journal)
     if edit.renaming and not edit.problems():
-        raise Renamed(f"{coalition.path} has new names, which {name} takes up when it starts again")
+        raise RestartNeeded(f"{coalition.path} has new names, which {name} takes up when it starts again")
     edit.apply()
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sutler.agents.launcher.member import open_member
-from sutler.agents.launcher.memory import Renamed
+from sutler.agents.launcher.memory import RestartNeeded
 from sutler.agents.processes.events import WorkerEvent
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.xmpp.stream import Displaced
@@ -43,7 +43,7 @@ async def run_member(
                 if not once:
                     await member.run_forever()
             return
-        except Renamed:
+        except RestartNeeded:
             logging.getLogger(f"sutler.{name}").info("starting again, to take up new names")
 
 

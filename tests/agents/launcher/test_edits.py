@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from sutler.agents.coalition.public import load_coalition
-from sutler.agents.launcher.memory import Renamed, doubts, edit_problems, open_journal, take_up_names
+from sutler.agents.launcher.memory import RestartNeeded, doubts, edit_problems, open_journal, take_up_names
 from sutler.agents.runtime.journal import journal_path
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.control import GiveBack, Issue, Restock
@@ -157,7 +157,7 @@ def test_a_copy_of_the_whole_folder_may_be_a_backup_but_new_modes_mean_nothing(f
 def test_a_running_agent_starts_again_for_a_new_name_and_refuses_a_lost_one(folder):
     with running(folder) as network:
         journal, text = network.cores["yard"].context.journal, (folder / "coalition.toml").read_text()
-        for new, error in (("Pump", Renamed), ("siphon", BadInput)):
+        for new, error in (("Pump", RestartNeeded), ("siphon", BadInput)):
             (folder / "coalition.toml").write_text(text.replace("pump", new))
             with pytest.raises(error):
                 take_up_names(load_coalition(folder), "yard", journal)
