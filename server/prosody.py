@@ -78,7 +78,8 @@ class Prosody(Server):
             "network_backend": "epoll",
             # Nagle's algorithm stalls a reply for 44 ms, and the default min_wait each full read for 1 ms.
             "network_settings": {"nagle": False, "min_wait": 0, "tcp_backlog": 1024, "connect_timeout": 5},
-            "network_default_read_size": 16384,
+            # Larger batches leave an agent idle while the server works, and smaller ones cost flushes.
+            "network_default_read_size": 12288,
             # Collecting less often halves the CPU for each message, and shortens the tail of latency.
             "gc": {"mode": "incremental", "threshold": 400, "speed": 200},
         }

@@ -19,6 +19,14 @@ BURST_SECONDS = 10
 """A sender that was quiet may spend this many seconds of its rate at once."""
 
 
+def new_id(now: float) -> str:
+    """Never reused, whatever the seed.
+
+    The time comes first, to the microsecond, so that a commit changes one page of an index and not dozens.
+    """
+    return f"{int(now * 1e6):x}{secrets.token_hex(7)}"
+
+
 class Context:
     def __init__(self, coalition: Coalition, name: str, journal: Journal, clock: Callable[[], float]) -> None:
         self.coalition = coalition
@@ -38,8 +46,7 @@ class Context:
         return Random(f"{self.coalition.seed}/{self.name}/{purpose}")
 
     def new_id(self) -> str:
-        """Never reused, whatever the seed. The time comes first, so journals' indexes grow at one end."""
-        return f"{int(self.clock()):x}{secrets.token_hex(8)}"
+        return new_id(self.clock())
 
     def after(self, seconds: float, key: Hashable, action: Callable[[], None]) -> None:
         self.timers.set(key, self.clock() + seconds, action)

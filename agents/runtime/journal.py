@@ -31,9 +31,9 @@ Key = str | int
 _encode = msgspec.json.Encoder().encode
 _WRITING = (
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON; "
-    "PRAGMA wal_autocheckpoint = 4000"
+    "PRAGMA wal_autocheckpoint = 2000"
 )
-"""A checkpoint holds a reply up for milliseconds, so there is one in about a thousand commits."""
+"""A checkpoint holds a reply up for milliseconds, so there is one in some hundreds of commits."""
 _TROUBLE = (sqlite3.Error, msgspec.DecodeError, UnicodeError)
 
 
@@ -307,6 +307,7 @@ def _create(path: Path) -> None:
     draft.unlink(missing_ok=True)
     draft.touch(mode=0o600)
     with closing(sqlite3.connect(draft)) as connection:
+        connection.execute("PRAGMA page_size = 16384")  # each page of a commit costs two system calls
         connection.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}")
     draft.rename(path)
 

@@ -1,12 +1,12 @@
 """A light client that keeps a number of requests in flight, and times each reply."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Sequence
 
 import msgspec
 
+from sutler.agents.runtime.context import new_id
 from sutler.agents.xmpp.stanzas import stanza
 from sutler.agents.xmpp.stream import Stream
 from sutler.protocols.codec import Envelope, Message
@@ -37,11 +37,11 @@ class Load:
 
     def prepare(self, address: str, requests: Sequence[Request]) -> None:
         """Write the stanzas beforehand, so that sending costs next to nothing."""
-        ids = [f"{int(time.time()):x}{secrets.token_hex(8)}" for _ in requests]
+        ids = [new_id(time.time()) for _ in requests]
         messages = (
             Message(RESOURCING.name, id, 0, request) for id, request in zip(ids, requests, strict=True)
         )
-        self._waiting = [(message.dialogue, stanza(address, message)) for message in messages]
+        self._waiting = [(message.dialogue, stanza(address, message)) for message in messages][::-1]
 
     async def run(self, in_flight: int) -> list[float]:
         """The seconds that each prepared request took to be granted."""
