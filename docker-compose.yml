@@ -1,7 +1,7 @@
 # Written by `sutler compose`. Put changes of your own in docker-compose.override.yml.
 services:
   files:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -39,7 +39,7 @@ services:
     - files-jonah:/deliveries/jonah
     - files-ines:/deliveries/ines
   server:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -74,7 +74,7 @@ services:
     - secret-jonah:/coalition/state/secrets/jonah
     - secret-ines:/coalition/state/secrets/ines
   medical-team:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -92,7 +92,7 @@ services:
     - secret-medical-team:/coalition/state/secrets/medical-team:ro
     - journal-medical-team:/coalition/state/journals/medical-team
   shelter-team:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -110,7 +110,7 @@ services:
     - secret-shelter-team:/coalition/state/secrets/shelter-team:ro
     - journal-shelter-team:/coalition/state/journals/shelter-team
   air-wing:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -128,7 +128,7 @@ services:
     - secret-air-wing:/coalition/state/secrets/air-wing:ro
     - journal-air-wing:/coalition/state/journals/air-wing
   navy:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -146,7 +146,7 @@ services:
     - secret-navy:/coalition/state/secrets/navy:ro
     - journal-navy:/coalition/state/journals/navy
   warehouse:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -164,7 +164,7 @@ services:
     - secret-warehouse:/coalition/state/secrets/warehouse:ro
     - journal-warehouse:/coalition/state/journals/warehouse
   port-depot:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -182,7 +182,7 @@ services:
     - secret-port-depot:/coalition/state/secrets/port-depot:ro
     - journal-port-depot:/coalition/state/journals/port-depot
   sela:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -200,7 +200,7 @@ services:
     - secret-sela:/coalition/state/secrets/sela:ro
     - journal-sela:/coalition/state/journals/sela
   amara:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -218,7 +218,7 @@ services:
     - secret-amara:/coalition/state/secrets/amara:ro
     - journal-amara:/coalition/state/journals/amara
   tomas:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -236,7 +236,7 @@ services:
     - secret-tomas:/coalition/state/secrets/tomas:ro
     - journal-tomas:/coalition/state/journals/tomas
   mei:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -254,7 +254,7 @@ services:
     - secret-mei:/coalition/state/secrets/mei:ro
     - journal-mei:/coalition/state/journals/mei
   jonah:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -272,7 +272,7 @@ services:
     - secret-jonah:/coalition/state/secrets/jonah:ro
     - journal-jonah:/coalition/state/journals/jonah
   ines:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped
@@ -290,7 +290,7 @@ services:
     - secret-ines:/coalition/state/secrets/ines:ro
     - journal-ines:/coalition/state/journals/ines
   dashboard:
-    image: sutler:9b0593921003
+    image: sutler:ddd0ea20ea07
     pull_policy: never
     init: true
     restart: unless-stopped

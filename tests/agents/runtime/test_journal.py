@@ -62,7 +62,7 @@ def test_a_newer_format_is_refused_untouched(path):
         lambda _: b"",
         lambda data: b"junk" * 999,
         lambda data: data[:9000],
-        lambda data: data[:20480] + b"\xff" * 4096 + data[24576:],
+        lambda data: data[:16384] + b"\xff" * 4096 + data[20480:],
     ],
     ids=["emptied", "overwritten", "cut short", "a bad page"],
 )
