@@ -13,7 +13,7 @@ from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.recovery import read_recovery, record_doubt
 from sutler.agents.runtime.watermark import Watermark, is_behind, watermark_path
-from sutler.agents.xmpp.stream import Displaced
+from sutler.agents.xmpp.login import Displaced
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.files import explained
 

@@ -15,7 +15,7 @@ from sutler.agents.launcher.member import open_member
 from sutler.agents.launcher.memory import RestartNeeded
 from sutler.agents.processes.events import WorkerEvent
 from sutler.agents.processes.logs import log_to_terminal
-from sutler.agents.xmpp.stream import Displaced
+from sutler.agents.xmpp.login import Displaced
 from sutler.protocols.errors import BadInput, Failure
 
 

@@ -13,6 +13,10 @@ from sutler.server.ports import is_loopback
 STANDARD_PORT = 5222
 
 
+class Displaced(Failure):
+    """Another copy of the agent is logged in."""
+
+
 class NoServerYet(Failure):
     """No server has run on this state folder, and the environment names none."""
 

@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 from sutler.agents.files.text import printable
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.core import Core
-from sutler.agents.xmpp.login import NoServerYet
+from sutler.agents.xmpp.login import Displaced, NoServerYet
 from sutler.agents.xmpp.people import read_events
 from sutler.agents.xmpp.stanzas import stanza
-from sutler.agents.xmpp.stream import Displaced, Stream, Unreachable
+from sutler.agents.xmpp.stream import Stream, Unreachable
 from sutler.protocols.errors import Failure
 from sutler.server.access import Credentials
 

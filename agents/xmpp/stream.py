@@ -20,6 +20,7 @@ from slixmpp.util.sasl.mechanisms import SCRAM
 
 from sutler.agents.runtime.core import ENCRYPTED
 from sutler.agents.xmpp import people
+from sutler.agents.xmpp.login import Displaced
 from sutler.protocols.errors import Failure
 from sutler.server.access import Credentials
 
@@ -44,10 +45,6 @@ _METADATA = re.compile(
 
 class Unreachable(Failure):
     """The server is down or out of reach, and trying again may help."""
-
-
-class Displaced(Failure):
-    """Another copy of the agent is logged in."""
 
 
 class Stream(ClientXMPP):
