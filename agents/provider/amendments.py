@@ -79,7 +79,7 @@ class AmendmentResponder(NoticeResponder):
             press=None,
             claim=None,
         )
-        self._queue.join(key, QueueEntry(seeker, place.since, {}, request))
+        self._queue.join(key, QueueEntry(seeker, place.since, {}, request, self.context.clock()))
         if key not in self._queue.asking and self._room.asked_for(key) > place.quantity:
             self._room.withdraw(key)  # an owner should be asked for no more than is still needed
             return True

@@ -164,6 +164,8 @@ class QueueEntry(Struct, omit_defaults=True):
     """By resource, what its set has given back that it could have had. It is invited only for more."""
     request: RequestRecord
     """The latest request about the task, with the quantity and priority that it has now."""
+    stated: float = 0
+    """When the seeker said so, unless a request has changed it since."""
     invited: float = 0
     """When it was told that it may ask again."""
     offered: int = 0

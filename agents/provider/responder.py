@@ -124,8 +124,11 @@ class RequestResponder(Responder[RequestRecord]):
         kept = self._give_back(dialogue)
         if dialogue.due is not None:
             # The seeker has gone quiet or given up, so it is for the seeker to join the queue again.
-            self._queue.leave(self._task(dialogue))
+            task, entry = self._task(dialogue), self._queue.entries.get(self._task(dialogue))
+            self._queue.leave(task)
             self._end(dialogue)
+            if entry and entry.stated > dialogue.opened:  # as it has done already
+                self._queue.join(task, replace(entry, invited=0, claim=None))
         return Ack(kept=kept)
 
     def _room_answered(self, task: str) -> None:

@@ -293,6 +293,8 @@ class Scheduler:
 
     def returned(self, task: str, dialogue: str, kept: Holding | None) -> None:
         record = self.tasks.find(task)
+        if kept and not record.standing:  # a forgotten task's units left before they could go back
+            record.rehearsal = None
         if self.holdings.released(record, dialogue, kept):
             if not record.released:
                 self.holdings.give_back_surplus(record)

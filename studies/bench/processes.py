@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -45,7 +46,15 @@ def ours(*arguments: object) -> Iterator[psutil.Process]:
     """`sutler run` or `sutler up`, once it is ready."""
     with _started([*SUTLER, *map(str, arguments)]) as process:
         _await_ready(process)
-        yield psutil.Process(process.pid)
+        assert process.stdout
+        # Once the pipe is full, an agent that logs would stop until someone reads it.
+        reader = threading.Thread(target=process.stdout.read, daemon=True)
+        reader.start()
+        try:
+            yield psutil.Process(process.pid)
+        finally:
+            process.terminate()
+            reader.join()
 
 
 @contextmanager

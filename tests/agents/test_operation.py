@@ -66,6 +66,8 @@ FILES = {
         ]
     """,
 }
+RARE_SEEDS = (1083, 1119)
+"""An old dialogue lapses after a newer place; and a hand-over overtakes a forgotten booking's release."""
 FIRST_DAY = date(2027, 3, 1)
 
 
@@ -266,7 +268,7 @@ class Operation(Stage):
         return list(self.cores[name].context.journal.records(schema))
 
 
-@pytest.fixture(params=range(*map(int, os.environ.get("SUTLER_SEEDS", "0-16").split("-"))))
+@pytest.fixture(params=[*range(*map(int, os.environ.get("SUTLER_SEEDS", "0-16").split("-"))), *RARE_SEEDS])
 def played(request, tmp_path):
     operation = Operation(tmp_path, request.param)
     operation.play(70, faults=request.param % 2 == 1, losses=request.param % 4 // 2)
