@@ -4,9 +4,10 @@ import atexit
 import multiprocessing
 import os
 import signal
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -36,7 +37,8 @@ class ForkServer:
         self._servers = _started_by(forkserver.ensure_running) or self._servers  # it may have died
         pipe, far_end = _CONTEXT.Pipe(duplex=False)
         process = _CONTEXT.Process(target=_work, args=(folder, state, names, log_level, far_end))
-        process.start()
+        with _signals_deferred():
+            process.start()
         far_end.close()
         return process, pipe
 
@@ -52,6 +54,21 @@ def _work(folder: Path, state: Path, names: Sequence[str], log_level: int, event
     from sutler.agents.processes.worker import host  # which a supervisor must not import: it loads SPADE
 
     host(folder, state, names, log_level, events)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """A worker that is forked, and then never told what to run, would die with a traceback."""
+    caught: list[int] = []
+    stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {stop: signal.signal(stop, lambda number, _: caught.append(number)) for stop in stops}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+        for number in caught[:1]:
+            signal.raise_signal(number)
 
 
 def _started_by(start: Callable[[], None]) -> set[psutil.Process]:
