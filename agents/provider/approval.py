@@ -25,6 +25,7 @@ from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.consulting import IN_TIME, ConsultOpener
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
+from sutler.agents.runtime.delivery.responder import Responder
 from sutler.agents.runtime.journal import Schema
 from sutler.protocols.consult import MAX_DEADLINE, Consult, Declined, Reply
 from sutler.protocols.resourcing import Cause
@@ -103,7 +104,7 @@ class Approvals:
         """Write into a request what the owner has said of its task."""
         if not self._in_use or not (approval := self._table.get(task := task_of(dialogue))):
             return
-        record, key, entry = dialogue.note, _key(dialogue), self._queue.entries.get(task)
+        record, key, entry = dialogue.note, Responder.key(dialogue), self._queue.entries.get(task)
         solicited = approval.request == key or record.press or (entry and entry.invited)
         holds = approval.covers(record) and bool(solicited or approval.left)
         _apply(approval if holds else None, record)
@@ -155,7 +156,7 @@ class Approvals:
             quantity=record.quantity,
             late=MAX_DEADLINE if record.ticket else 0,
         )
-        record.consult = self.consulter.ask(coordinator, consult, about=_key(dialogue))
+        record.consult = self.consulter.ask(coordinator, consult, about=Responder.key(dialogue))
 
     def time_out(self, dialogue: RequestDialogue) -> None:
         """The request can wait no longer, and not even the coordinator has replied."""
@@ -215,7 +216,7 @@ class Approvals:
         self._resume(dialogue)
 
     def _begin(self, dialogue: RequestDialogue, approval: Approval) -> None:
-        self._in_use, approval.request = True, _key(dialogue)
+        self._in_use, approval.request = True, Responder.key(dialogue)
         self._save(task_of(dialogue), approval)
         _apply(approval, dialogue.note)
         if not approval.left:
@@ -276,7 +277,7 @@ class Approvals:
 
     def _deciding(self, dialogue: RequestDialogue) -> Approval | None:
         approval = self._table.get(task_of(dialogue))
-        return approval if approval and approval.request == _key(dialogue) else None
+        return approval if approval and approval.request == Responder.key(dialogue) else None
 
     def _rivals(self, task: str, request: RequestRecord) -> list[tuple[str, RequestRecord]]:
         """The other tasks that want the same units, whether they queue or wait for an approval."""
@@ -294,10 +295,6 @@ class Approvals:
 
     def _name(self, seeker: str) -> str:
         return self._context.coalition.by_address.get(seeker, seeker)
-
-
-def _key(dialogue: RequestDialogue) -> str:
-    return f"{dialogue.peer} {dialogue.id}"
 
 
 def _terms(record: RequestRecord) -> RequestRecord:

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from sutler.agents.files.text import quoted
 from sutler.agents.provider.allocation import Allocator, Assessment
-from sutler.agents.provider.approval import Approvals
+from sutler.agents.provider.approval import Approvals, task_of
 from sutler.agents.provider.claims import tier
 from sutler.agents.provider.notifier import SeekerNotifier
-from sutler.agents.provider.queue import WaitingQueue, task_key
+from sutler.agents.provider.queue import WaitingQueue
 from sutler.agents.provider.records import REQUESTS, Booking, Claim, RequestRecord
 from sutler.agents.provider.room import ROOM_SECONDS, RoomMaker
 from sutler.agents.provider.stock import folded
@@ -59,8 +59,8 @@ class RequestResponder(Responder[RequestRecord]):
         """By task."""
         for dialogue in self.open.values():
             if dialogue.state != ResourcingState.OFFERED:
-                self._queue.asking.add(self._task(dialogue))
-                self._claims.put(self._task(dialogue), dialogue.note.claim)
+                self._queue.asking.add(task_of(dialogue))
+                self._claims.put(task_of(dialogue), dialogue.note.claim)
             if dialogue.waiting and not dialogue.note.consult:
                 self._wait_for_room(dialogue)
 
@@ -124,7 +124,7 @@ class RequestResponder(Responder[RequestRecord]):
         kept = self._give_back(dialogue)
         if dialogue.due is not None:
             # The seeker has gone quiet or given up, so it is for the seeker to join the queue again.
-            task, entry = self._task(dialogue), self._queue.entries.get(self._task(dialogue))
+            task, entry = task_of(dialogue), self._queue.entries.get(task_of(dialogue))
             self._queue.leave(task)
             self._end(dialogue)
             if entry and entry.stated > dialogue.opened:  # as it has done already
@@ -157,7 +157,7 @@ class RequestResponder(Responder[RequestRecord]):
         self._notifier.learn_level(dialogue.peer, request.ticket is not None)
         if request.ticket:
             record.ticket, record.press, record.moving = request.ticket, request.press, request.moving
-            if request.press and (entry := self._queue.entries.get(self._task(dialogue))):
+            if request.press and (entry := self._queue.entries.get(task_of(dialogue))):
                 record.rejected = entry.request.rejected  # a press brings no new offer to turn down
             if request.replaces and (earlier := self.find(f"{dialogue.peer} {request.replaces}")):
                 record.replaces = earlier.note.booking
@@ -186,7 +186,7 @@ class RequestResponder(Responder[RequestRecord]):
         self._queue.serve()
         self._approvals.recall(dialogue)
         if self._claims.by_task:
-            self._queue.drop_claim(self._task(dialogue))
+            self._queue.drop_claim(task_of(dialogue))
         if not record.usable:
             level = self.stock.level(record.resource)
             record.paused = level.arrivals if level else 0
@@ -226,7 +226,7 @@ class RequestResponder(Responder[RequestRecord]):
         """Ask holders to make room, if the request would be permitted more than is free."""
         record = dialogue.note
         assert record.press
-        task = self._task(dialogue)
+        task = task_of(dialogue)
         prospect = self._room.prospect(task, record, record.press)
         if prospect.units <= 0:
             if record.press == "give-way":
@@ -243,7 +243,7 @@ class RequestResponder(Responder[RequestRecord]):
         return WAIT
 
     def _hold_place(self, dialogue: RequestDialogue, found: Assessment) -> None:
-        record, task = dialogue.note, self._task(dialogue)
+        record, task = dialogue.note, task_of(dialogue)
         queued = task in self._queue.entries
         self._queue.asking.add(task)
         record.claim = None
@@ -339,7 +339,7 @@ class RequestResponder(Responder[RequestRecord]):
         """The request is decided, so it holds no place any more."""
         self._approvals.spend(dialogue, booked)
         if self._queue.asking or self._queue.entries:
-            task, dialogue.note.claim = self._task(dialogue), None
+            task, dialogue.note.claim = task_of(dialogue), None
             self._queue.asking.discard(task)
             self._queue.drop_claim(task)
             self._queue.asked(task, dialogue.note, booked)
@@ -357,11 +357,8 @@ class RequestResponder(Responder[RequestRecord]):
         supply = self._allocator.config.stock.get(resource)
         return not supply or supply.availability == 1 or self._random.random() < supply.availability
 
-    def _task(self, dialogue: RequestDialogue) -> str:
-        return task_key(dialogue.peer, dialogue.note.ticket or dialogue.id)
-
     def _wait_for_room(self, dialogue: RequestDialogue) -> None:
-        self._making_room[self._task(dialogue)] = dialogue
+        self._making_room[task_of(dialogue)] = dialogue
         self.context.after(
             ROOM_SECONDS, (self, "room", self.key(dialogue)), partial(self._give_up_room, dialogue)
         )
@@ -376,8 +373,8 @@ class RequestResponder(Responder[RequestRecord]):
         if record.consult:
             self.consulter.release(record.consult)
             record.consult = ""
-        if self._making_room.get(self._task(dialogue)) is dialogue:
-            del self._making_room[self._task(dialogue)]
+        if self._making_room.get(task_of(dialogue)) is dialogue:
+            del self._making_room[task_of(dialogue)]
         self.context.timers.cancel((self, "room", self.key(dialogue)))
 
     def _owner_answered(self, dialogue: RequestDialogue) -> None:
