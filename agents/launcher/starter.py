@@ -15,8 +15,9 @@ from zoneinfo import available_timezones
 from sutler.agents.files.depots import Depots
 from sutler.agents.files.spelling import unaccented
 from sutler.agents.files.stock import Count
-from sutler.agents.files.text import spreadsheet_cell
+from sutler.agents.files.text import printable, spreadsheet_cell
 from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import MAX_NAME
 
 PUBLIC = "coalition.toml"
 SEEKER = "field-team"
@@ -24,7 +25,7 @@ MAX_DEPOTS = 200
 
 _COALITION = """\
 # Public: every member holds a copy.
-name = "relief"
+name = {name}
 domain = "localhost"
 resources = {resources}
 
@@ -71,7 +72,7 @@ def write_starter(folder: Path, example: str = "starter") -> None:
 
 
 def write_from_stock(folder: Path, depots: Depots) -> None:
-    """A provider for each depot, and a seeker with a small plan that they can fill."""
+    """A provider for each depot, and a seeker with a small plan that they can fill. The folder names it."""
     if len(depots.stock) > MAX_DEPOTS:
         raise BadInput(f"the table has over {MAX_DEPOTS} depots, and each is a process. {depots.reading[0]}")
     files: dict[str, str] = {}
@@ -82,12 +83,14 @@ def write_from_stock(folder: Path, depots: Depots) -> None:
         for item, units in stock.items():
             totals[item] = totals.get(item, 0) + (100 if units == "unlimited" else units)
         members.append(
-            f'{name} = {{ role = "provider", organisation = "{name}", offers = {_toml(stock)} }}\n'
+            f'{name} = {{ role = "provider", organisation = "{name}", offers = {_toml(list(stock))} }}\n'
         )
-        sample = json.dumps(next(iter(stock)), ensure_ascii=False)
+        sample = _toml(next(iter(stock)))
         files[f"members/{name}.toml"] = _PROVIDER.format(title=title, name=name, resource=sample)
         files[f"stock/{name}.csv"] = _csv([("resource", "quantity"), *stock.items()])
-    files[PUBLIC] = _COALITION.format(resources=_toml(totals), seeker=SEEKER) + "".join(members)
+    title = printable(folder.resolve().name)[:MAX_NAME].strip() or "relief"
+    public = _COALITION.format(name=_toml(title), resources=_toml(list(totals)), seeker=SEEKER)
+    files[PUBLIC] = public + "".join(members)
     files[f"members/{SEEKER}.toml"] = _SEEKER
     files[f"plans/{SEEKER}.csv"] = _plan(totals)
     _write(folder, files)
@@ -116,8 +119,8 @@ def _plan(totals: Mapping[str, int]) -> str:
     return _csv([("id", "resource", "quantity", "priority", "purpose"), *rows])
 
 
-def _toml(names: Iterable[str]) -> str:
-    return json.dumps(list(names), ensure_ascii=False)
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:

@@ -15,7 +15,7 @@ TABLE = """Depot,Item,Count
 
 def test_a_table_of_stock_becomes_a_coalition_that_fills_its_plan(tmp_path):
     (tmp_path / "stock.csv").write_text(TABLE)
-    folder = tmp_path / "new"
+    folder = tmp_path / 'Vík "2"'
     assert "Took depots from 'Depot'" in sutler("init", folder, "--stock", tmp_path / "stock.csv").stdout
     assert {name: member.offers for name, member in load_coalition(folder).members.items()} == {
         "field-team": None,
@@ -24,7 +24,7 @@ def test_a_table_of_stock_becomes_a_coalition_that_fills_its_plan(tmp_path):
         "depot": ('\'=Rope "12" \\',),
         "field-team-2": ("Tents",),
     }
-    assert "Policy tests passed: 4" in sutler("check", folder).stdout
+    assert 'Vík "2" is valid. Members: 5. Tasks: 3. Policy tests passed: 4' in sutler("check", folder).stdout
     tasks = json.loads(sutler("simulate", folder, "--json").stdout)["tasks"]
     assert sorted((task["quantity"], task["outcome"]) for task in tasks) == [
         (quantity, "granted") for quantity in (1, 10, 50)
