@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sutler.agents.files.text import printable, quoted
 from sutler.protocols.tasks import MAX_NAME
@@ -62,7 +62,7 @@ class Names:
 
 def match(text: str, names: Iterable[str]) -> str:
     """The name that the text means, in its own spelling, or a ValueError that suggests one."""
-    return Names(names).match(text)
+    return text if isinstance(names, Collection) and text in names else Names(names).match(text)
 
 
 def nearest(text: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:

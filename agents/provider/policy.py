@@ -6,6 +6,7 @@ skip a forbid. Otherwise it names the first attribute that can still change the 
 Whether an attribute can change it is as hard as satisfiability, so the search has a budget. Once that is
 spent, any attribute that a living rule mentions is taken to matter. This may ask a question too many, but
 never decides on less. The budget counts steps and not seconds, so that every run gives the same verdict.
+One request may need a verdict for each day of a loan and each smaller share: a `Decision` bounds their sum.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +25,8 @@ Axes = tuple[Axis, ...]
 MAX_STEPS = 100_000
 """For one decision. A step is an operation on a set of up to RULES_PER_STEP rules."""
 RULES_PER_STEP = 1000
+MAX_VERDICTS = 20_000
+"""For one decision on up to RULES_PER_STEP rules, and fewer in proportion on more."""
 MAX_CHECK_STEPS = 50 * MAX_STEPS
 """For finding all the dead rules of a policy."""
 
@@ -35,6 +38,8 @@ class Verdict(Struct, frozen=True):
     question: str | None = None
     rules: tuple[Rule, ...] = ()
     """The rules with that effect that apply whatever the unknown facts are."""
+    steps: int = 0
+    """What its search took."""
 
     @property
     def reason(self) -> str | None:
@@ -44,18 +49,18 @@ class Verdict(Struct, frozen=True):
 class _Search:
     """What one search may still spend, and the pairs of rule sets that it has found to decide alike."""
 
-    def __init__(self, rules: int) -> None:
+    def __init__(self, weight: int, budget: int) -> None:
         self.spent = 0
         self.alike: set[tuple[int, int, Axes]] = set()
-        self._weight = 1 + rules // RULES_PER_STEP
+        self._weight, self._budget = weight, budget
 
     def affords(self, operations: int) -> bool:
         self.spent += operations * self._weight
-        return self.spent <= MAX_STEPS
+        return self.spent <= self._budget
 
 
 class Policy:
-    """A provider's core calls only `judge` and `alternatives`, so a study may override those."""
+    """A study may override `judge` and `alternatives`."""
 
     def __init__(
         self, coalition: Coalition, rules: Sequence[Rule], alternatives: Mapping[str, Sequence[str]]
@@ -70,11 +75,17 @@ class Policy:
             effect: sum(1 << index for index, rule in enumerate(rules) if rule.effect == effect)
             for effect in ("forbid", "ask", "permit")
         }
-        self._cached_verdict = lru_cache(maxsize=10_000)(self._verdict)
+        self.weight = 1 + len(rules) // RULES_PER_STEP
+        """The steps that one operation on a set of its rules counts as."""
+        self._cached_verdict = lru_cache(maxsize=10_000 // self.weight)(self._verdict)
 
     def judge(self, organisation: str, resource: str, quantity: int, facts: Facts) -> Verdict:
         """`quantity` is what the organisation would then have in all. The facts must be admissible."""
-        return self._cached_verdict(*self._narrow(organisation, resource, quantity, facts))
+        return self._cached_verdict(*self._narrow(organisation, resource, quantity, facts), MAX_STEPS)
+
+    def judge_without_search(self, organisation: str, resource: str, quantity: int, facts: Facts) -> Verdict:
+        """Asks about any attribute that a living rule mentions."""
+        return self._cached_verdict(*self._narrow(organisation, resource, quantity, facts), 0)
 
     def alternatives(self, resource: str) -> Sequence[str]:
         """What to try offering instead, first fit first."""
@@ -82,7 +93,8 @@ class Policy:
 
     def open_questions(self, organisation: str, resource: str, quantity: int, facts: Facts) -> list[str]:
         """Every attribute that can still change the decision."""
-        return list(self._relevant(*self._narrow(organisation, resource, quantity, facts)))
+        alive, unknown = self._narrow(organisation, resource, quantity, facts)
+        return list(self._relevant(alive, unknown, _Search(self.weight, MAX_STEPS)))
 
     def candidates(self, organisation: str, resource: str, quantity: int, facts: Facts) -> tuple[Rule, ...]:
         """The rules that the known facts don't exclude."""
@@ -99,7 +111,7 @@ class Policy:
             if not possible & bit:
                 yield index, "no request meets its conditions"
             elif rivals and spent < MAX_CHECK_STEPS:
-                search = _Search(len(self.rules))
+                search = _Search(self.weight, MAX_STEPS)
                 if not self._differ(rivals | bit, rivals, self._axes, search):
                     yield index, "stronger rules overrule it wherever it matches"
                 spent += min(search.spent, MAX_STEPS)
@@ -116,20 +128,21 @@ class Policy:
                 unknown.append(axis)
         return alive, tuple(unknown)
 
-    def _verdict(self, alive: int, unknown: Axes) -> Verdict:
-        if question := next(self._relevant(alive, unknown), None):
-            return Verdict(None, question)
+    def _verdict(self, alive: int, unknown: Axes, budget: int) -> Verdict:
+        search = _Search(self.weight, budget)
+        if question := next(self._relevant(alive, unknown, search), None):
+            return Verdict(None, question, steps=search.spent)
         completion = alive  # every completion agrees, so any one of them tells the effect
         for axis in unknown:
             completion &= axis.cases[0]
         _, effect = self._reduce(completion, ())
         assert effect is not None
-        return Verdict(effect, rules=self._members(_certain(alive, unknown) & self._having[effect]))
+        rules = self._members(_certain(alive, unknown) & self._having[effect])
+        return Verdict(effect, rules=rules, steps=search.spent)
 
-    def _relevant(self, alive: int, unknown: Axes) -> Iterator[str]:
+    def _relevant(self, alive: int, unknown: Axes, search: _Search) -> Iterator[str]:
         alive, effect = self._reduce(alive, unknown)
         unknown = () if effect else tuple(axis for axis in unknown if axis.mentioned & alive)
-        search = _Search(len(self.rules))
         return (axis.name for axis in unknown if self._matters(axis, alive, unknown, search))
 
     def _matters(self, axis: Axis, alive: int, unknown: Axes, search: _Search) -> bool:
@@ -177,6 +190,26 @@ class Policy:
 
     def _members(self, rules: int) -> tuple[Rule, ...]:
         return tuple(compress(self.rules, map("1".__eq__, reversed(f"{rules:b}"))))
+
+
+class Decision:
+    """Gives all the verdicts that one request needs, on one budget."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._steps = self._verdicts = 0
+
+    def judge(self, organisation: str, resource: str, quantity: int, facts: Facts) -> Verdict:
+        judge = self._policy.judge if self._steps <= MAX_STEPS else self._policy.judge_without_search
+        verdict = judge(organisation, resource, quantity, facts)
+        self._steps += verdict.steps
+        self._verdicts += 1
+        return verdict
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether to try no further quantity."""
+        return self._verdicts * self._policy.weight > MAX_VERDICTS
 
 
 def _certain(alive: int, unknown: Axes) -> int:

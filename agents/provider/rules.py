@@ -83,15 +83,18 @@ class Axis:
         self.mentioned = 0
         toggles: defaultdict[float, int] = defaultdict(int)
         for index, rule in enumerate(rules):
-            self.mentioned |= (name in rule.conditions) << index
+            if name not in rule.conditions:
+                continue
+            self.mentioned |= 1 << index
             reached = scale.low
-            for start, end in sorted(rule.conditions.get(name, [(scale.low, scale.high)])):
+            for start, end in sorted(rule.conditions[name]):
                 start = max(start, reached)
                 if start < end:
                     toggles[start] ^= 1 << index
                     toggles[end] ^= 1 << index
                     reached = end
-        self._cuts = sorted({scale.low, *(cut for cut in toggles if cut < scale.high)})
+        toggles[scale.low] ^= (1 << len(rules)) - 1 - self.mentioned  # every value meets the other rules
+        self._cuts = sorted(cut for cut in toggles if cut < scale.high)
         self._cells: list[int] = list(accumulate((toggles[cut] for cut in self._cuts), xor))
         self.steps = self._cuts[1:]
         """The positions at which some rule's condition begins or ends."""

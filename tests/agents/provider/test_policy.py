@@ -7,7 +7,7 @@ from sutler.agents.coalition.public import Coalition, MemberEntry
 from sutler.agents.files.attributes import Attribute
 from sutler.agents.provider import policy as policy_module
 from sutler.agents.provider.conditions import read_condition
-from sutler.agents.provider.policy import Policy
+from sutler.agents.provider.policy import Decision, Policy
 from sutler.agents.provider.rules import Rule, scales
 
 # A number's and a date's samples fall on, between and beyond every bound that the rules below can name.
@@ -150,10 +150,10 @@ def test_a_search_that_is_cut_short_asks_more_but_never_decides_wrongly(monkeypa
     assert needless
 
 
-def test_a_policy_that_defeats_the_exact_search_is_still_decided():
+def hard_policy(days=0):
+    """Forbids everything, which only a search of many overlapping ranges could prove."""
     attributes = {f"n{index}": Attribute(f"n{index}", "number") for index in range(10)}
-    attributes["last"] = Attribute("last", "choice", ("a", "b"))
-    coalition = Coalition("test", ("pump",), COALITION.members, attributes)
+    attributes |= {"last": Attribute("last", "choice", ("a", "b")), "day": Attribute("day", "number")}
     rng = Random(0)
 
     def ranges():
@@ -161,8 +161,24 @@ def test_a_policy_that_defeats_the_exact_search_is_still_decided():
 
     rules = [Rule(f"r{index}", rng.choice(["permit", "ask"]), ranges()) for index in range(50)]
     rules += [Rule(f"no{index}", "forbid", {"last": ((index, index + 1),)}) for index in range(2)]
-    policy, facts = Policy(coalition, rules, {}), {}
+    rules += [Rule(f"d{day}", "permit", {**ranges(), "day": ((day, day + 1),)}) for day in range(days)]
+    return Policy(Coalition("test", ("pump",), COALITION.members, attributes), rules, {})
+
+
+def test_a_policy_that_defeats_the_exact_search_is_still_decided():
+    policy, facts = hard_policy(), {}
     while question := (verdict := policy.judge("red", "pump", 1, facts)).question:
         facts[question] = "a" if question == "last" else 50.0
     assert verdict.effect == "forbid"
     assert {index for index, _ in policy.dead_rules()} <= set(range(50))
+
+
+def test_the_days_and_shares_of_one_request_have_one_budget(monkeypatch):
+    monkeypatch.setattr(policy_module, "MAX_VERDICTS", 367)
+    decision = Decision(hard_policy(days=366))
+    verdicts = [decision.judge("red", "pump", 1, {"day": day}) for day in range(366)]
+    assert all(verdict.question for verdict in verdicts)
+    assert policy_module.MAX_STEPS < sum(verdict.steps for verdict in verdicts) < 3 * policy_module.MAX_STEPS
+    for exhausted in (False, True):
+        assert decision.judge("red", "pump", 1, {"last": "a"}).effect == "forbid"
+        assert decision.exhausted == exhausted
