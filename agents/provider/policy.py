@@ -55,8 +55,8 @@ class _Search:
         self._weight, self._budget = weight, budget
 
     def affords(self, operations: int) -> bool:
-        self.spent += operations * self._weight
-        return self.spent <= self._budget
+        self.spent = min(self.spent + operations * self._weight, self._budget)
+        return self.spent < self._budget
 
 
 class Policy:
@@ -114,7 +114,7 @@ class Policy:
                 search = _Search(self.weight, MAX_STEPS)
                 if not self._differ(rivals | bit, rivals, self._axes, search):
                     yield index, "stronger rules overrule it wherever it matches"
-                spent += min(search.spent, MAX_STEPS)
+                spent += search.spent
 
     def _narrow(self, organisation: str, resource: str, quantity: int, facts: Facts) -> tuple[int, Axes]:
         """The rules that the known facts leave alive, and the axes that are still unknown."""
@@ -200,7 +200,7 @@ class Decision:
         self._steps = self._verdicts = 0
 
     def judge(self, organisation: str, resource: str, quantity: int, facts: Facts) -> Verdict:
-        judge = self._policy.judge if self._steps <= MAX_STEPS else self._policy.judge_without_search
+        judge = self._policy.judge if self._steps < MAX_STEPS else self._policy.judge_without_search
         verdict = judge(organisation, resource, quantity, facts)
         self._steps += verdict.steps
         self._verdicts += 1

@@ -178,7 +178,7 @@ def test_the_days_and_shares_of_one_request_have_one_budget(monkeypatch):
     decision = Decision(hard_policy(days=366))
     verdicts = [decision.judge("red", "pump", 1, {"day": day}) for day in range(366)]
     assert all(verdict.question for verdict in verdicts)
-    assert policy_module.MAX_STEPS < sum(verdict.steps for verdict in verdicts) < 3 * policy_module.MAX_STEPS
+    assert 1 <= sum(verdict.steps for verdict in verdicts) / policy_module.MAX_STEPS < 2
     for exhausted in (False, True):
         assert decision.judge("red", "pump", 1, {"last": "a"}).effect == "forbid"
         assert decision.exhausted == exhausted
