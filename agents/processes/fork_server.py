@@ -25,16 +25,30 @@ class ForkServer:
     """
 
     def __init__(self) -> None:
-        for tracker in _started_by(resource_tracker.ensure_running):
-            atexit.register(_kill, tracker)  # it would outlive us by a moment
+        self._servers: set[psutil.Process] = set()
         _CONTEXT.set_forkserver_preload(["sutler.agents.processes.preload"])
-        self._servers = _started_by(forkserver.ensure_running)
+        try:
+            self._ensure_running()
+        except BaseException:
+            self.stop()
+            raise
+
+    def _ensure_running(self) -> None:
+        """The server starts in our process group, so Ctrl-C is blocked for it until `preload` has left."""
+        with _signals_deferred():
+            for tracker in _started_by(resource_tracker.ensure_running):
+                atexit.register(_kill, tracker)  # it would outlive us by a moment
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                self._servers = _started_by(forkserver.ensure_running) or self._servers
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def fork(
         self, folder: Path, state: Path, names: Sequence[str], log_level: int
     ) -> tuple[BaseProcess, Connection]:
         """A worker that runs these members, and the pipe on which it sends events."""
-        self._servers = _started_by(forkserver.ensure_running) or self._servers  # it may have died
+        self._ensure_running()  # it may have died
         pipe, far_end = _CONTEXT.Pipe(duplex=False)
         process = _CONTEXT.Process(target=_work, args=(folder, state, names, log_level, far_end))
         with _signals_deferred():
@@ -58,17 +72,23 @@ def _work(folder: Path, state: Path, names: Sequence[str], log_level: int, event
 
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
-    """A worker that is forked, and then never told what to run, would die with a traceback."""
+    """Holds back the handlers that would unwind a start halfway.
+
+    That would lose track of a helper, or leave a worker that is never told what to run.
+    """
     caught: list[int] = []
-    stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {stop: signal.signal(stop, lambda number, _: caught.append(number)) for stop in stops}
+    handlers = {
+        stop: signal.signal(stop, lambda number, _: caught.append(number))
+        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if threading.current_thread() is threading.main_thread() and callable(signal.getsignal(stop))
+    }
     try:
         yield
     finally:
         for stop, handler in handlers.items():
             signal.signal(stop, handler)
-        for number in caught[:1]:
-            signal.raise_signal(number)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def _started_by(start: Callable[[], None]) -> set[psutil.Process]:

@@ -2,11 +2,14 @@
 
 import gc
 import os
+import signal
 from importlib import import_module
 
 from sutler.agents.processes.threads import use_one_thread
 
 os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops its workers in good order
+signal.signal(signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))  # discards one that came earlier
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 use_one_thread()
 for module in ("coordinator.core", "processes.fork_server", "processes.worker", "provider.core"):
     import_module(f"sutler.agents.{module}")
