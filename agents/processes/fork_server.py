@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 _CONTEXT = multiprocessing.get_context("forkserver")
+_OURS = "set by sutler"
 
 
 class ForkServer:
@@ -67,6 +68,7 @@ class ForkServer:
 def _work(folder: Path, state: Path, names: Sequence[str], log_level: int, events: Connection) -> None:
     from sutler.agents.processes.worker import host  # which a supervisor must not import: it loads SPADE
 
+    _unset_safe_path()
     host(folder, state, names, log_level, events)
 
 
@@ -92,9 +94,20 @@ def _signals_deferred() -> Iterator[None]:
 
 
 def _started_by(start: Callable[[], None]) -> set[psutil.Process]:
+    """A helper runs as `python -c`, which unless told would import from the current folder first."""
     before = set(psutil.Process().children())
-    start()
+    os.environ.setdefault("PYTHONSAFEPATH", _OURS)
+    try:
+        start()
+    finally:
+        _unset_safe_path()
     return set(psutil.Process().children()) - before
+
+
+def _unset_safe_path() -> None:
+    """A user's own setting stands. Ours would keep a sensor's script from importing its neighbours."""
+    if os.environ.get("PYTHONSAFEPATH") == _OURS:
+        del os.environ["PYTHONSAFEPATH"]
 
 
 def _kill(helper: psutil.Process) -> None:
