@@ -118,7 +118,7 @@ class WaitingQueue:
         if claim := self._claims.put(key, None):
             self.serve_soon(claim.resource)
 
-    def freed(self, resource: str) -> None:
+    def freed(self, resource: str, organisation: str = "") -> None:
         """Stock that arrives may end a pause, and any that comes back may make room under a cap."""
         arrivals = self._allocator.stock.levels[folded(resource)].arrivals
         arrived, self._arrivals[resource] = arrivals != self._arrivals.get(resource), arrivals
