@@ -46,6 +46,14 @@ def need(condition: object, reason: str) -> None:
         raise ValueError(reason)
 
 
+def is_id(value: Any) -> bool:
+    return type(value) is str and 0 < len(value) <= 128 and value.isprintable()
+
+
+def is_n(value: Any) -> bool:
+    return type(value) is int and 0 <= value < 2**53
+
+
 def depth(value: Any) -> int:
     if not isinstance(value, dict | list):
         return 0
@@ -87,18 +95,14 @@ class Desk:
         known = message.get("protocol") in ("sutler.sharing/1", "sutler.consult/1", "sutler.control/1")
         if peer not in self.seekers or known:  # W5, W6
             return None
-        return {
-            "protocol": PROTOCOL,
-            "dialogue": message.get("dialogue", ""),
-            "n": message.get("n", 0),
-            **reply,
-        }
+        id, n = message.get("dialogue"), message.get("n")  # W10
+        return {"protocol": PROTOCOL, "dialogue": id if is_id(id) else "", "n": n if is_n(n) else 0, **reply}
 
     def reply(self, peer: str, message: Json, body: str, now: float) -> Json:
         need(peer in self.seekers and message["protocol"] == PROTOCOL, "unknown protocol")  # W8
         id, n, move = message["dialogue"], message["n"], message["move"]
-        need(type(id) is str and id.isprintable() and type(n) is int and n >= 0, "needs a dialogue and an n")
-        need(0 < len(id) <= 128 and len(body.encode()) <= 65536 and depth(message) <= 16, "too big")  # L1
+        need(is_id(id) and is_n(n), "needs a dialogue and an n")
+        need(len(body.encode()) <= 65536 and depth(message) <= 16, "too big")  # L1
         row = self.journal.execute("SELECT talk FROM talks WHERE peer = ? AND id = ?", (peer, id)).fetchone()
         talk = json.loads(row[0]) if row else {"state": "new", "replies": [], "held": None, "units": 0}
         if move == "release":  # D7, D8, R9
@@ -131,7 +135,8 @@ class Desk:
             opened = self.journal.execute(count, (peer, now)).fetchone()[0]
             need(opened < self.limits["open_dialogues"], "too many open dialogues")  # L2
             resource, quantity = message["resource"], message["quantity"]
-            need(resource in self.resources and type(quantity) is int and quantity > 0, "no such request")
+            need(resource in self.resources, "no such resource")  # R12
+            need(type(quantity) is int and 0 < quantity <= 10**12, "no such quantity")
             talk |= {
                 "resource": resource,
                 "quantity": quantity,
@@ -219,10 +224,10 @@ class Serve(CyclicBehaviour):
         reply = asked and self.desk.receive(asked.sender.bare, asked.body or "", time.time())
         if asked and reply:
             metadata = {"performative": PERFORMATIVES[reply["move"]], "protocol": PROTOCOL}
-            thread = "".join(filter(str.isprintable, str(reply["dialogue"])))
-            await self.send(
-                Message(asked.sender, body=json.dumps(reply), thread=thread, metadata=metadata)
-            )  # W7
+            message = Message(
+                asked.sender, body=json.dumps(reply), thread=reply["dialogue"], metadata=metadata
+            )
+            await self.send(message)  # W7
 
 
 class Provider(Agent):

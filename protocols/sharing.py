@@ -24,7 +24,10 @@ class CatchUp(Move, frozen=True):
 
 
 class Observations(Move, frozen=True):
-    """Values from index `start`. `first` is the oldest index kept; `epoch` is when the journal was made."""
+    """Values from index `start`. `first` is the oldest index kept.
+
+    `epoch` is when the journal was made, in Unix time.
+    """
 
     performative = "inform"
     series: Series

@@ -10,6 +10,7 @@ import msgspec
 from sutler.agents.conformance.session import Letter
 from sutler.agents.conformance.verdicts import Breach
 from sutler.protocols.cases.lessons import LESSON
+from sutler.protocols.cases.samples import DECISIONS
 from sutler.protocols.cases.script import Part, Talk
 from sutler.protocols.codec import MAX_DIALOGUE_ID, PROTOCOLS, Malformed, decode, move_decoder
 from sutler.protocols.moves import name_of
@@ -35,7 +36,9 @@ class Said:
         except (ValueError, RecursionError):
             parsed = None
         self.fields: Body = parsed if isinstance(parsed, dict) else {}
-        self.move, self.dialogue = str(self.fields.get("move")), str(self.fields.get("dialogue"))
+        # A report quotes the move, and JSON can escape a lone surrogate, which can't be printed.
+        self.move = str(self.fields.get("move")).encode(errors="replace").decode()
+        self.dialogue = str(self.fields.get("dialogue"))
         self.n = whole(self.fields.get("n"))
 
     def check_schema(self, protocol: Protocol) -> None:
@@ -208,12 +211,7 @@ class OpeningChecker(Checker):
 
     def check_level(self, said: Said) -> None:
         """Of a provider that has shown the full level."""
-        if isinstance(self._request.get("ticket"), str) and said.move in (
-            "question",
-            "grant",
-            "alternative",
-            "refuse",
-        ):
+        if isinstance(self._request.get("ticket"), str) and said.move in DECISIONS:
             if said.fields.get("level") != "full":
                 raise Breach(f"its {said.move} has no level", "B1")
             if said.move in ("grant", "alternative") and said.fields.get("booking") is None:

@@ -15,7 +15,8 @@ from sutler.agents.conformance.checkers import OpeningChecker, Said
 from sutler.agents.conformance.fixture import NEEDS_APPROVAL, provider_file
 from sutler.agents.conformance.verdicts import Breach, NoReply, OffCourse, Skip
 from sutler.agents.files.attributes import Attribute
-from sutler.protocols.cases.provider import DECISIONS, PERMITTED
+from sutler.protocols.cases.provider import PERMITTED
+from sutler.protocols.cases.samples import DECISIONS
 from sutler.protocols.cases.script import Talk
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.tasks import Facts, Value

@@ -13,8 +13,8 @@ from sutler.agents.conformance.case_io import COMMAND, QUIET, CaseIO
 from sutler.agents.conformance.discovery import Discovery, check_stock
 from sutler.agents.conformance.fixture import check_provider_file
 from sutler.agents.conformance.generated import Actions, shrink
+from sutler.agents.conformance.role_steps import player_for
 from sutler.agents.conformance.session import Session
-from sutler.agents.conformance.steps import StepPlayer
 from sutler.agents.conformance.verdicts import (
     SURVEY,
     Breach,
@@ -230,7 +230,7 @@ class Runner:
             await check_stock(io)
 
     async def _perform(self, io: CaseIO, case: Case) -> None:
-        player = StepPlayer(io, self._discovery, case)
+        player = player_for(io, case, self._discovery)
         for step in case.steps:
             try:
                 await player.play(step)

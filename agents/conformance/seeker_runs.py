@@ -13,9 +13,9 @@ from sutler.agents.conformance.case_io import COMMAND, LONGEST_REPEAT, CaseIO, n
 from sutler.agents.conformance.checkers import AnsweringChecker, Body, Said, fits
 from sutler.agents.conformance.verdicts import Breach, NoReply
 from sutler.protocols.booking import BOOKING
-from sutler.protocols.cases.samples import BENEFIT
+from sutler.protocols.cases.samples import BENEFIT, DECISIONS
 from sutler.protocols.cases.script import Part, Talk
-from sutler.protocols.cases.seeker import DECISIONS, POINTS
+from sutler.protocols.cases.seeker import POINTS
 from sutler.protocols.resourcing import RESOURCING
 from sutler.protocols.tasks import MAX_QUANTITY, URGENCY
 

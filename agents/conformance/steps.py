@@ -1,10 +1,8 @@
-"""Plays one case, step by step."""
+"""Plays the steps that cases for every role share. `role_steps` adds the rest."""
 
 import json
-import random
-import re
 import time
-from collections import ChainMap, Counter
+from collections import ChainMap
 from collections.abc import Callable, Collection
 from functools import singledispatchmethod
 from typing import Any
@@ -21,23 +19,22 @@ from sutler.agents.conformance.checkers import (
     fits,
     spell,
 )
-from sutler.agents.conformance.discovery import Discovery, first_values, follow, free
+from sutler.agents.conformance.discovery import first_values
 from sutler.agents.conformance.fixture import provider_file
-from sutler.agents.conformance.flood import flood
 from sutler.agents.conformance.generated import play_generated
 from sutler.agents.conformance.news import REPLIES
 from sutler.agents.conformance.provider_model import LAPSE_MARGIN
-from sutler.agents.conformance.verdicts import Breach, Miscount, NoReply, OffCourse, Skip
+from sutler.agents.conformance.verdicts import Breach, NoReply, OffCourse, Skip
 from sutler.protocols.cases import script
-from sutler.protocols.cases.samples import BENEFIT
 from sutler.protocols.cases.script import SILENCE, Case, Known, Talk
 from sutler.protocols.codec import MAX_DIALOGUE_ID
-from sutler.protocols.tasks import Facts
 
 
 class StepPlayer:
-    def __init__(self, io: CaseIO, discovery: Discovery, case: Case) -> None:
-        self.io, self.session, self._discovery, self._case = io, io.session, discovery, case
+    """One play of one case."""
+
+    def __init__(self, io: CaseIO, case: Case) -> None:
+        self.io, self.session, self._case = io, io.session, case
         talks = dict.fromkeys(step.talk for step in case.steps if hasattr(step, "talk"))
         stand_ins = [
             step.by for step in case.steps if isinstance(step, script.Send | script.Repeat) and step.by
@@ -46,20 +43,15 @@ class StepPlayer:
             self.session.voice(part)  # skips the case before it has begun
         self._checkers: dict[Talk, Checker] = {talk: io.open(talk) for talk in talks}
         self._answers = first_values(self.session.coalition)
-        self._watched: tuple[str, Facts, int] | None = None
-        """The resource that is counted, the facts with which to ask for it, and what was free at first."""
-        self._task: dict[str, Any] = {}
-        now = time.time()
+        now, member = time.time(), self.session.voices.get("member")
         self._known: dict[str, Any] = {
             "resource": self.session.coalition.resources[0],
             "quantity": 1,
             "facts": self._answers,
             "attribute": next(iter(self._answers), "purpose"),
             "dialogue": next((checker.id for checker in self._checkers.values()), ""),
-            "member": self.session.coalition.address(voice.account)
-            if (voice := self.session.voices.get("member"))
-            else "",
-            "provider": voice.account if voice else "",
+            "member": self.session.coalition.address(member.account) if member else "",
+            "provider": member.account if member else "",
             "longest id": new_id().ljust(MAX_DIALOGUE_ID, "d"),
             "unprintable id": f"{new_id()}\n",
             "question": f"This is conformance test {new_id()}. Do you approve?",
@@ -94,9 +86,17 @@ class StepPlayer:
             raise OffCourse("the seeker left no fact to ask for")
         return name
 
+    def _check_level(self, checker: Checker, said: Said) -> None:
+        """Raise `Breach` if a message in a case of the full level doesn't show that level."""
+
     @singledispatchmethod
     async def play(self, step: object) -> None:
-        raise NotImplementedError(step)
+        await self._play_for_role(step)
+
+    async def _play_for_role(self, step: object) -> None:
+        """The cases that every responder shares count stock, which only a provider has."""
+        if not isinstance(step, script.Count):
+            raise NotImplementedError(step)
 
     @play.register
     async def _send(self, step: script.Send) -> None:
@@ -126,7 +126,8 @@ class StepPlayer:
     async def _expect(self, step: script.Expect) -> None:
         checker = self._checkers[step.talk]
         if isinstance(checker, NoticeChecker):
-            return await self._expect_among(checker, step)
+            await self._expect_among(checker, step)
+            return
         expected = self._resolve(dict(step.fields), checker)
         idle = (lambda _: False) if "wait" in step.moves else None
         said = await self._listen(checker, (*step.moves, *step.tolerate), idle)
@@ -137,18 +138,6 @@ class StepPlayer:
             raise Breach(f"expected {move} with {spell(expected)}")
         if said and self._case.feature == "full":
             self._check_level(checker, said)
-        return None
-
-    def _check_level(self, checker: Checker, said: Said) -> None:
-        if isinstance(checker, OpeningChecker):
-            checker.check_level(said)
-        elif isinstance(checker, AnsweringChecker) and checker.task and said.move == "request":
-            task, ticket = checker.task["id"], said.fields.get("ticket")
-            if not ticket:
-                raise Breach("its request has no ticket", "B1")
-            tickets = self.session.tickets
-            if tickets.setdefault(ticket, task) != task or list(tickets.values()).count(task) > 1:
-                raise Breach("its tasks and its tickets are not one to one", "T1")
 
     async def _expect_among(self, checker: Checker, step: script.Expect) -> None:
         """Notices can come unasked, so others may precede the expected one."""
@@ -249,92 +238,15 @@ class StepPlayer:
                 checker.held.clear()
 
     @play.register
-    async def _choose(self, step: script.Choose) -> None:
-        route = self._discovery.route(step.move, step.reply)
-        self._known |= {"resource": route.resource, "quantity": route.quantity, "facts": route.facts}
-        self._answers = route.answers
-        if route.given and route.stock:
-            await self._watch(route.given)
-
-    @play.register
-    async def _reach(self, step: script.Reach) -> None:
-        checker = self._checkers[step.talk]
-        assert isinstance(checker, OpeningChecker)
-        if checker is next(iter(self._checkers.values())):
-            await self._choose(script.Choose(step.move, step.reply))
-        await follow(self.io, checker, self._discovery.route(step.move, step.reply), (step.move, step.reply))
-
-    @play.register
-    async def _gauge(self, step: script.Gauge) -> None:
-        await self._watch(step.resource)
-
-    async def _watch(self, resource: str) -> None:
-        if any(isinstance(step, script.Count) for step in self._case.steps):
-            self._watched = resource, self._answers, await free(self.io, resource, self._answers)
-
-    @play.register
-    async def _count(self, step: script.Count) -> None:
-        if not self._watched or not self._watched[2]:
-            if step.needed:
-                raise Skip("the provider's stock can't be counted by asking for too much")
-            return
-        resource, answers, before = self._watched
-        held = sum(
-            (each.held for each in self._checkers.values() if isinstance(each, OpeningChecker)),
-            Counter[str](),
-        )
-        expected = before + step.added - held[resource]
-        self.io.counted = expected > 0
-        if (found := await free(self.io, resource, answers, expected)) != expected:
-            raise Miscount(f"{before} {resource} were free, so {expected} should be now, but {found} are")
-
-    @play.register
-    async def _flood(self, step: script.Flood) -> None:
-        await flood(self.io, self._checkers[step.talk])
-
-    @play.register
     async def _generate(self, step: script.Generate) -> None:
         await play_generated(self.io, step, full=self._case.feature == "full")
-
-    @play.register
-    async def _work(self, step: script.Work) -> None:
-        checker, resources = self._checkers[step.talk], self.session.coalition.resources
-        assert isinstance(checker, AnsweringChecker)
-        quantity = random.randrange(100_000, 1_000_000)
-        self._task = {
-            "id": new_id(),
-            "resource": resources[0],
-            "quantity": quantity,
-            "benefit": BENEFIT,
-            "facts": self._answers if step.facts else {},
-            "priority": step.priority,
-        }
-        self._known |= {
-            "task": self._task["id"],
-            "quantity": quantity,
-            "fewer": quantity - 1,
-            "more": quantity + 1,
-        }
-        self._known |= {"other resource": resources[-1]} if len(resources) > 1 else {}
-        request = await self.io.give_task(checker, self._task)
-        if step.secret in checker.known.get("told", ()):
-            raise Breach(f"it volunteered the {step.secret}")
-        if self._case.feature == "full":
-            self._check_level(checker, request)
-
-    @play.register
-    async def _anticipate(self, step: script.Anticipate) -> None:
-        checker = self._checkers[step.talk]
-        assert isinstance(checker, AnsweringChecker)
-        quantity = self._resolve(step.quantity, checker)
-        checker.task = {**self._task, "quantity": quantity, "facts": step.facts or self._task["facts"]}
 
     @play.register
     async def _shows(self, step: script.Shows) -> None:
         checker = self._checkers[step.talk]
         said = checker.latest or await self.io.next(checker, self.session.reply_timeout)
         shown = said.fields.get(step.field) if said else None
-        if shown is None or shown is False or step.value not in (None, shown):
+        if step.value not in (shown, type(shown)):
             raise Skip(f"needs `{step.field}`, which the agent left out, as it may")
 
     @play.register
@@ -365,40 +277,3 @@ class StepPlayer:
             raise Breach("it sent other news while the first was unanswered")
         self.io.news.unanswered = None
         self.io.answer(unanswered[-1], REPLIES[unanswered[-1].move])
-
-    @play.register
-    async def _pushed(self, step: script.Pushed) -> None:
-        checker = self._checkers[step.talk]
-        series, end = checker.known["series"], checker.known["end"]
-        # A coordinator may pace its pushes by the number of its followers.
-        seconds = min(12.0, 2 + 0.5 * len(self.session.coalition.named("coordinator")))
-        deadline = self.io.clock() + seconds
-        while said := await self.io.next(checker, deadline - self.io.clock()):
-            checker.judge(said)
-            if checker.known["end"] > end:
-                return
-        await self.io.say(checker, "catch-up", series=series, start=end)
-        await self._expect_among(checker, step.talk.agent("observations", series=series))
-        if checker.known["end"] - end < 2:
-            raise Skip(f"the coordinator observed too little in {seconds:g} s")
-        raise Breach(f"it gained {checker.known['end'] - end} values in {seconds:g} s, and pushed none")
-
-    @play.register
-    async def _asked(self, step: script.Asked) -> None:
-        def questions() -> list[str]:
-            return [text for text in self.io.chat if self._known["question"] in text]
-
-        if not step.again:
-            if not await self.io.until(questions, self.session.reply_timeout):
-                raise NoReply("the owner was not sent the question's text", "C3")
-            label = re.search(r"#\d+", questions()[0])
-            self._known["label"] = f"{label[0]} " if label else ""
-            self.io.chat.clear()
-            return
-        await self.io.catch_up()
-        if await self.io.until(questions, QUIET):
-            raise Breach("the owner was interrupted for nothing")
-
-    @play.register
-    async def _owner(self, step: script.Owner) -> None:
-        self.io.post("owner", self.session.address, self._known["label"] + step.text)

@@ -11,6 +11,7 @@ import typer
 from sutler.agents.conformance.junit import junit, no_report
 from sutler.agents.conformance.logins import open_session
 from sutler.agents.conformance.runner import Runner, RunOptions, pick
+from sutler.agents.conformance.session import REPLY_TIMEOUT
 from sutler.agents.conformance.verdicts import Level, Result, RunReport
 from sutler.agents.launcher.starter import write_starter
 from sutler.agents.processes.worker import until_signalled
@@ -52,7 +53,9 @@ def conformance(
     junit_file: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", dir_okay=False, help="Write JUnit XML too.")
     ] = None,
-    patience: Annotated[float, typer.Option(min=0.1, max=600, help="Seconds to wait for a reply.")] = 5,
+    patience: Annotated[
+        float, typer.Option(min=0.1, max=600, help="Seconds to wait for a reply.")
+    ] = REPLY_TIMEOUT,
     may_interrupt: Annotated[
         bool,
         typer.Option("--may-interrupt", help="Test a provider without its file, though it may ask a person."),
@@ -116,7 +119,7 @@ def _write_fixture(folder: Path) -> None:
 
 
 def _show(report: RunReport) -> None:
-    accounts = ", ".join(dict.fromkeys(account for account in report.spoke_as.values()))
+    accounts = ", ".join(dict.fromkeys(report.spoke_as.values()))
     say(f"Tested the {report.role} {report.member}, speaking as {accounts}.")
     shown = Counter[str | None]()
     for result in report.cases:

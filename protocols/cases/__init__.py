@@ -3,6 +3,7 @@
 from sutler.protocols.cases import (
     coordinator,
     full_provider,
+    full_queue,
     full_seeker,
     lessons,
     provider,
@@ -41,6 +42,7 @@ def cases_for(role: str, seed: int = 0, runs: int = RUNS) -> list[Case]:
             *provider_fixture.CASES,
             *core,
             *full_provider.CASES,
+            *full_queue.CASES,
             *full,
             provider_fixture.FLOOD,
         ]

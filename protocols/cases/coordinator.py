@@ -76,6 +76,8 @@ def giving() -> Iterator[Case]:
     )
     yield case("W3", "sharing: observations carry metadata", catch_up(), Labelled(source))
     yield case("W4", "sharing: unknown fields", Send(source, "catch-up", {**asking, "mood": ["é"]}), heard)
+    bare = {**asking, "dialogue": ABSENT, "n": ABSENT}
+    yield case("W13", "sharing: no dialogue and no n", Send(source, "catch-up", bare), heard)
     yield case(
         "S9",
         "malformed sharing messages",

@@ -30,7 +30,7 @@ TICKET, MORE = Known("ticket", talk), Known("more")
 BOOKING_NUMBER = 7
 AT_THE_FARM = {"purpose": "rescue", "place": "farm"}
 
-PROBE = case("B1", "it shows the full level", WORK, Shows(talk, "ticket"))
+PROBE = case("B1", "it shows the full level", WORK, Shows(talk, "ticket", str))
 
 
 def command(move: str, reply: str, /, expected: dict[str, Any] | None = None, **fields: Any) -> list[Step]:

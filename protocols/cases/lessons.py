@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sutler.protocols.cases.script import Case, Known, Part, Quiet, Raw, Shows, Step, Talk, case
+from sutler.protocols.cases.script import ABSENT, Case, Known, Part, Quiet, Raw, Shows, Step, Talk, case
 from sutler.protocols.lessons import LESSONS
 
 source = Talk("the agent's lessons", LESSONS, "peer")
@@ -14,7 +14,7 @@ EPOCH, NEWER = Known("epoch"), Known("newer epoch")
 LESSON = {"provider": "kit-depot", "resource": "fuel", "quantity": 987654, "ending": "refuse"}
 """The only one that the kit gives, so it shows if it is passed on."""
 
-PROBE = case("E1", "it speaks lessons", source.kit("ask-lessons", start=0), Shows(source, "latest"))
+PROBE = case("E1", "it speaks lessons", source.kit("ask-lessons", start=0), Shows(source, "move", "lessons"))
 
 
 def ask(start: Any, /, **fields: Any) -> list[Step]:
@@ -38,6 +38,8 @@ def _case(requirement: str, title: str, *steps: Step | list[Step]) -> Case:
 def _cases() -> Iterator[Case]:
     yield _case("E1", "from the beginning", ask(0, start=FIRST))
     yield _case("E2", "from beyond the end", ask(10**9, start=LATEST, end=LATEST, lessons=[]))
+    bare = source.kit("ask-lessons", start=0, dialogue=ABSENT, n=ABSENT)
+    yield _case("W13", "no dialogue and no n", bare, source.agent("lessons"))
     others: dict[Part, str] = {"outsider": "another seeker", "member": "a provider", "stranger": "a stranger"}
     for part, who in others.items():
         other = Talk(f"{part}'s", LESSONS, part)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sutler.protocols.cases.delivery import Responding, addressing, commands, out_of_turn
-from sutler.protocols.cases.samples import sample
+from sutler.protocols.cases.samples import DECISIONS, sample
 from sutler.protocols.cases.script import (
     ABSENT,
     SILENCE,
@@ -25,7 +25,6 @@ from sutler.protocols.control import CONTROL
 from sutler.protocols.resourcing import RESOURCING, ResourcingState
 from sutler.protocols.sharing import SERIES, SHARING
 
-DECISIONS = ("question", "grant", "alternative", "refuse")
 FIXTURE_STOCK = {"tent": 40, "pump": 20, "drone": 10}
 PERMITTED = {"purpose": "rescue", "place": "town"}
 CROWD = 150

@@ -130,8 +130,8 @@ def policy() -> Iterator[Case]:
         fixture=True,
     )
     yield case(
-        "R11",
-        "the listed alternative is offered",
+        "R24",
+        "a substitute for what the policy forbids",
         ask("drone", 2, purpose="rescue", place="farm"),
         talk.agent("alternative", resource="tent"),
         fixture=True,

@@ -6,6 +6,9 @@ from sutler.protocols.cases.script import Known, Send, Talk
 from sutler.protocols.moves import name_of
 from sutler.protocols.table import Protocol
 
+DECISIONS = ("question", "grant", "alternative", "refuse")
+"""A provider's replies to a request or an answer."""
+
 RESOURCE, QUANTITY, FACTS = Known("resource"), Known("quantity"), Known("facts")
 ATTRIBUTE, VALUE = Known("attribute"), Known("value")
 """Those of the latest question, or else the coalition's first."""

@@ -222,8 +222,8 @@ class Shows(Struct, frozen=True):
 
     talk: Talk
     field: str
-    value: str | None = None
-    """The one that counts, if not any."""
+    value: object
+    """The one that counts, or its type. A core agent may use the field's name for something else."""
 
 
 class Told(Struct, frozen=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sutler.protocols.cases.delivery import commands
-from sutler.protocols.cases.samples import QUANTITY, RESOURCE, TASK, move_names, sample
+from sutler.protocols.cases.samples import DECISIONS, QUANTITY, RESOURCE, TASK, move_names, sample
 from sutler.protocols.cases.script import (
     ABSENT,
     SILENCE,
@@ -31,7 +31,6 @@ elsewhere = Talk("elsewhere", RESOURCING, "rival", agent_opens=True)
 report, order = Talk("report", CONTROL, "self"), Talk("order", CONTROL, "self")
 
 UNTOLD, FEWER, OTHER = Known("untold"), Known("fewer"), Known("other resource")
-DECISIONS = ("question", "grant", "alternative", "refuse")
 
 WORK, GRANT = Work(talk), sample(talk, "grant")
 QUESTION = talk.kit("question", attribute=UNTOLD)

@@ -138,4 +138,5 @@ class SpadeBench(Bench):
         self._mailbox.put_nowait(Message(address, sender, body, fields.pop("_thread_node", None), fields))
 
     async def _send(self, message):
+        self.sent.append((str(message.to), message.body))
         self._route(str(message.to), message.body, {**message._metadata, "_thread_node": message.thread})

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 
+import msgspec
 import pytest
 
 from sutler.agents.conformance import runner
@@ -33,7 +34,7 @@ def broken(report, verdict):
     return {result.broken for result in report.cases if result.verdict == verdict}
 
 
-ASCII_IDS = "id.isprintable()", "id.isprintable() and id.isascii()"
+ASCII_IDS = "need(is_id(id)", "need(is_id(id) and id.isascii()"
 ANY_VALUE = "need(all(value in", "need(all(True or value in"
 EARLY_LAPSE = "now + self.timeouts[timeout]", "now + self.timeouts[timeout] / 6"
 STOCK = "return int(stock - "
@@ -75,8 +76,9 @@ def test_a_broken_should_neither_fails_a_generated_run_nor_ends_it(tmp_path, lax
         ),
         (('talk["cause"] if', '"none" if'), "R21", set(), {"R28"}),
         ((".get(wanted, []))", '.get(wanted, []), "tent")'), "no substitute", set(), {"R24"}),
+        (('"alternatives", {}', '"none", {}'), "a substitute for", set(), {"R24"}),
     ],
-    ids=["more stock", "less stock", "old repeats", "late offers", "empty facts", "swept", "coy", "unlisted"],
+    ids=["more", "less", "old repeats", "late offers", "empty facts", "swept", "coy", "unlisted", "no offer"],
 )
 def test_a_must_fails_and_a_should_only_warns(tmp_path, change, only, failed, warned):
     generated = ["generated"] * bool(warned)
@@ -91,6 +93,27 @@ def test_a_core_providers_own_fields_may_have_the_full_levels_names():
     report = Bench("provider", tamper=tamper).run("R1", "P4", runs=1)
     assert report.shortcoming(strict=True) is None
     assert report.cases[-1].detail == "provider doesn't show the full level"
+
+
+def test_a_core_seekers_own_field_may_be_named_ticket():
+    def tamper(address, body):
+        message = json.loads(body)
+        return [json.dumps(message | {"ticket": [17]} if message["move"] == "request" else message)]
+
+    report = Bench("seeker", tamper=tamper).run("R13", "T1")
+    assert report.shortcoming(strict=True) is None
+    assert report.cases[-1].detail == "seeker doesn't show the full level"
+
+
+def test_a_complaint_may_echo_an_unreadable_envelope_as_the_example_of_version_0_1_did(tmp_path):
+    echoes = ('id if is_id(id) else ""', "id or ''"), ("n if is_n(n) else 0", "n or 0")
+    echoing = mutant(tmp_path, *echoes, ('thread=reply["dialogue"]', 'thread=str(reply["dialogue"])'))
+    assert echoing.run("D12", "W10", "L1").shortcoming(strict=True) is None
+
+
+def test_a_move_that_cant_be_printed_is_still_reported():
+    report = Bench("provider", tamper=lambda address, body: [body.replace("explain", r"\ud800")]).run("R8")
+    assert b"expected explain, but got ?" in msgspec.json.encode(report)
 
 
 def test_the_survey_alone_is_no_pass():

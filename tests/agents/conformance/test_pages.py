@@ -13,7 +13,7 @@ from sutler.protocols.cases.requirements import REQUIREMENTS
 from sutler.protocols.codec import PROTOCOLS, Malformed, decode
 from sutler.protocols.moves import name_of
 from sutler.protocols.schemas import schema
-from tests.agents.conformance.memory import Bench
+from tests.agents.conformance.memory import Bench, SpadeBench
 
 DOCS = Path(__file__).parents[3] / "docs"
 VALIDATORS = {name: Draft202012Validator(schema(protocol)) for name, protocol in PROTOCOLS.items()}
@@ -75,6 +75,15 @@ def test_every_message_that_our_agents_send_fits_its_schema(monkeypatch, tmp_pat
         VALIDATORS[message["protocol"]].validate(message)
     assert {message["protocol"] for message in shapes.values()} == set(PROTOCOLS)
     assert any(not message["dialogue"] and message["move"] == "not-understood" for message in shapes.values())
+
+
+def test_the_spade_examples_complaints_fit_the_schema():
+    bench = SpadeBench()
+    bench.run("D12", "L1")
+    complaints = [json.loads(body) for _, body in bench.sent if "not-understood" in body]
+    assert any(not message["dialogue"] for message in complaints)
+    for message in complaints:
+        VALIDATORS[message["protocol"]].validate(message)
 
 
 @pytest.mark.parametrize("role", ["provider", "seeker", "coordinator"])
