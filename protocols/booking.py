@@ -127,7 +127,10 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
 
 class Amend(Move, frozen=True, omit_defaults=True):
-    """The seeker's news. With none, it only asks for the provider's. The last three fields compare books."""
+    """The seeker's news. With none, it only asks for the provider's. The last four fields compare books.
+
+    `latest` goes with a `tally`. It is the last dialogue in which the provider replied to a request.
+    """
 
     performative = "inform"
     places: list[Place] = []
@@ -135,6 +138,7 @@ class Amend(Move, frozen=True, omit_defaults=True):
     tally: Count | None = None
     entries: list[Entry] = []
     compare: list[Literal["listed", "mended"]] = []
+    latest: Name | None = None
 
 
 class Update(Move, frozen=True, omit_defaults=True):

@@ -147,9 +147,10 @@ FEATURES = {
         tested=False,
     ),
     "M6": should(
-        "After it starts, an agent begins a comparison with each peer at the full level. One that knows "
-        "that it has forgotten something may begin with any peer, and books nothing new until it has "
-        "compared or is told to `resume`. A seeker may go on sooner, since it promises nothing.",
+        "After it starts, an agent begins a comparison with each peer at the full level. One that may have "
+        "forgotten something may begin with any peer. If it knows that it has, as a provider does that lacks "
+        "a seeker's `latest`, it books nothing new until it has compared or is told to `resume`. A seeker "
+        "may go on sooner, since it promises nothing.",
         tested=False,
     ),
     "M7": should(
