@@ -142,9 +142,8 @@ class Restorer:
         returned = max(0, min(entry.returned, booking.issued + issued) - booking.returned)
         self._recovery.doubt(booking.seeker, recount=entry.cut > booking.cut)
         if level.on_hand is not None and not booking.slot and (gone := issued - returned):
-            if self._recovery.recounted(booking.seeker, booking.resource):  # so the count allows for it
-                level.on_hand += gone
-                stock.record("count", booking.resource, gone)
+            if self._recovery.recounted(booking.seeker, booking.resource):
+                stock.balance(booking, gone)
             elif (missing := gone - level.on_hand) > 0:  # so a delivery was forgotten too
                 level.on_hand = gone
                 stock.record("add", booking.resource, missing)

@@ -149,28 +149,34 @@ class Stock:
             with self.changing(booking, tell):
                 booking.state = "released"
 
-    def hand_over(self, booking: Booking, units: int, reverses: int = 0, counted: bool = False) -> None:
-        """Goods leave the count, unless a recount has `counted` for that already. Loans stay in it."""
-        level = self.levels[folded(booking.resource)]
-        if level.on_hand is not None and not booking.slot and not counted:
-            level.on_hand = max(0, level.on_hand - units)
+    def hand_over(self, booking: Booking, units: int, reverses: int = 0) -> None:
+        """Goods leave the count. Loans stay in it."""
+        self._move_goods(booking, -units)
         with self.changing(booking):
             booking.issued += units
         self.record("issue", booking.resource, units, booking.number, reverses)
 
-    def recount_after(self, entry: Movement) -> int | None:
-        """The number of the last recount of its resource that follows the entry, and still stands."""
+    def take_back(self, booking: Booking, units: int, reverses: int = 0) -> None:
+        self._move_goods(booking, units)
+        self.levels[folded(booking.resource)].arrivals += units > 0
+        with self.changing(booking):
+            booking.returned += units
+        self.record("return", booking.resource, units, booking.number, reverses)
+
+    def balance(self, booking: Booking, units: int) -> None:
+        """Offset a movement of the booking's goods that the count allows for already."""
+        if self._move_goods(booking, units):
+            self.record("count", booking.resource, units, booking.number)
+            self.save(booking.resource)
+
+    def counts_after(self, entry: int) -> Iterator[Movement]:
+        """The later recounts that still stand. Those with a booking are only entries that `balance`."""
         counts = self._context.journal.records(
-            LEDGER, "WHERE number > ? AND json_extract(body, '$.kind') = 'count'", entry.number
+            LEDGER, "WHERE number > ? AND json_extract(body, '$.kind') = 'count' ORDER BY number", entry
         )
-        standing = (each for each in counts if not each.reverses and not each.reversed_by)
-        return max(
-            (each.number for each in standing if folded(each.resource) == folded(entry.resource)),
-            default=None,
-        )
+        return (each for each in counts if not each.reverses and not each.reversed_by)
 
     def set_count(self, resource: str, count: int, kind: MovementKind, reverses: int = 0) -> None:
-        """Below what is reserved, the least urgent and then the newest bookings shrink, firm ones last."""
         level = self.levels[folded(resource)]
         if kind == "count" and not reverses:
             self._hand_over_received(resource)
@@ -180,7 +186,12 @@ class Stock:
         if change > 0:
             level.arrivals += 1
             self.on_freed(resource)
-        if in_slot(level.reserved, "") <= count:
+        self.cut_excess(resource)
+
+    def cut_excess(self, resource: str) -> None:
+        """If too much is reserved, the least urgent and then the newest bookings shrink, firm ones last."""
+        level = self.levels[folded(resource)]
+        if (count := level.on_hand) is None or in_slot(level.reserved, "") <= count:
             return
         for booking in sorted(self.loose_bookings(resource), key=_first_to_shrink):
             excess = max(in_slot(level.reserved, slot) for slot in booking.slots) - count
@@ -233,7 +244,17 @@ class Stock:
         ahead = "WHERE json_extract(body, '$.received') > coalesce(json_extract(body, '$.issued'), 0)"
         for booking in list(self._context.journal.records(BOOKINGS, ahead)):
             if not booking.slot and folded(booking.resource) == folded(resource):
-                self.hand_over(booking, booking.received - booking.issued)
+                units = booking.received - booking.issued
+                self.balance(booking, max(0, units - (self.levels[folded(resource)].on_hand or 0)))
+                self.hand_over(booking, units)
+
+    def _move_goods(self, booking: Booking, units: int) -> bool:
+        """The result is whether the count changed."""
+        level = self.levels[folded(booking.resource)]
+        if level.on_hand is None or booking.slot or not units:
+            return False
+        level.on_hand += units
+        return True
 
     def _count(self, booking: Booking, sign: int) -> None:
         level = self.levels[folded(booking.resource)]

@@ -21,12 +21,16 @@ def restock(stock: Stock, resource: str, quantity: int, adding: bool) -> None:
 def issue(stock: Stock, number: int, quantity: int | None) -> None:
     booking = _granted(stock, number)
     units = _at_most(booking, quantity, booking.quantity - booking.issued, "left to hand over")
-    _hand_over(stock, booking, units)
+    on_hand = stock.levels[folded(booking.resource)].on_hand
+    if on_hand is not None and units > (here := max(on_hand - stock.lent_out(booking.resource), 0)):
+        cause = "recount first" if here == on_hand else "the rest are out on loan"
+        raise BadInput(f"only {here} {booking.resource} on hand; {cause}")
+    stock.hand_over(booking, units)
 
 
 def take_back(stock: Stock, number: int, quantity: int | None) -> None:
     booking = _granted(stock, number)
-    _take_back(stock, booking, _at_most(booking, quantity, booking.issued - booking.returned, "out"))
+    stock.take_back(booking, _at_most(booking, quantity, booking.issued - booking.returned, "out"))
 
 
 def cancel(stock: Stock, number: int, quantity: int | None) -> Booking:
@@ -47,40 +51,61 @@ def undo(stock: Stock, number: int, permits: Callable[[Booking, int], bool]) -> 
         raise BadInput(f"entry {number} was reversed already, by entry {entry.reversed_by}")
     if entry.reverses:
         raise BadInput(f"entry {number} is itself a reversal; record the movement again instead")
-    if entry.kind in ("add", "count"):
-        _undo_count(stock, entry, permits)
-        return
-    if entry.kind not in ("issue", "return", "cancel"):
-        raise BadInput(f"entry {number} is no add, count, issue, return or cancel, so it can't be reversed")
-    booking = stock.bookings[entry.booking]
-    # A recount since has seen where the goods really are, so only the booking is still wrong.
-    counted = not booking.slot and stock.recount_after(entry) is not None
-    if entry.kind == "issue":
-        _at_most(booking, entry.units, booking.issued - booking.returned, "out")
-        if counted and booking.state != "released":
-            _require_free(stock, booking, entry.units)
-        _hand_over(stock, booking, -entry.units, number, counted)
-        if booking.state == "released":
-            stock.lower(booking, booking.loose, "release")
-    elif entry.kind == "return":
-        if not counted:
-            _require_free(stock, booking, entry.units)
-        _take_back(stock, booking, -entry.units, number, counted)
-    else:
-        if booking.state == "released":
-            raise BadInput(f"booking {booking.number} has been released since")
+    match entry.kind:
+        case "count" if entry.booking:
+            raise BadInput(f"entry {number} only balances another entry; if the count is wrong, count again")
+        case "add" | "count":
+            _undo_count(stock, entry, permits)
+        case "issue":
+            _undo_issue(stock, entry)
+        case "return":
+            _undo_return(stock, entry)
+        case "cancel":
+            _undo_cancel(stock, entry, permits)
+        case _:
+            raise BadInput(
+                f"entry {number} is no add, count, issue, return or cancel, so it can't be reversed"
+            )
+
+
+def _undo_issue(stock: Stock, entry: Movement) -> None:
+    booking, recounted = stock.bookings[entry.booking], _recounted_since(stock, entry)
+    _at_most(booking, entry.units, booking.issued - booking.returned, "out")
+    if recounted and booking.state != "released":
         _require_free(stock, booking, entry.units)
-        if not permits(booking, entry.units):
-            more = f"{entry.units} more {booking.resource}"
-            raise BadInput(f"our policy no longer permits booking {booking.number} {more}")
-        _promise_again(stock, booking, entry, entry.units)
+    stock.hand_over(booking, -entry.units, reverses=entry.number)
+    if recounted:
+        stock.balance(booking, -entry.units)
+    if booking.state == "released":
+        stock.lower(booking, booking.loose, "release")
+
+
+def _undo_return(stock: Stock, entry: Movement) -> None:
+    booking = stock.bookings[entry.booking]
+    if _recounted_since(stock, entry):
+        stock.balance(booking, entry.units)
+    else:
+        _require_free(stock, booking, entry.units)
+    stock.take_back(booking, -entry.units, reverses=entry.number)
+
+
+def _undo_cancel(stock: Stock, entry: Movement, permits: Callable[[Booking, int], bool]) -> None:
+    booking = stock.bookings[entry.booking]
+    if booking.state == "released":
+        raise BadInput(f"booking {booking.number} has been released since")
+    _require_free(stock, booking, entry.units)
+    if not permits(booking, entry.units):
+        more = f"{entry.units} more {booking.resource}"
+        raise BadInput(f"our policy no longer permits booking {booking.number} {more}")
+    _promise_again(stock, booking, entry, entry.units)
 
 
 def _undo_count(stock: Stock, entry: Movement, permits: Callable[[Booking, int], bool]) -> None:
     """The bookings that a mistaken recount shrank get their units back, before the queue is served."""
-    if later := stock.recount_after(entry):
+    if later := _later_counts(stock, entry):
         raise BadInput(
-            f"{entry.resource} was recounted since, in entry {later}; if that is wrong, count again"
+            f"{entry.resource} was recounted since, in entry {later[-1].number}; "
+            "if that is wrong, count again"
         )
     level = stock.levels[folded(entry.resource)]
     count = _checked_count(entry.resource, level, (level.on_hand or 0) - entry.units)
@@ -101,22 +126,16 @@ def _promise_again(stock: Stock, booking: Booking, cut: Movement, units: int) ->
     stock.record(cut.kind, booking.resource, -units, booking.number, reverses=cut.number)
 
 
-def _hand_over(stock: Stock, booking: Booking, units: int, reverses: int = 0, counted: bool = False) -> None:
-    on_hand = stock.levels[folded(booking.resource)].on_hand
-    if on_hand is not None and units > max(here := on_hand - stock.lent_out(booking.resource), 0):
-        cause = "recount first" if here == on_hand else "the rest are out on loan"
-        raise BadInput(f"only {max(here, 0)} {booking.resource} on hand; {cause}")
-    stock.hand_over(booking, units, reverses, counted)
+def _later_counts(stock: Stock, entry: Movement) -> list[Movement]:
+    return [
+        each for each in stock.counts_after(entry.number) if folded(each.resource) == folded(entry.resource)
+    ]
 
 
-def _take_back(stock: Stock, booking: Booking, units: int, reverses: int = 0, counted: bool = False) -> None:
-    level = stock.levels[folded(booking.resource)]
-    if level.on_hand is not None and not booking.slot and not counted:
-        level.on_hand += units
-    level.arrivals += units > 0
-    with stock.changing(booking):
-        booking.returned += units
-    stock.record("return", booking.resource, units, booking.number, reverses)
+def _recounted_since(stock: Stock, entry: Movement) -> bool:
+    """If so, the count has the goods where they really are, and only their booking is still wrong."""
+    is_loan = bool(stock.bookings[entry.booking].slot)
+    return not is_loan and any(not each.booking for each in _later_counts(stock, entry))
 
 
 def _granted(stock: Stock, number: int) -> Booking:

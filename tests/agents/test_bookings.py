@@ -338,6 +338,48 @@ def test_a_hand_over_or_return_that_is_reversed_after_a_recount_leaves_the_count
     assert (office.result("t").handed_over, office.result("u").returned) == (0, 0)
 
 
+def recounted_after_a_mistaken_hand_over(office):
+    """The numbers of the two entries."""
+    office.submit(HEAD + "t,sandbags,400")
+    office.do("yard", Issue(1, 300))
+    office.do("yard", Restock("count", "sandbags", 1000))
+    return entry(office, "issue"), entry(office, "count")
+
+
+def test_the_ledger_still_adds_up_after_a_reversal_that_leaves_the_count_alone(office):
+    mistake, recount = recounted_after_a_mistaken_hand_over(office)
+    office.do("yard", Undo(mistake))
+    assert [(line.movement, line.units) for line in office.ledger()[1:]] == [
+        ("issue", 300),
+        ("count", 300),
+        ("issue", -300),
+        ("count", -300),
+    ]
+    for number, cause in ((recount, "recounted since"), (entry(office, "count"), "only balances")):
+        with pytest.raises(BadInput, match=cause):
+            office.do("yard", Undo(number))
+    assert office.level("sandbags") == (1000, 400)
+
+
+def test_an_entry_that_only_balances_is_no_recount(office):
+    mistake, _ = recounted_after_a_mistaken_hand_over(office)
+    office.do("yard", Issue(1, 50))
+    second = entry(office, "issue")
+    for number in (mistake, second):
+        office.do("yard", Undo(number))
+    assert office.level("sandbags") == (1000, 400)
+
+
+def test_the_ledger_adds_up_when_more_has_arrived_elsewhere_than_was_counted(office):
+    office.do("yard", Restock("add", "pump", 6))
+    office.submit(HEAD + "t,pump,10")
+    office.do("crew", Receive("t"))
+    office.do("yard", Undo(entry(office, "add")))
+    office.do("yard", Restock("count", "pump", 1))
+    signs = {"add": 1, "count": 1, "issue": -1}
+    assert 4 + sum(signs.get(line.movement, 0) * line.units for line in office.ledger()) == 1
+
+
 def test_reversing_a_recount_restores_the_bookings_that_it_shrank_ahead_of_the_queue(office):
     office.submit(HEAD + "t,pump,4,low")
     office.do("crew", Firm("t"))
