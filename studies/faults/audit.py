@@ -3,12 +3,19 @@
 import json
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 Journals = Mapping[str, sqlite3.Connection]
 """By member."""
+
+_ON_HAND = {"opening": 1, "add": 1, "count": 1, "issue": -1, "return": 1}
+"""The sign with which each kind of entry in a ledger changes the count of goods."""
+_PROMISED = {"reserve": 1, "revise": 1} | dict.fromkeys(
+    ("cancel", "shrink", "release", "lowered", "moved", "gave-way"), -1
+)
+"""And the size of a booking."""
 
 
 def read(journal: sqlite3.Connection, table: str) -> dict[str, Any]:
@@ -113,13 +120,12 @@ def audit_queues(journals: Journals, seekers: Collection[str]) -> Iterator[str]:
 
 def audit_stock(journals: Journals, opening: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
     """Each count follows from the ledger. Just what is booked is reserved, and no more than there is."""
-    signs = {"add": 1, "count": 1, "issue": -1, "return": 1}
     for provider, counts in opening.items():
         bookings, levels = read(journals[provider], "bookings"), read(journals[provider], "stock")
         reckoned = Counter(counts)
         for entry in read(journals[provider], "ledger").values():
-            if not bookings.get(str(entry.get("booking")), {}).get("slot"):
-                reckoned[entry["resource"]] += signs.get(entry["kind"], 0) * entry["units"]
+            if entry["kind"] != "opening" and not bookings.get(str(entry.get("booking")), {}).get("slot"):
+                reckoned[entry["resource"]] += _ON_HAND.get(entry["kind"], 0) * entry["units"]
         for resource, count in reckoned.items():
             theirs = [booking for booking in bookings.values() if booking["resource"] == resource]
             booked: Counter[str] = Counter()
@@ -135,6 +141,36 @@ def audit_stock(journals: Journals, opening: Mapping[str, Mapping[str, int]]) ->
                     yield f"{provider}: {units} {resource} are booked, of {count}"
 
 
+def audit_history(journals: Journals, providers: Collection[str]) -> Iterator[str]:
+    """Replays each ledger. At no time was more promised or handed over than there was.
+
+    A loan that was decided again is left out, since the ledger doesn't keep its earlier days.
+    """
+    for provider in providers:
+        bookings, ledger = read(journals[provider], "bookings"), read(journals[provider], "ledger").values()
+        revised = {entry["booking"] for entry in ledger if entry["kind"] == "revise"}
+        on_hand, lent, reserved = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
+        for entry in _in_order(bookings.values(), ledger):
+            kind, resource, units = entry["kind"], entry["resource"], entry["units"]
+            booking = bookings.get(str(entry.get("booking")), {})
+            is_loan = bool(booking.get("slot"))
+            if is_loan:
+                lent[resource] -= _ON_HAND.get(kind, 0) * units
+            else:
+                on_hand[resource] += _ON_HAND.get(kind, 0) * units
+            when = f"{provider}: at the {kind} of {units} {resource} for booking {entry.get('booking')}"
+            if kind == "issue" and units > 0 and lent[resource] > on_hand[resource]:
+                yield f"{when}, more had left than there was"
+            if not booking or (is_loan and booking["number"] in revised):
+                continue
+            leaves = "return" if is_loan else "issue"
+            promised = _PROMISED.get(kind, 0) * units
+            for slot in _slots(booking):
+                reserved[resource, slot] += promised - units * (kind == leaves)
+                if promised > 0 and reserved[resource, slot] > on_hand[resource]:
+                    yield f"{when}, {reserved[resource, slot]} were promised, of {on_hand[resource]}"
+
+
 def audit_observations(journals: Journals, sensed: Mapping[str, Sequence[float]]) -> Iterator[str]:
     """Each coordinator holds, once and in order, what its sensor gave and what every peer still keeps."""
     windows = {name: read(journals[name], "windows") for name in sensed}
@@ -147,6 +183,20 @@ def audit_observations(journals: Journals, sensed: Mapping[str, Sequence[float]]
             for name, held in windows.items():
                 if any(held.get(key, nothing)[field] != kept[field] for field in nothing):
                     yield f"{name}: its copy of {key} differs from the source's"
+
+
+def _in_order(bookings: Iterable[Any], ledger: Iterable[Any]) -> list[Any]:
+    """The ledger's entries, and among them each booking's first reservation, which it doesn't list."""
+    entries = {(entry["after_booking"], entry["number"]): entry for entry in ledger}
+    for booking in bookings:
+        units = booking.get("first_quantity", booking["quantity"])
+        entries[booking["number"], 0] = {
+            **booking,
+            "kind": "reserve",
+            "booking": booking["number"],
+            "units": units,
+        }
+    return [entries[place] for place in sorted(entries)]
 
 
 def _state(booking: Any, handed_over: str) -> tuple[Any, ...]:

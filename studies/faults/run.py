@@ -195,6 +195,7 @@ class FaultRun:
 
     def _audit(self) -> list[str]:
         readings = read_observations(self._coalition.folder / "readings.csv")
+        opening = {name: dict.fromkeys(RESOURCES, STOCK) for name in self._scenario.names("provider")}
         if not all(journal_path(self._state, name).exists() for name in FORGETFUL):
             return ["a member whose journal was deleted has not started again"]
         with ExitStack() as stack:
@@ -204,10 +205,8 @@ class FaultRun:
                 *audit.audit_chat(journals, self._phone.orders, self._phone.confirmed, FORGETFUL),
                 *audit.audit_grants(journals, FORGETFUL),
                 *audit.audit_queues(journals, self._plans),
-                *audit.audit_stock(
-                    journals,
-                    {name: dict.fromkeys(RESOURCES, STOCK) for name in self._scenario.names("provider")},
-                ),
+                *audit.audit_stock(journals, opening),
+                *audit.audit_history(journals, opening.keys() - FORGETFUL),
                 *audit.audit_observations(
                     journals, {f"coordinator-{owner}": values for owner, values in readings.items()}
                 ),

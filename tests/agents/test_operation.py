@@ -66,8 +66,11 @@ FILES = {
         ]
     """,
 }
-RARE_SEEDS = (1083, 1119)
-"""An old dialogue lapses after a newer place; and a hand-over overtakes a forgotten booking's release."""
+RARE_SEEDS = {
+    1083: "an old dialogue lapses after a newer place",
+    1119: "a hand-over overtakes a forgotten booking's release",
+    1190: "a phone's receipt is the last thing that a seeker hears",
+}
 FIRST_DAY = date(2027, 3, 1)
 
 
@@ -111,8 +114,9 @@ class Operation(Stage):
 
     def read(self, sender, text):
         if isinstance(text, Line):
-            contacts = self.cores[sender.partition("@")[0]].contacts
-            contacts.receive("visitor@localhost/phone", "visitor@localhost", Arrived(text.id))
+            core = self.cores[sender.partition("@")[0]]
+            core.contacts.receive("visitor@localhost/phone", "visitor@localhost", Arrived(text.id))
+            core.context.journal.commit()
         if text.endswith(("Reply yes or no.", "reply: again.")):
             self.type(sender, self.rng.choice(["yes", "again", "again", "no"]))
 
@@ -268,7 +272,10 @@ class Operation(Stage):
         return list(self.cores[name].context.journal.records(schema))
 
 
-@pytest.fixture(params=[*range(*map(int, os.environ.get("SUTLER_SEEDS", "0-16").split("-"))), *RARE_SEEDS])
+SEEDS = [*range(*map(int, os.environ.get("SUTLER_SEEDS", "0-16").split("-"))), *RARE_SEEDS]
+
+
+@pytest.fixture(params=SEEDS, ids=RARE_SEEDS.get)
 def played(request, tmp_path):
     operation = Operation(tmp_path, request.param)
     operation.play(70, faults=request.param % 2 == 1, losses=request.param % 4 // 2)
@@ -294,6 +301,7 @@ def books_agree(played):
         *audit.audit_grants(journals, played.forgetful),
         *audit.audit_queues(journals, played.tasks),
         *audit.audit_stock(journals, OPENING),
+        *audit.audit_history(journals, OPENING.keys() - played.forgetful),
     ] == []
 
 

@@ -1,7 +1,23 @@
 import json
 
+import pytest
+
+from sutler.protocols.control import GiveBack, Issue
+from sutler.studies.faults import audit
 from sutler.studies.faults.injector import KINDS
 from tests.network import sutler
+from tests.office import Office
+
+
+@pytest.mark.parametrize(("issued", "finding"), [(False, "7 were promised, of 4"), (True, "more had left")])
+def test_the_audit_finds_an_excess_that_has_since_passed(tmp_path, issued, finding):
+    office = Office(tmp_path)
+    yard = office.cores["yard"]
+    yard.stock.level("pump").on_hand += 3
+    office.submit("id,resource,quantity\nt,pump,7")
+    office.do(*(("yard", Issue(1)) if issued else ("crew", GiveBack("t"))))
+    yard.context.journal.commit()
+    assert finding in list(audit.audit_history({"yard": yard.context.journal.connection}, ["yard"]))[-1]
 
 
 def test_every_kind_of_fault_leaves_the_journals_in_agreement():
