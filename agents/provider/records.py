@@ -117,6 +117,7 @@ class Claim(Struct, frozen=True, gc=False):
     slots: tuple[str, ...]
     units: int
     tier: int
+    organisation: str = ""
 
 
 class RequestRecord(Struct, omit_defaults=True):

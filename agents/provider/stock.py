@@ -42,9 +42,12 @@ class Stock:
         for loan in journal.live(BOOKINGS):
             self._loans.setdefault(folded(loan.resource), {})[loan.number] = loan
         self._loose: dict[str, dict[int, Booking]] = {}
-        self.on_freed: Callable[[str], None] = lambda resource: None
+        self.on_freed: Callable[[str, str], None] = lambda resource, organisation: None
+        """Called with the organisation whose units came back, if any."""
         self.on_changed: Callable[[Booking], None] = lambda booking: None
         """Called when the seeker should be told."""
+        self.on_loose_saved: Callable[[Booking], None] = lambda booking: None
+        """Called for any booking of a resource whose `loose_bookings` have been read."""
 
     def apply_config(self, supplies: Mapping[str, Supply]) -> None:
         """The file says what is offered and how. A number that differs from its last one is a recount."""
@@ -120,7 +123,7 @@ class Stock:
             or booking.quantity - booking.returned < taken
             or booking.slots != slots
         ):
-            self.on_freed(booking.resource)
+            self.on_freed(booking.resource, booking.organisation)
         if tell:
             self.on_changed(booking)
 
@@ -185,7 +188,7 @@ class Stock:
         self.save(resource)
         if change > 0:
             level.arrivals += 1
-            self.on_freed(resource)
+            self.on_freed(resource, "")
         self.cut_excess(resource)
 
     def cut_excess(self, resource: str) -> None:
@@ -238,6 +241,7 @@ class Stock:
             loose[booking.number] = booking
             if booking.quantity == booking.issued:
                 del loose[booking.number]
+            self.on_loose_saved(booking)
 
     def _hand_over_received(self, resource: str) -> None:
         """Goods that have arrived elsewhere are missing from a recount, and mustn't be taken off it again."""

@@ -15,7 +15,7 @@ def restock(stock: Stock, resource: str, quantity: int, adding: bool) -> None:
         level.offered, level.opening = True, None
     stock.levels[folded(resource)] = level
     stock.set_count(resource, count, "add" if adding else "count")
-    stock.on_freed(resource)
+    stock.on_freed(resource, "")
 
 
 def issue(stock: Stock, number: int, quantity: int | None) -> None:
