@@ -6,6 +6,7 @@ firm or have left can't be, so they get a task of their own, which people can se
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.delivery.dialogue import Dialogue, Turn
@@ -18,6 +19,7 @@ from sutler.agents.seeker.strategy import Need
 from sutler.protocols.booking import Entry
 from sutler.protocols.moves import Release
 from sutler.protocols.resourcing import RESOURCING, Grant, Request, ResourcingState
+from sutler.protocols.tasks import Facts
 
 
 class Restorer:
@@ -86,19 +88,20 @@ class Restorer:
         return record
 
     def _asker(self, entry: Entry) -> TaskRecord | None:
-        """Tickets count tasks, so they shift when a plan is edited. An exact quantity is the better sign."""
-        ticketed = self._tasks.by_ticket.get(entry.ticket or "")
-        hinted = ticketed if ticketed and self._fits(ticketed, entry) else None
-        if hinted and hinted.shortfall == entry.quantity:
-            return hinted
+        """Tickets count tasks, so they shift when a plan is edited. Quantity and facts are better signs."""
         if self._by_shortfall is None:
             self._by_shortfall = defaultdict(list)
             for record in self._tasks.live.values():
                 self._by_shortfall[record.shortfall].append(record)
-        return next((each for each in self._by_shortfall[entry.quantity] if self._fits(each, entry)), hinted)
+        ticketed = self._tasks.by_ticket.get(entry.ticket or "")
+        for record in chain([ticketed] if ticketed else [], self._by_shortfall[entry.quantity]):
+            if record.shortfall == entry.quantity and self._fits(record, entry, record.facts):
+                return record
+        supplied = entry.facts if self._scheduler.config.coordinator else {}  # its owner may have given some
+        return ticketed if ticketed and self._fits(ticketed, entry, supplied | ticketed.facts) else None
 
-    def _fits(self, record: TaskRecord, entry: Entry) -> bool:
-        """A task that was requested since our start is no forgotten one."""
+    def _fits(self, record: TaskRecord, entry: Entry, facts: Facts) -> bool:
+        """It must have all the facts on which the provider decided, and not be new since our start."""
         task = record.task
         substitutes = self._scheduler.config.setting.substitutes.get(task.resource, {})
         return (
@@ -107,9 +110,7 @@ class Restorer:
             and (record.plan == "listed" or record.submitted < self._started)
             and (fold(entry.resource) == fold(task.resource) or entry.resource in substitutes)
             and entry.until == task.until
-            and all(
-                loosely(record.facts.get(name, told)) == loosely(told) for name, told in entry.facts.items()
-            )
+            and all(loosely(facts.get(name)) == loosely(told) for name, told in entry.facts.items())
         )
 
     def _own_task(self, entry: Entry, holding: Holding) -> TaskRecord:
