@@ -1,21 +1,28 @@
 """Opens a member's journal for its agent, having made sure that it is current and has today's names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sutler.agents.coalition.public import ACCOUNT, Coalition
+from sutler.agents.coalition.public import ACCOUNT, Coalition, Role
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
 from sutler.agents.launcher.edits import Edit, merging
 from sutler.agents.provider.records import BOOKINGS
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
-from sutler.agents.runtime.notices import peer_levels
+from sutler.agents.runtime.notices import PEER_LEVELS, peer_levels
 from sutler.agents.runtime.recovery import read_recovery, record_doubt
-from sutler.agents.runtime.watermark import Watermark, is_behind, watermark_path
+from sutler.agents.runtime.status import STATUS
+from sutler.agents.runtime.watermark import Watermark, find_loss, mark_invited, watermark_path
 from sutler.agents.xmpp.login import Displaced
 from sutler.protocols.errors import BadInput, Failure
+from sutler.server.access import Access
 from sutler.server.files import explained
+
+_PEER_ROLE: dict[Role, Role] = {"seeker": "provider", "provider": "seeker"}
+"""The roles that have bookings, and with whom."""
 
 
 class RestartNeeded(Failure):
@@ -24,7 +31,7 @@ class RestartNeeded(Failure):
 
 @contextmanager
 def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple[Journal, Watermark]]:
-    path, books = journal_path(state, name), coalition.members[name].role != "coordinator"
+    path, role = journal_path(state, name), coalition.members[name].role
     if not path.exists():
         _inherit(coalition, state, name)
     if problems := _unclaimed(coalition, state, name) + _merged(coalition, state, name):
@@ -32,14 +39,26 @@ def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple
     with Journal.open(path) as journal:
         Edit(coalition, name, journal).apply()
         watermark = Watermark(watermark_path(state, name), journal)
-        if books:
-            watermark.check(has_dealings=bool(journal.last_number(BOOKINGS) or peer_levels(journal)))
+        if role in _PEER_ROLE:
+            if loss := _find_loss(coalition, state, name, journal):
+                record_doubt(journal, *loss)
+            elif watermark.is_copy(has_dealings=bool(journal.last_number(BOOKINGS) or peer_levels(journal))):
+                record_doubt(journal, "its journal is a copy, and may be an old one", recount=None)
+            elif (
+                not watermark_path(state, name).exists()
+                and not peer_levels(journal)
+                and not Access(state).server_folder.exists()
+            ):
+                # Away from the server, a first start looks like one that has lost everything. So it asks.
+                for peer in coalition.named(_PEER_ROLE[role]):
+                    journal.table(PEER_LEVELS).put(coalition.address(peer), "unknown")
+                journal.commit()
         try:
             yield journal, watermark
         except Displaced:
             journal.discard()
-            if books:
-                record_doubt(journal, "another copy of it has been running")
+            if role in _PEER_ROLE:
+                record_doubt(journal, "another copy of it has been running", recount=role == "provider")
             raise
         finally:
             with suppress(Failure):
@@ -83,18 +102,58 @@ def edit_problems(coalition: Coalition, state: Path) -> list[str]:
     return list(dict.fromkeys(problems))
 
 
-def doubts(coalition: Coalition, state: Path) -> list[str]:
-    """What each member on this machine that has lost memory needs of a person."""
+def doubts(coalition: Coalition, state: Path, names: Iterable[str] | None = None) -> list[str]:
+    """What each member that has lost memory needs of a person. By default, all that would run here."""
+    if names is None:
+        names = (name for name in coalition.members if coalition.member_path(name).exists())
     advice = []
-    for name in (*coalition.named("seeker"), *coalition.named("provider")):
+    for name in (name for name in names if coalition.members[name].role in _PEER_ROLE):
         path = _find(coalition, state, name)
         with Journal.read(path) if path else Journal.in_memory() as journal:
-            record, mark = read_recovery(journal), _watermark(coalition, state, name)
-            if not (path and in_use(path)) and is_behind(mark, journal):
-                record.cause, record.advice = "its journal is missing or old, and so are its figures", ""
+            record = read_recovery(journal)
+            if not (path and in_use(path)) and (loss := _find_loss(coalition, state, name, journal)):
+                record.cause, record.advice = f"{loss[0]}, so its figures here may be wrong", ""
         if record.cause:
             advice.append(record.advice or f"{name}: {record.cause}. It compares bookings when it next runs.")
     return advice
+
+
+def pack_memory(coalition: Coalition, state: Path, name: str, guest: Access) -> None:
+    """For an invitation. A member that moved without its journal would grant the same stock again."""
+    path, copy = _find(coalition, state, name), journal_path(guest.state, name)
+    if path and in_use(path):
+        raise Failure(
+            f"{name} is running here, and its journal must move with it. Stop it first: "
+            "`sutler up --only` runs the others, and `sutler server` runs none."
+        )
+    with Journal.read(path) if path else Journal.in_memory() as journal:
+        if path:
+            guest.make_folder(*copy.parent.relative_to(guest.state).parts)
+            copy.touch(mode=0o600)
+            with closing(sqlite3.connect(copy)) as target:
+                journal.connection.backup(target)
+        if find_loss(mark := _watermark(coalition, state, name), journal):  # the guest must know that too
+            shutil.copy(mark, guest.make_folder("watermarks") / f"{name}.json")
+
+
+def note_invitation(coalition: Coalition, state: Path, name: str) -> None:
+    """From now on a provider's stock may be promised and counted elsewhere, and what is here may be old."""
+    if name in coalition.named("provider") and coalition.member_path(name).exists():
+        with explained(state):
+            mark_invited(_watermark(coalition, state, name))
+
+
+def _find_loss(coalition: Coalition, state: Path, name: str, journal: Journal) -> tuple[str, bool] | None:
+    """As `find_loss`. With neither journal nor watermark, a peer's journal here may still know the member."""
+    mark, member = _watermark(coalition, state, name), coalition.members[name]
+    if mark.exists() or journal.last_number(STATUS):
+        return find_loss(mark, journal)
+    for peer in coalition.named(_PEER_ROLE[member.role]):
+        if path := _find(coalition, state, peer):
+            with suppress(Failure), Journal.read(path) as theirs:
+                if peer_levels(theirs).get(member.jid) == "full":
+                    return "its journal was lost", member.role == "provider"
+    return None
 
 
 def _names(coalition: Coalition, name: str) -> list[str]:

@@ -68,7 +68,7 @@ class ProviderRecovery(Recovery, Endpoint):
 
     def receive(self, sender: str, peer: str, message: Message) -> None:
         request = message.move
-        if type(request) is Request and (request.run or (request.met and peer not in self.notifier.levels)):
+        if type(request) is Request and (request.run or (request.met and not self.notifier.is_full(peer))):
             self._meet(peer, request)
         if not (self._awaited or self.record.waiting):
             self._requests.receive(sender, peer, message)
@@ -89,6 +89,8 @@ class ProviderRecovery(Recovery, Endpoint):
         )
 
     def take_entries(self, seeker: str, news: Amend) -> None:
+        if news.latest and news.latest != self.record.lacking.get(seeker):
+            self._check_remembered(seeker, news.latest)
         unlisted = self._unlisted.get(seeker) or _Unlisted({}, set())
         unlisted.places -= {task_key(seeker, place.ticket) for place in news.places}
         for entry in news.entries:
@@ -136,7 +138,7 @@ class ProviderRecovery(Recovery, Endpoint):
     def doubt(self, peer: str, recount: bool = False) -> None:
         self._allocator.suspended = True
         self._mark_ledger()
-        super().doubt(peer, recount)
+        super().doubt(peer, recount or not (self.record.watermarked or peer in self.record.excused))
 
     def apply_config(self) -> None:
         if self.record.cause:
@@ -146,7 +148,7 @@ class ProviderRecovery(Recovery, Endpoint):
     def resume(self) -> None:
         if self.record.cause:
             earlier = self.record.recounted if self.record.excused else []
-            self.record.recounted = list({*earlier, *self._counted_in_doubt()})
+            self.record.recounted = sorted({*earlier, *self._counted_in_doubt()})
         super().resume()
 
     def recounted(self, peer: str, resource: str) -> bool:
@@ -176,8 +178,8 @@ class ProviderRecovery(Recovery, Endpoint):
             )
         if self.record.recount:
             sentences.append(
-                "A delivery, a recount or a cancellation was forgotten too: record what is on hand with "
-                f"`sutler stock {folder} {name} count RESOURCE N`, and then run {resume}."
+                "A delivery, a recount or a cancellation may have been forgotten: record what is on hand "
+                f"with `sutler stock {folder} {name} count RESOURCE N`, and then run {resume}."
             )
         return " ".join(sentences)
 
@@ -189,7 +191,7 @@ class ProviderRecovery(Recovery, Endpoint):
             level = self._stock.level(resource)
             if level and level.on_hand is not None and in_slot(level.reserved, "") > level.on_hand:
                 self.note(f"more {resource} were booked than the {level.on_hand} on hand, so some were cut")
-                self._stock.set_count(resource, level.on_hand, "count")
+                self._stock.cut_excess(resource)
         self._queue.apply_config()
         self.context.after(0, (self, "deferred"), self._pass_on)
 
@@ -199,24 +201,31 @@ class ProviderRecovery(Recovery, Endpoint):
         counts = "number > ? AND json_extract(body, '$.kind') IN ('add', 'count', 'cancel')"
         return bool(journal.query(LEDGER, f"SELECT 1 FROM ledger WHERE {counts} LIMIT 1", since))
 
+    def _check_remembered(self, seeker: str, dialogue: str) -> None:
+        """A loss shows even if the seeker holds nothing, and so the tallies agree."""
+        if not self._requests.find(f"{seeker} {dialogue}"):
+            self.record.lacking[seeker] = dialogue
+            self.doubt(seeker)
+
     def _mark_ledger(self) -> None:
         if self.record.since is None:
             self.record.since = self.context.journal.last_number(LEDGER)
 
     def _counted_in_doubt(self) -> set[str]:
-        counts = "WHERE number > ? AND json_extract(body, '$.kind') = 'count'"
-        entries = self.context.journal.records(LEDGER, counts, self.record.since)
-        return {folded(entry.resource) for entry in entries}
+        since = self.record.since
+        counts = () if since is None else self._stock.counts_after(since)
+        return {folded(entry.resource) for entry in counts if not entry.booking}
 
     def _meet(self, seeker: str, request: Request) -> None:
         """Only one of us believes that we have dealt before."""
-        if request.met and seeker not in self.notifier.levels:
-            self.doubt(seeker)
-            self.ask(seeker)
+        if request.met and self.notifier.levels.get(seeker) != "core":
+            if seeker not in self.notifier.levels:  # or else our greeting may be all that it has met
+                self.doubt(seeker)
+            self.ask([seeker])
         elif request.run and self._runs.get(seeker) != request.run:
             self._runs[seeker] = request.run
             if self.notifier.is_full(seeker):
-                self.ask(seeker)
+                self.ask([seeker])
 
     def _stop_waiting(self) -> None:
         self._awaited.clear()

@@ -25,7 +25,7 @@ from sutler.protocols.codec import MAX_BODY, Malformed
 from sutler.protocols.moves import Move, Release
 
 PeerLevel = Literal["core", "full", "unknown"]
-"""A peer is core until it shows more. It is unknown if our journal was of format 1, or has been lost."""
+"""A peer is core until it shows more. It is unknown if our journal was of format 1, or may be lost."""
 
 PEER_LEVELS: Schema[PeerLevel] = Schema("peers", PeerLevel)  # type: ignore[arg-type]
 UNSENT = Schema("unsent", tuple[str, str])

@@ -15,6 +15,9 @@ Both sides keep every booking, so either can restore the other's. After each sta
 An agent is *in doubt* once it knows that it has forgotten something: from its watermark, from meeting a copy
 of itself, or from a peer. The doubt is journalled, and lasts until every peer has compared or a person says
 `resume`. An agent that has just started can't know yet, so a provider gives its peers a moment to tell it.
+
+No peer knows a provider's counts. So a provider that has forgotten anything also waits for a person, unless
+its watermark shows that no count changed in the time that it has lost.
 """
 
 from abc import ABC, abstractmethod
@@ -39,7 +42,11 @@ class RecoveryRecord(Struct, omit_defaults=True):
     waiting: list[str] | None = None
     """The addresses that have yet to compare. None is all."""
     recount: bool = False
-    """Whether a change of stock was forgotten, which no peer can restore."""
+    """Whether a change of stock may have been forgotten, which no peer can restore."""
+    watermarked: bool = False
+    """Whether a watermark has told if one was."""
+    lacking: dict[str, str] = {}
+    """By seeker, a `latest` dialogue that is known to be lost, and so is no sign of a further loss."""
     excused: list[str] = []
     """The addresses that a person chose to go on without."""
     since: int | None = None
@@ -59,10 +66,16 @@ def read_recovery(journal: Journal) -> RecoveryRecord:
     return journal.find(RECOVERY, "") or RecoveryRecord()
 
 
-def record_doubt(journal: Journal, cause: str, recount: bool = False) -> None:
-    """For the core that next starts on this journal."""
+def record_doubt(journal: Journal, cause: str, recount: bool | None = False) -> None:
+    """For the core that next starts on this journal. `recount` is None if nothing tells."""
     before = read_recovery(journal)
-    record = RecoveryRecord(cause, None, recount or before.recount, notes=before.notes)
+    record = RecoveryRecord(
+        cause,
+        recount=recount or before.recount,
+        watermarked=recount is not None and (before.watermarked or not before.cause),
+        lacking=before.lacking,
+        notes=before.notes,
+    )
     journal.table(RECOVERY).put("", record)
     journal.commit()
 
@@ -129,7 +142,7 @@ class Recovery(ABC):
             waiting = list(dict.fromkeys([*(record.waiting or ()), peer]))
         else:
             record.cause = f"{self.name(peer)} remembers dealings that its journal lacks"
-            self._ask([each for each in waiting if each != peer])
+            self.ask([each for each in waiting if each != peer])
         record.recount |= recount
         self._await(waiting)
 
@@ -154,7 +167,7 @@ class Recovery(ABC):
         if record.cause:
             if record.waiting:
                 self.note(f"went on without comparing with {self._names(record.waiting)}")
-            record.excused, record.recount = record.waiting or [], False
+            record.excused, record.recount = sorted({*record.excused, *(record.waiting or ())}), False
             self._await([])
 
     def note(self, text: str) -> None:
@@ -165,10 +178,8 @@ class Recovery(ABC):
     def name(self, peer: str) -> str:
         return self.context.coalition.by_address[peer]
 
-    def ask(self, peer: str) -> None:
-        self._ask([peer])
-
-    def _ask(self, peers: Sequence[str]) -> None:
+    def ask(self, peers: Sequence[str]) -> None:
+        """Begin a comparison with each."""
         for peer in peers:
             self.notifier.post_last(peer, TALLY)
             self.notifier.greet(peer)
@@ -185,8 +196,9 @@ class Recovery(ABC):
         """Only a start can lose memory, so a later connection needs no comparison."""
         if not self._started:
             self._started = True
-            waiting = self.record.waiting or ()
-            self._ask([peer for peer in self._peers() if peer in waiting or self.notifier.is_full(peer)])
+            known = {peer for peer, level in self.notifier.levels.items() if level != "core"}
+            known.update(self.record.waiting or ())
+            self.ask([peer for peer in self._peers() if peer in known])
             self._watch(self._open)
 
     def _watch(self, dialogues: Mapping[str, Dialogue[Any]]) -> None:
@@ -211,6 +223,6 @@ class Recovery(ABC):
                 self.context.log.warning("%s", record.advice.removeprefix(f"{self.context.name}: "))
         else:
             self.note(f"{record.cause}, and that is now settled")
-            record.cause, record.advice, record.since = "", "", None
+            record.cause, record.advice, record.since, record.watermarked = "", "", None, False
             self.settled()
         self._table.put("", record)

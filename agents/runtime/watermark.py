@@ -1,7 +1,8 @@
 """A small file, apart from the journal, that says how far the journal had got.
 
-A journal that is behind its watermark has been deleted or restored. The watermark trails by a second and is
-never flushed, and a container may have nowhere to keep one. Peers close those gaps: see `recovery`.
+A journal that is behind its watermark has been deleted or restored, or has gone on elsewhere. The watermark
+trails by a second and is never flushed, and a container may have nowhere to keep one. Peers close those
+gaps: see `recovery`.
 """
 
 import asyncio
@@ -13,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from sutler.agents.runtime.journal import Journal, Schema
-from sutler.agents.runtime.recovery import Recovery, read_recovery, record_doubt
+from sutler.agents.runtime.recovery import Recovery, read_recovery
 
 UPDATE_SECONDS = 1.0
 
@@ -26,6 +27,8 @@ class Progress(Struct):
     """The serial at which stock was last changed in a way that no peer could restore, or awaited a count."""
     inodes: tuple[int, int] = (0, 0)
     """Those of the journal and the watermark, which change if the files are copied."""
+    invited: bool = False
+    """Whether the provider has since been invited to another machine."""
 
 
 PROGRESS = Schema("progress", Progress)
@@ -35,43 +38,42 @@ def watermark_path(state: Path, member: str) -> Path:
     return state / "watermarks" / f"{member}.json"
 
 
-def is_behind(path: Path, journal: Journal) -> bool:
-    """For a reader of a journal whose agent is stopped."""
-    try:
-        mark = msgspec.json.decode(path.read_bytes(), type=Progress)
-    except (OSError, msgspec.DecodeError):
-        return False
-    ours = journal.find(PROGRESS, "")
-    return not ours or ours.journal != mark.journal or ours.serial < mark.serial
+def find_loss(path: Path, journal: Journal) -> tuple[str, bool] | None:
+    """If the journal is behind the watermark at `path`: why, and whether it may lack a change of stock."""
+    mark, ours = _read(path), journal.find(PROGRESS, "")
+    if not mark:
+        return None
+    if mark.invited:
+        return "it was invited to another machine, and may have run there", True
+    if not ours or mark.journal != ours.journal:
+        return "its journal was lost or replaced", mark.counted > 0
+    if mark.serial > ours.serial:
+        return "its journal is an old copy", mark.counted > ours.serial
+    return None
+
+
+def mark_invited(path: Path) -> None:
+    _write(path, msgspec.structs.replace(_read(path) or Progress(""), invited=True))
 
 
 class Watermark:
     def __init__(self, path: Path, journal: Journal) -> None:
         self._path, self._journal = path, journal
         self._progress = journal.find(PROGRESS, "") or Progress(secrets.token_hex(8))
+        if mark := _read(path):
+            self._progress.serial = max(self._progress.serial, mark.serial)
         self._changes = -1
         self.recovery: Recovery | None = None
 
-    def check(self, has_dealings: bool) -> None:
-        """Record a doubt in a journal that is behind, or is a copy and so may be a backup.
+    def is_copy(self, has_dealings: bool) -> bool:
+        """Whether the journal was copied here, and so may be a backup.
 
         One that comes alone with no dealings in it, as in a newcomer's invitation, makes a first start.
         """
-        ours, journal, copy = self._progress, self._journal, "its journal is a copy, and may be an old one"
-        try:
-            mark = msgspec.json.decode(self._path.read_bytes(), type=Progress)
-            inodes = journal.inode, self._path.stat().st_ino
-        except (OSError, msgspec.DecodeError):
-            if has_dealings and ours.serial and ours.inodes[0] != journal.inode:
-                record_doubt(journal, copy)
-            return
-        if mark.journal != ours.journal:
-            record_doubt(journal, "its journal was lost or replaced", mark.counted > 0)
-        elif mark.serial > ours.serial:
-            record_doubt(journal, "its journal is an old copy", mark.counted > ours.serial)
-        elif mark.inodes != inodes:
-            record_doubt(journal, copy)
-        ours.serial = max(ours.serial, mark.serial)
+        ours, inode = self._progress, self._journal.inode
+        if mark := _read(self._path):
+            return mark.inodes != (inode, self._path.stat().st_ino)
+        return has_dealings and ours.serial > 0 and ours.inodes[0] != inode
 
     def update(self) -> None:
         """An agent at rest writes nothing."""
@@ -86,15 +88,26 @@ class Watermark:
         journal.sync()
         self._changes = journal.connection.total_changes
         with suppress(OSError):
-            self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            draft = self._path.with_suffix(".new")
-            draft.touch(mode=0o600)
-            progress.inodes = journal.inode, draft.stat().st_ino
-            draft.write_bytes(msgspec.json.encode(progress))
-            draft.replace(self._path)
+            _write(self._path, progress)
 
     async def keep_updating(self) -> None:
         while True:
             self._journal.require_in_place()
             self.update()
             await asyncio.sleep(UPDATE_SECONDS)
+
+
+def _read(path: Path) -> Progress | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Progress)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _write(path: Path, progress: Progress) -> None:
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    draft = path.with_suffix(".new")
+    draft.touch(mode=0o600)
+    progress.inodes = progress.inodes[0], draft.stat().st_ino
+    draft.write_bytes(msgspec.json.encode(progress))
+    draft.replace(path)

@@ -6,12 +6,18 @@ from collections.abc import Collection, Sequence
 from sutler.agents.runtime.notices import COMPARING, TALLY, CompareStep
 from sutler.agents.runtime.recovery import Recovery
 from sutler.agents.seeker import transcript
-from sutler.agents.seeker.records import TASKS, Holding, TaskRecord
+from sutler.agents.seeker.records import ATTEMPTS, TASKS, Holding, TaskRecord
 from sutler.agents.seeker.restoring import Restorer
 from sutler.agents.seeker.scheduler import Scheduler
 from sutler.protocols.booking import Entry, Update, tally
 
 _HOLDINGS = """SELECT key, json_extract(body, '$.holdings') FROM tasks WHERE instr(body, '"holdings":[{')"""
+_LATEST = """
+    SELECT key FROM attempts
+    WHERE number > (SELECT max(number) FROM attempts) - 10000 AND instr(body, '"peer":' || json_quote(?))
+        AND json_extract(body, '$.turns[0].reply') IS NOT NULL
+    ORDER BY number DESC LIMIT 1
+"""
 
 _Tallied = tuple[str, int, int, int]
 
@@ -50,7 +56,7 @@ class SeekerRecovery(Recovery):
         if subject == TALLY:
             records = (record for record in self._tasks.live.values() if provider in record.places)
             places = ((record.ticket, record.places[provider].quantity) for record in records)
-            return [tally((line for _, line in self._holdings(provider)), places)]
+            return [tally((line for _, line in self._holdings(provider)), places), *self._latest(peer)]
         if " " not in subject:
             return [CompareStep(subject.removeprefix(COMPARING))]
         record = self._tasks.find(subject.partition(" ")[2])
@@ -74,6 +80,10 @@ class SeekerRecovery(Recovery):
         self.context.timers.cancel((self, "paused"))
         self._scheduler.paused = False
         self._scheduler.work_soon()
+
+    def _latest(self, peer: str) -> list[str]:
+        """The last dialogue in which the provider replied, if that is recent enough to find quickly."""
+        return [dialogue for (dialogue,) in self.context.journal.query(ATTEMPTS, _LATEST, peer)]
 
     def _holdings(self, provider: str) -> list[tuple[str, _Tallied]]:
         """Each with its task. One reading of the journal serves all providers."""

@@ -198,7 +198,10 @@ def test_the_watermark_shows_a_journal_that_was_deleted_or_restored(folder, rest
     shutil.rmtree(journals)
     if restored:
         backup.rename(journals)
-    assert "yard: its journal is missing or old" in doubts(load_coalition(folder), folder / "state")[0]
+    assert (
+        f"yard: its journal {'is an old copy' if restored else 'was lost'}"
+        in doubts(load_coalition(folder), folder / "state")[0]
+    )
     with running(folder) as network:
         assert network.cores["yard"].allocator.suspended
         network.run(seconds=10)

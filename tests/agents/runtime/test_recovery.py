@@ -76,7 +76,11 @@ def test_a_provider_takes_back_what_it_forgot_before_it_promises_more(depot, res
     depot.give("rival", GiveBack("early"))
     depot.lose("store", backup if restored else None, noticed)
     depot.carried.clear()
-    assert depot.want("rival", "t2", 50) == 20
+    depot.want("rival", "t2", 50)
+    if not noticed:  # so nothing tells whether a recount was lost too
+        assert depot.held("rival", "t2") == 0 and "count RESOURCE N" in depot.advice
+        depot.give("store", Resume())
+    assert depot.held("rival", "t2") == 20
     assert not any('"grant"' in body for _, _, body in depot.carried)
     stock = depot.cores["store"].stock
     assert (stock.bookings[2].quantity, stock.bookings[2].issued, stock.level("sandbags").on_hand) == (
@@ -118,6 +122,52 @@ def test_a_forgotten_recount_waits_for_a_person(depot):
     depot.give("store", Restock("count", "sandbags", 15))
     depot.give("store", Resume())
     assert depot.held("crew", "t1") == 15
+
+
+def test_a_rollback_shows_though_nothing_is_booked_and_only_once(depot):
+    depot.want("crew", "t1", 5)
+    depot.give("crew", GiveBack("t1"))
+    backup = depot.back_up("store")
+    depot.give("store", Restock("count", "sandbags", 10))
+    depot.want("crew", "t2", 5)
+    depot.give("crew", GiveBack("t2"))
+    depot.lose("store", backup)
+    depot.run(seconds=10)
+    assert "count RESOURCE N" in depot.advice
+    depot.give("store", Resume())
+    depot.restart("store")
+    depot.run(seconds=10)
+    assert not depot.advice
+
+
+def test_a_seeker_that_was_excused_stays_so_through_a_second_doubt(tmp_path):
+    depot = Depot(tmp_path, "crew", "rival")
+    depot.want("rival", "early", 5)
+    depot.want("crew", "t1", 30)
+    depot.give("store", Issue(2))
+    away = {name: depot.cores.pop(name) for name in ("rival", "crew")}
+    depot.lose("store", noticed=True)
+    depot.give("store", Restock("count", "sandbags", 20))
+    depot.give("store", Resume())
+    depot.cores["store"].recovery.doubt("rival@localhost", recount=True)
+    depot.give("store", Resume())
+    for name, core in away.items():
+        depot.cores[name] = core
+        depot.restart(name)
+        depot.run(seconds=10)
+    assert (depot.left, depot.advice) == (15, "")
+
+
+def test_a_row_does_not_inherit_goods_that_were_granted_on_a_fact_that_it_lacks(tmp_path):
+    depot = Stage(tmp_path, "crew", "yard", changes={"coalition.toml": ("store =", "# store =")})
+    plan = [Task("vague", "pump", 2), Task("repair", "pump", 2, facts=REPAIR)]
+    depot.seeker("crew").follow_plan(Plan(plan[1:]))
+    depot.run(seconds=20)
+    depot.cores["yard"].commands.execute(Issue(1))
+    depot.restart("crew", forget=True)
+    depot.seeker("crew").follow_plan(Plan(plan))
+    depot.run(seconds=60)
+    assert [depot.result(task.id).handed_over for task in plan] == [0, 2]
 
 
 @pytest.mark.parametrize("noticed", [False, True])
