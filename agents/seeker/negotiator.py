@@ -242,11 +242,11 @@ class Negotiator(Opener[Attempt]):
         return not again and (attempt.waited or self.learner.strategy.ask_why(attempt.provider))
 
     def _told_before(self, record: TaskRecord, provider: str) -> Facts:
-        known: Facts = {}
-        for earlier in record.attempts if self.config.queue else ():
+        """The latest dialogue there has it all, since each volunteers what the one before it told."""
+        for earlier in reversed(record.attempts) if self.config.queue else ():
             if earlier.provider == provider and earlier.messages and not earlier.silent:
-                known |= transcript.told(self.dialogue(earlier.dialogue))
-        return known
+                return transcript.told(self.dialogue(earlier.dialogue))
+        return {}
 
     def _may_tell_days(self, provider: str, facts: Facts) -> bool:
         """A loan's last day would give away its first."""
