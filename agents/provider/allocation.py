@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
 
 from sutler.agents.files.plans import MAX_LOAN_DAYS
-from sutler.agents.provider.claims import Claims
+from sutler.agents.provider.claims import Claims, tier
 from sutler.agents.provider.config import ProviderConfig
-from sutler.agents.provider.policy import Verdict
-from sutler.agents.provider.records import RequestRecord, span
+from sutler.agents.provider.policy import Decision, Verdict
+from sutler.agents.provider.records import Claim, RequestRecord, span
+from sutler.agents.provider.shares import Shares
 from sutler.agents.provider.stock import Stock, folded
 from sutler.agents.runtime.context import Context
 from sutler.protocols.tasks import MAX_QUANTITY
 
-_STRENGTH = {"forbid": 3, None: 2, "ask": 1, "permit": 0}
 _NO_SPAN = Verdict("forbid")
 
 
@@ -27,6 +28,10 @@ class Assessment(Struct, frozen=True, gc=False):
     """None stands for a slot that is not yet known."""
     verdict: Verdict = _NO_SPAN
     question: str = ""
+
+    def claim(self, request: RequestRecord, resource: str, queued: bool) -> Claim:
+        slots, priority = tuple(slot or "" for slot in self.slots), request.moving or request.priority
+        return Claim(resource, slots, self.units, tier(priority, queued), request.organisation)
 
 
 _UNAVAILABLE = Assessment("unavailable")
@@ -89,6 +94,7 @@ class Allocator:
         Units that are claimed are about to go, so they count only with `claimed_too`.
         """
         policy = self.config.policy
+        decision = Decision(policy)
         for offered in (resource, *policy.offers.get(resource, ())):
             claimed = 0 if claimed_too else self.claims.ahead_of("low", offered, None)
             if (free := self.stock.free(offered, None) - claimed) > 0:
@@ -97,7 +103,8 @@ class Allocator:
                     taken + 1,
                     *(step for step in policy.quantity_steps if taken < step <= taken + free),
                 ]
-                if any(policy.judge(organisation, offered, total, {}).effect != "forbid" for total in totals):
+                verdicts = (decision.judge(organisation, offered, total, {}) for total in totals)
+                if any(verdict.effect != "forbid" or decision.exhausted for verdict in verdicts):
                     return False
         return True
 
@@ -105,28 +112,50 @@ class Allocator:
         level = self.stock.level(resource)
         if not level or not level.offered:
             return _UNAVAILABLE
-        per = level.per
-        slots = self._slots(request, per) if per else ("",)
+        slots = self._slots(request, level.per) if level.per else ("",)
         if not slots:
             return Assessment("forbid")
         units = self.available(request, resource, slots, extra)
         if not units:
             return _UNAVAILABLE
-        # What is judged is what would be given, so a short offer is no way round a rule on quantity.
-        first = verdict = self._judge(request, resource, per, slots, units)
+        shares = Shares(self.config.policy, self.stock, request, resource, slots)
+        found = self._permitted(shares, units)
+        if self.claims.by_task and found.units and not extra:
+            units = self._unclaimed_under_cap(shares, found.units)
+            if units < found.units:
+                return lesser if units and (lesser := self._permitted(shares, units)).units else _UNAVAILABLE
+        return found
+
+    def _permitted(self, shares: Shares, units: int) -> Assessment:
+        """What is judged is what would be given, so a short offer is no way round a rule on quantity."""
+        request, resource, slots = shares.request, shares.resource, shares.slots
+        first = verdict = shares.judge(units)
         if _barred(request, resource, verdict, units):
-            for units in self._smaller_shares(request, resource, slots, units):  # noqa: B020
-                verdict = self._judge(request, resource, per, slots, units)
+            for units in shares.below(units) if self.offers_shares else ():  # noqa: B020
+                verdict = shares.judge(units)
                 if not _barred(request, resource, verdict, units):
                     break
             else:
                 return Assessment("forbid", verdict=first)
         unshown = [name for rule in verdict.rules for name in rule.show if name not in request.facts]
         if verdict.question or slots[0] is None or unshown:
-            wanted = (verdict.question, per if slots[0] is None else None, *unshown)
+            wanted = (verdict.question, shares.per if slots[0] is None else None, *unshown)
             question = next(name for name in self._context.coalition.attributes if name in wanted)
             return Assessment("question", units, slots, verdict, question)
         return Assessment("ask" if verdict.effect == "ask" else "permit", units, slots, verdict)
+
+    def _unclaimed_under_cap(self, shares: Shares, units: int) -> int:
+        """How many of the units would be permitted once the organisation's claims had been booked."""
+        request = shares.request
+        priority, organisation = request.moving or request.priority, request.organisation
+        claimed = max(
+            self.claims.ahead_of(priority, shares.resource, slot, organisation) for slot in shares.slots
+        )
+        if not claimed or not self.config.policy.quantity_steps:
+            return units
+        totals = chain([claimed + units], shares.below(claimed + units))
+        permitted = (total for total in totals if total > claimed and shares.judge(total).effect != "forbid")
+        return next(permitted, claimed) - claimed
 
     def _slots(self, request: RequestRecord, per: str) -> Sequence[str | None]:
         """Empty if the resource can't be lent over the span that is asked for."""
@@ -138,36 +167,6 @@ class Allocator:
         if request.until and not 0 <= (request.until - date.fromisoformat(first)).days <= MAX_LOAN_DAYS:
             return ()
         return span(first, request.until)
-
-    def _judge(
-        self, request: RequestRecord, resource: str, per: str | None, slots: Sequence[str | None], units: int
-    ) -> Verdict:
-        """Every day of a span must be permitted, so the strictest day's verdict holds."""
-        organisation, policy, taken = request.organisation, self.config.policy, self.stock.taken
-        if len(slots) == 1 or per is None:
-            return policy.judge(
-                organisation, resource, units + taken(organisation, resource, slots[0]), request.facts
-            )
-        verdicts = (
-            policy.judge(
-                organisation,
-                resource,
-                units + taken(organisation, resource, day),
-                {**request.facts, per: day},
-            )
-            for day in slots
-            if day
-        )
-        return max(verdicts, key=lambda verdict: _STRENGTH[verdict.effect])
-
-    def _smaller_shares(
-        self, request: RequestRecord, resource: str, slots: Sequence[str | None], units: int
-    ) -> list[int]:
-        """The quantities just below each step of a rule on quantity, and an approved part, largest first."""
-        takens = {self.stock.taken(request.organisation, resource, slot) for slot in slots}
-        shares = {step - 1 - taken for step in self.config.policy.quantity_steps for taken in takens}
-        shares = {request.allowed, *(shares if self.offers_shares else ())}
-        return sorted((share for share in shares if 0 < share < units), reverse=True)
 
 
 def _barred(request: RequestRecord, resource: str, verdict: Verdict, units: int) -> bool:

@@ -53,7 +53,7 @@ class AmendmentResponder(NoticeResponder):
         if everything:
             self._queue.remind(seeker)
         self._queue.serve()
-        room = [each for _, each in self._room.offers(task_key(seeker, place.ticket) for place in raised)]
+        room = [offer for place in raised if (offer := self._room.offer(task_key(seeker, place.ticket)))]
         return self._notifier.compose([*self._notifier.take(seeker, everything), *room], Amended)
 
     def _place(self, seeker: str, place: Place) -> bool:

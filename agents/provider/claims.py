@@ -7,7 +7,8 @@ them as if it weren't there. Claims are in tiers, two for each priority:
     tier 2r + 1    a newcomer of rank r, during a question or an approval
 
 A request of rank r can have the free units less the claims of tiers up to 2r. So it yields to every more
-urgent task, and to those of its own priority that were waiting before it came.
+urgent task, and to those of its own priority that were waiting before it came. It yields the room under
+its organisation's cap in the same way, to the claims of that organisation.
 """
 
 from sutler.agents.provider.records import Claim, in_slot
@@ -22,8 +23,8 @@ def tier(priority: Priority, queued: bool) -> int:
 class Claims:
     def __init__(self) -> None:
         self.by_task: dict[str, Claim] = {}
-        self._totals: dict[str, list[dict[str, int]]] = {}
-        """By resource, tier and slot."""
+        self._totals: dict[tuple[str, str], list[dict[str, int]]] = {}
+        """By resource and organisation ("" for all), and then by tier and slot."""
 
     def put(self, task: str, claim: Claim | None) -> Claim | None:
         """The result is the claim that the task had before."""
@@ -35,11 +36,14 @@ class Claims:
             self._count(claim, 1)
         return before
 
-    def ahead_of(self, priority: Priority, resource: str, slot: str | None) -> int:
-        tiers = self._totals.get(folded(resource), ())[: tier(priority, True) + 1]
+    def ahead_of(self, priority: Priority, resource: str, slot: str | None, organisation: str = "") -> int:
+        tiers = self._totals.get((folded(resource), folded(organisation)), ())[: tier(priority, True) + 1]
         return sum(in_slot(counts, slot) for counts in tiers if counts)
 
     def _count(self, claim: Claim, sign: int) -> None:
-        tiers = self._totals.setdefault(folded(claim.resource), [{} for _ in range(2 * len(URGENCY))])
-        for slot in claim.slots:
-            add_to(tiers[claim.tier], slot, sign * claim.units)
+        for whose in {"", folded(claim.organisation)}:
+            key = folded(claim.resource), whose
+            if key not in self._totals:
+                self._totals[key] = [{} for _ in range(2 * len(URGENCY))]
+            for slot in claim.slots:
+                add_to(self._totals[key][claim.tier], slot, sign * claim.units)

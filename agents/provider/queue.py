@@ -14,7 +14,6 @@ from functools import partial
 from msgspec.structs import replace
 
 from sutler.agents.provider.allocation import Allocator, Assessment
-from sutler.agents.provider.claims import tier
 from sutler.agents.provider.records import QUEUE, Claim, QueueEntry, RequestRecord
 from sutler.agents.provider.rules import Rule
 from sutler.agents.provider.stock import folded
@@ -47,8 +46,8 @@ class WaitingQueue:
         self.is_overdue: Callable[[str], bool] = lambda seeker: False
         self._lines: dict[str, list[Position]] = {}
         """By resource, in order, the tasks that more of it might help."""
-        self._barred: dict[str, set[str]] = {}
-        """By resource, the tasks that policy or an earlier dialogue rules out."""
+        self._barred: dict[str, dict[str, set[str]]] = {}
+        """By resource and organisation, the tasks that policy or an earlier dialogue rules out."""
         self._arrivals: dict[str, int] = {}
         self._rules: Sequence[Rule] | None = None
         self._due: dict[str, None] = {}
@@ -114,18 +113,24 @@ class WaitingQueue:
             if entry.seeker == seeker and entry.invited and not entry.claim and key not in self.asking:
                 self.join(key, QueueEntry(seeker, entry.since, entry.above, entry.request))
 
+    def waiting_for(self, resource: str) -> list[str]:
+        """In order, whether or not more stock would help them."""
+        wanting = (key for key, entry in self.entries.items() if folded(entry.request.resource) == resource)
+        return sorted(wanting, key=lambda key: self._positions(key)[0][1])
+
     def drop_claim(self, key: str) -> None:
         if claim := self._claims.put(key, None):
             self.serve_soon(claim.resource)
 
-    def freed(self, resource: str, organisation: str = "") -> None:
+    def freed(self, resource: str, organisation: str) -> None:
         """Stock that arrives may end a pause, and any that comes back may make room under a cap."""
         arrivals = self._allocator.stock.levels[folded(resource)].arrivals
         arrived, self._arrivals[resource] = arrivals != self._arrivals.get(resource), arrivals
-        if arrived or self._allocator.config.policy.quantity_steps:
-            for key in self._barred.pop(folded(resource), ()):
-                if key in self.entries:
-                    self._line_up(key)
+        barred = self._barred.get(folded(resource), {})
+        capped = [folded(organisation)] if self._allocator.config.policy.quantity_steps else []
+        for whose in list(barred) if arrived else capped:
+            for key in barred.pop(whose, ()):
+                self._line_up(key)
         self.serve_soon(resource)
 
     def serve_soon(self, resource: str) -> None:
@@ -167,18 +172,17 @@ class WaitingQueue:
         found = self._allocator.assess(request, resource)
         no_better = entry.above and self.reach(request, resource) <= entry.above.get(resource, 0)
         self._claims.put(key, before)
-        if found.slots and self._missed(entry, found.slots[-1]):
+        if (last_slot := found.slots[-1]) and self._missed(entry, last_slot):
             return True
         if self.futile(request, resource, found):
             by_quantity = self._allocator.config.policy.quantity_steps and found.outcome == "forbid"
             if by_quantity and self._allocator.available(request, resource, [None]) < request.quantity:
                 return False  # a rule may want more units than are free
-            self._barred.setdefault(folded(resource), set()).add(key)
+            self._barred_like(request, resource).add(key)
             return True
         if no_better or found.units <= (before.units if before else 0):
             return False
-        slots = tuple(slot or "" for slot in found.slots)
-        claim = Claim(resource, slots, found.units, tier(request.priority, queued=True))
+        claim = found.claim(request, resource, queued=True)
         if key in self.asking:
             self._claims.put(key, claim)
         else:
@@ -207,10 +211,13 @@ class WaitingQueue:
             found.outcome == "question" and found.question == request.withheld
         )
 
-    def _missed(self, entry: QueueEntry, last_slot: str | None) -> bool:
+    def _barred_like(self, request: RequestRecord, resource: str) -> set[str]:
+        return self._barred.setdefault(folded(resource), {}).setdefault(folded(request.organisation), set())
+
+    def _missed(self, entry: QueueEntry, last_slot: str) -> bool:
         """Whether a loan's days ran out while it waited. A return frees those days too, to no purpose."""
         try:
-            day = datetime.strptime(last_slot or "", "%Y-%m-%d").replace(tzinfo=self._context.coalition.zone)
+            day = datetime.strptime(last_slot, "%Y-%m-%d").replace(tzinfo=self._context.coalition.zone)
             return entry.since < (day + timedelta(1)).timestamp() <= self._context.clock()
         except (ValueError, OverflowError):
             return False
@@ -248,7 +255,7 @@ class WaitingQueue:
 
     def _leave_lines(self, key: str) -> None:
         for resource, position in self._positions(key):
-            self._barred.get(folded(resource), set()).discard(key)
+            self._barred_like(self.entries[key].request, resource).discard(key)
             line = self._lines.get(folded(resource), [])
             index = bisect_left(line, position)
             if line[index : index + 1] == [position]:

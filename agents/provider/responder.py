@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from sutler.agents.files.text import quoted
 from sutler.agents.provider.allocation import Allocator, Assessment
 from sutler.agents.provider.approval import Approvals, task_of
-from sutler.agents.provider.claims import tier
 from sutler.agents.provider.notifier import SeekerNotifier
+from sutler.agents.provider.prospects import ROOM_SECONDS
 from sutler.agents.provider.queue import WaitingQueue
-from sutler.agents.provider.records import REQUESTS, Booking, Claim, RequestRecord
-from sutler.agents.provider.room import ROOM_SECONDS, RoomMaker
+from sutler.agents.provider.records import REQUESTS, Booking, RequestRecord
+from sutler.agents.provider.room import RoomMaker
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
@@ -227,12 +227,11 @@ class RequestResponder(Responder[RequestRecord]):
         record = dialogue.note
         assert record.press
         task = task_of(dialogue)
-        prospect = self._room.prospect(task, record, record.press)
-        if prospect.units <= 0:
+        prospect = self._room.prospects.find(task, record, record.press)
+        if not prospect:
             if record.press == "give-way":
-                record.could_give_way = max(
-                    0, self._room.prospect(task, record, "give-way", declined=True).units
-                )
+                unwilling = self._room.prospects.find(task, record, "give-way", askable=False)
+                record.could_give_way = unwilling.units if unwilling else 0
             return None
         if reply := self._enquire(dialogue, prospect.sought, present):
             return reply
@@ -248,10 +247,7 @@ class RequestResponder(Responder[RequestRecord]):
         self._queue.asking.add(task)
         record.claim = None
         if found.units and not record.replaces and (queued or found.slots[0] is not None):
-            slots = tuple(slot or "" for slot in found.slots)
-            record.claim = Claim(
-                record.resource, slots, found.units, tier(record.moving or record.priority, queued)
-            )
+            record.claim = found.claim(record, record.resource, queued)
             self._claims.put(task, record.claim)
 
     def _turn_down(self, dialogue: RequestDialogue, cause: Cause, reason: str | None = None) -> Move:

@@ -77,6 +77,32 @@ def test_units_that_wait_for_an_approval_are_not_lost_to_a_less_urgent_task(tmp_
     assert (stage.held("first"), stage.held("second", other)) == ({"yard": 900}, {"yard": 100})
 
 
+CAPPED = '{ name = "a share", effect = "permit", quantity = { max = 100 } }'
+
+
+def test_room_under_a_cap_that_waits_for_an_approval_is_not_lost_to_a_less_urgent_task(tmp_path):
+    rescue = '{ name = "a rescue", effect = "ask", purpose = "rescue" }'
+    stage = Depots(
+        tmp_path, {YARD: depot(1000, CAPPED, rescue, more='coordinator = "olga"'), STORE: depot(0)}
+    )
+    stage.submit("crew", bags("first", 90, "urgent", "rescue"))
+    stage.submit("crew", bags("second", 70, "low"))
+    assert stage.held("second") == {"yard": 10}
+    stage.seeker("crew").scheduler.release("first")
+    stage.run(seconds=1)
+    assert stage.held("second") == {"yard": 70}
+
+
+def test_room_under_a_cap_brings_one_invitation_however_many_wait(tmp_path):
+    stage = Depots(tmp_path, {YARD: depot(1000, CAPPED), STORE: depot(0)})
+    stage.submit("crew", *(bags(f"t{number}", 10) for number in range(30)))
+    stage.sent.clear()
+    stage.seeker("crew").scheduler.release("t0")
+    stage.run(seconds=1)
+    assert stage.held("t10") == {"yard": 10}
+    assert sum('"move":"request"' in body for _, _, body in stage.sent) == 1
+
+
 def test_units_in_an_open_offer_end_no_other_task(tmp_path):
     offering = depot(100, more='alternatives = { pump = ["sandbags"] }')
     stage = Depots(tmp_path, {YARD: offering, STORE: depot(0)})
