@@ -1,0 +1,57 @@
+import pytest
+
+from sutler.agents.files.plans import read_plan
+from sutler.protocols.tasks import Task
+from tests.agents.files.plan_samples import load, problems, usable
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "name"),
+    [
+        *((heading, ["400"], "quantity") for heading in ("Requested Qty", "Count", "数量", "No.")),
+        ("Wanted", ["400 pcs", "tbc", "", "1.200"], "quantity"),
+        ("Date Required", ["2027-04-23"], "deadline"),
+        ("Need by", ["03/04/27", "23 April"], "deadline"),
+        ("Échéance", ["23 avril 2027"], "deadline"),
+        ("Score", ["0.5"], "quantity"),
+        ("Amount", ["400", "tbc", "tbc"], "quantity"),
+        ("Urgency", ["High", "low"], "priority"),
+    ],
+)
+def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, caplog, heading, cells, name):
+    rows = "".join(f"\nt{index},jeep,{cell}" for index, cell in enumerate(cells))
+    path = save(f"id,resource,{heading}{rows}")
+    [problem] = problems(path)
+    assert f"'{heading}' holds" in problem
+    assert f"could be '{name}'" in problem
+    ignored = read_plan(path, ["jeep"], {}, headings={heading: "ignore"})
+    assert (len(ignored.tasks), caplog.messages) == (len(cells), [])
+
+
+def test_a_blank_quantity_is_guarded_as_an_absent_one_is(save):
+    [problem] = problems(save("id,resource,quantity,Qty needed\nt1,jeep,,400"))
+    assert "could be 'quantity'" in problem
+
+
+def test_a_loans_end_is_guarded_too_and_a_benefit_where_it_could_skip_a_task(save):
+    [problem] = problems(save("id,resource,deadline,day,Back on\nt1,jeep,,2027-04-10,2027-04-12"))
+    assert "could be 'until'" in problem
+    path = save("id,resource,quantity,Worth\nt1,jeep,2,500")
+    assert load(path) == [Task("t1", "jeep", 2)]
+    assert "could be 'benefit'" in problems(path, abstains=True)[0]
+
+
+def test_dropped_columns_are_named(save, caplog):
+    plan = usable(save("#,id,resource,Pack,Phone,\n1,a,jeep,box of 10,+678 22 333,\n2,b,jeep,,0771234567,x"))
+    assert [task.quantity for task in plan.tasks] == [1, 1]
+    assert caplog.messages[0].endswith("plan.csv: dropped the columns '#', 'Pack', 'Phone', number 6")
+
+
+@pytest.mark.parametrize("cell", ["077 123 4567", "+678 22333", "10.0.0.1", "3 boxes of 10", "seen on 23 April"])
+def test_a_column_of_codes_or_notes_is_no_lookalike(save, cell):
+    assert load(save(f"id,resource,Other\nt1,jeep,{cell}")) == [Task("t1", "jeep")]
+
+
+def test_a_column_is_not_hidden_by_another_with_the_same_heading(save):
+    [problem] = problems(save("id,resource,Need,Need\nt1,jeep,400,tents"))
+    assert "could be 'quantity'" in problem
