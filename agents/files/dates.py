@@ -1,6 +1,5 @@
 """Dates and times as people write them. A text is read whole or refused, and nothing is guessed."""
 
-import calendar
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
@@ -13,24 +12,32 @@ from sutler.agents.files.text import quoted
 END_OF_DAY = time(23, 59, 59)
 MAX_LENGTH = 80
 
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_MONTHS, _WEEKDAYS = (
+    {name[:end]: number for number, name in enumerate(names.split(), 1) for end in range(3, 10)}
+    for names in (
+        "january february march april may june july august september october november december",
+        "monday tuesday wednesday thursday friday saturday sunday",
+    )
+)
+"""The number of each name, and of its abbreviations."""
+_ORDERS = {"Ynn": "ymd", "YMn": "ymd", "YnM": "ydm", "nMY": "dmy", "MnY": "mdy", "nnY": "dmy"}
+"""What a date's parts mean, by its shape: Y is a year in full, M a month's name and n a short number."""
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?|20\d{6}(T\d{6}Z?)?")
 _DAY_NUMBER = re.compile(r"4[5-9]\d{3}([.,]\d{4,})?")
 _BARE_DAY = re.compile(r"\b(20\d\d)(\d\d)(\d\d)(?!\d)")
 _BARE_CLOCK = re.compile(r"(\d{4}(?:-\d\d-\d\d)?[ t])(\d\d)(\d\d)(?= ?z?$)")
-_DIGITS = re.compile(r"(?<![\d:])(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})(?![\d:])")
+_YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?) ?([./-]) ?(\d\d?) ?\2 ?\d{4}(?![\d:])")
 _CLOCK = re.compile(
     r"(?P<iso>(?<=\d)t)?(?<!\d)(?P<hour>\d\d?)(?=[:h]\d|h\b| ?[ap]\.?m\b)"
     r"([:h](?P<minute>\d\d)(:(?P<second>\d\d([.,]\d+)?))?|h)?( ?(?P<half>[ap])\.?m\b\.?)?"
     r"( ?(?P<utc>(z|utc|gmt)\b))?( ?(?P<sign>[+-])(?P<east>\d\d?)(:?(?P<more>[0-5]\d))?(?![\d./-]))?"
 )
+_ANY_LANGUAGE = re.compile(r"(\w+,? )?\d\d?\w{0,2}\.? (de )?[^\W\d]+\.? (de )?20\d\d")
 _WORD = re.compile(r"\d+|[^\W\d]+|[^\s,./-]")
-_FILLERS = {"st", "nd", "rd", "th", "the", "of", "on", "at"}
-_SPAN_WORDS = {"to", "until", "till", "through", "from", "and", "&", "–", "—", "~", ";", "→"}
+_FILLERS = {"st", "nd", "rd", "th", "the", "of", "on", "at", *"年月日년월일"}
 
 
-class DoubtfulDate(ValueError):
+class _Doubtful(ValueError):
     """The text speaks of a date, but doesn't say which one."""
 
 
@@ -64,11 +71,18 @@ def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
 
 def shown_order(column: Iterable[object]) -> bool | None:
     """Whether a column puts the day first, if its cells prove one order alone, as 23/04/2027 does."""
-    texts = (raw for raw in set(column) if isinstance(raw, str) and len(raw) <= MAX_LENGTH)
-    dates = (found for text in texts if not _ISO.fullmatch(text) and (found := _DIGITS.search(text)))
-    pairs = {(int(found[1]), int(found[3])) for found in dates if len(found[4]) == 4}
+    texts = (raw for raw in set(column) if isinstance(raw, str))
+    pairs = {(int(found[1]), int(found[3])) for found in map(_YEAR_LAST.search, texts) if found}
     orders = {first > 12 for first, middle in pairs if min(first, middle) <= 12 < max(first, middle) <= 31}
     return orders.pop() if len(orders) == 1 else None
+
+
+def speaks_of_a_date(text: str) -> bool:
+    """Even if it doesn't say which one, or names its month in a language that we don't read."""
+    try:
+        return bool(_ANY_LANGUAGE.fullmatch(text) or read_moment(text))
+    except ValueError as error:
+        return isinstance(error, _Doubtful)
 
 
 def _read(raw: object, day_first: bool | None) -> date:
@@ -80,22 +94,20 @@ def _read(raw: object, day_first: bool | None) -> date:
         if found := _ISO.fullmatch(text):
             return datetime.fromisoformat(text) if found[1] or found[3] else date.fromisoformat(text)
         if _DAY_NUMBER.fullmatch(text):
-            raise DoubtfulDate("may be a spreadsheet's day number; format the cell as a date")
+            raise _Doubtful("may be a spreadsheet's day number; format the cell as a date")
         if len(text) > MAX_LENGTH:
             raise ValueError
         folded = _BARE_CLOCK.sub(r"\1\2:\3", _BARE_DAY.sub(r"\1-\2-\3", fold(text)))
         if clock := _CLOCK.search(folded):
             before, after = folded[: clock.start()], folded[clock.end() :]
             if _CLOCK.search(after) or _ends_a_window(clock):
-                raise DoubtfulDate(
-                    "is a range; give one time, a zone like UTC-10, and a loan's last day in 'until'"
-                )
+                raise _Doubtful("is a range; give one time, a zone like UTC-10, and a last day in 'until'")
             if re.fullmatch(r" ?\(?[a-z]{2,5}\)?", after):
-                raise DoubtfulDate("names its zone, which can be ambiguous; write an offset such as +02:00")
+                raise _Doubtful("names its zone, which can be ambiguous; write an offset such as +02:00")
             return datetime.combine(_day(f"{before} {after}", day_first), _time(clock))
         return _day(folded, day_first)
-    except DoubtfulDate as cause:
-        raise DoubtfulDate(f"{quoted(text)} {cause}") from None
+    except _Doubtful as cause:
+        raise _Doubtful(f"{quoted(text)} {cause}") from None
     except (ValueError, OverflowError):
         raise ValueError(f"{quoted(text)} is not a date; write it like 2027-04-23") from None
 
@@ -119,7 +131,7 @@ def _time(clock: re.Match[str]) -> time:
     if clock["utc"] or clock["sign"]:
         offset = timedelta(hours=int(clock["east"] or 0), minutes=int(clock["more"] or 0))
         if offset > timedelta(hours=12 if clock["sign"] == "-" else 14):
-            raise DoubtfulDate("ends in no known zone")
+            raise _Doubtful("ends in no known zone")
         zone = timezone(-offset if clock["sign"] == "-" else offset)
     written = f"{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}"
     return time.fromisoformat(written).replace(tzinfo=zone)
@@ -127,44 +139,34 @@ def _time(clock: re.Match[str]) -> time:
 
 @lru_cache(maxsize=4096)
 def _day(text: str, day_first: bool | None) -> date:
-    """Every word must be a number, a month, a weekday or a filler."""
-    text = re.sub(r"[年년月월日일]", " ", text)
     words = [word for word in _WORD.findall(text) if word not in _FILLERS]
-    numbers = [word for word in words if word.isdecimal()]
-    months, weekdays = _named(words, _MONTHS), _named(words, _WEEKDAYS)
-    links = [word for word in words if word in _SPAN_WORDS]
-    parts = len(numbers) + len(months)
-    if not numbers or parts + len(weekdays) + len(links) < len(words) or (parts < 3 and not months):
+    parts = [word for word in words if word not in _WEEKDAYS]
+    shape = "".join(map(_shape, parts))
+    if "Y" in shape and len(shape.replace("?", "")) > 3:
+        raise _Doubtful("is more than one date; a plan gives a loan's last day in the column 'until'")
+    if shape in ("nnn", "nM", "Mn", "MY", "nMn", "Mnn"):
+        raise _Doubtful("needs a day, a month and a year in full, like 2027-04-23")
+    if shape not in _ORDERS:
         raise ValueError
-    years = [number for number in numbers if len(number) == 4]
-    if parts > 3 and years and all(len(number) in (1, 2, 4) for number in numbers):
-        raise DoubtfulDate("is more than one date; a plan gives a loan's last day in the column 'until'")
-    if parts > 3 or links or any(len(number) not in (1, 2, 4) for number in numbers):
-        raise ValueError
-    if parts < 3 or len(years) != 1 or len(months) > 1:
-        full = "needs a day, a month and a four-digit year" if months else "needs its year in full"
-        raise DoubtfulDate(f"{full}, like 2027-04-23")
-    year, rest = int(years[0]), [int(number) for number in numbers if len(number) < 4]
-    if months or len(numbers[0]) == 4:
-        day = date(year, *months, *rest)
-    elif len(numbers[2]) == 4:
-        day = _either_order(year, rest[0], rest[1], day_first)
+    year, month, day = (parts[_ORDERS[shape].index(letter)] for letter in "ymd")
+    if shape == "nnY":
+        found = _either_order(int(year), int(day), int(month), day_first)
     else:
-        raise ValueError
-    if any(weekday != day.isoweekday() for weekday in weekdays):
-        raise DoubtfulDate(f"names the wrong weekday: that day is a {calendar.day_name[day.weekday()]}")
-    return day
+        found = date(int(year), _MONTHS.get(month) or int(month), int(day))
+    if any(_WEEKDAYS[word] != found.isoweekday() for word in words if word in _WEEKDAYS):
+        raise _Doubtful(f"names the wrong weekday: that day is a {found:%A}")
+    return found
 
 
-def _named(words: Iterable[str], names: str) -> list[int]:
-    """The number, from 1, of each name that a word spells or shortens."""
-    numbered = list(enumerate(names.split(), 1))
-    return [number for word in words if len(word) > 2 for number, name in numbered if name.startswith(word)]
+def _shape(word: str) -> str:
+    if word.isdecimal():
+        return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
+    return "M" if word in _MONTHS else "?"
 
 
 def _either_order(year: int, first: int, second: int, day_first: bool | None) -> date:
     if first == second or max(first, second) > 12:
         day_first = first > 12
     if day_first is None:
-        raise DoubtfulDate(f"is ambiguous; write {date(year, second, first)} or {date(year, first, second)}")
+        raise _Doubtful(f"is ambiguous; write {date(year, second, first)} or {date(year, first, second)}")
     return date(year, second, first) if day_first else date(year, first, second)

@@ -7,14 +7,12 @@ tell which is which. Whoever calls this shows the user how the table was taken.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
 from sutler.agents.files.cells import as_text, name_reader
-from sutler.agents.files.headers import HXL_TAG, SEARCHED_ROWS, Columns, Header, headings_in
-from sutler.agents.files.lookalikes import mostly
+from sutler.agents.files.headers import HXL_TAG, Columns, Header, top_rows
 from sutler.agents.files.sheets import Sheet
 from sutler.agents.files.spelling import fold, unaccented
 from sutler.agents.files.stock import Count, count_reader
@@ -49,8 +47,7 @@ class _AnyColumns(Columns):
     """Every heading is a column. The header is the row with the most words that has figures beneath it."""
 
     def find_header(self, rows: Iterable[Sequence[object]]) -> Header:
-        grid = map(headings_in, islice(rows, SEARCHED_ROWS))
-        filled = [(number, cells) for number, cells in enumerate(grid, 1) if any(cells)]
+        filled = list(top_rows(rows))
         best, most = Header(), 0
         for index, (number, cells) in enumerate(filled):
             following = filled[index + 1 : index + 4]
@@ -58,10 +55,8 @@ class _AnyColumns(Columns):
             if count > most and len(cells) > 1 and any(_has_figure(row) for _, row in following):
                 if all(HXL_TAG.fullmatch(cell) for cell in following[0][1] if cell):
                     number = following[0][0]
-                places: dict[str, list[int]] = {}
-                for place, cell in enumerate(cells):
-                    places.setdefault(cell or f"column {place + 1}", []).append(place)
-                best, most = Header(number, cells, places), count
+                names = [cell or f"column {place}" for place, cell in enumerate(cells, 1)]
+                best, most = Header(number, cells, names), count
         return best
 
     def complete(self, header: Header) -> bool:
@@ -78,9 +73,9 @@ class _AnyColumns(Columns):
 def read_depots(path: Path) -> Depots:
     """Raises BadInput where the table could be taken in two ways, or a cell can't be used."""
     sheet = Sheet(path, _AnyColumns(()))
-    cells = {name: list(filter(None, map(as_text, sheet.cells(name)))) for name in sheet.names}
+    cells = {name: list(filter(None, map(as_text, column))) for name, column in sheet.cells.items()}
     useful = [name for name in cells if cells[name] and (_names_depots(name) or not _is_incidental(name))]
-    figures = [name for name in useful if mostly(_is_figure, cells[name]) and not _names_depots(name)]
+    figures = [name for name in useful if _mostly_figures(cells[name]) and not _names_depots(name)]
     texts = [name for name in useful if name not in figures]
     variety = {name: len(set(map(fold, cells[name]))) for name in texts}
 
@@ -127,8 +122,7 @@ def _wide(sheet: Sheet, path: Path, down: str, across: Sequence[str]) -> Iterato
     if not across:
         raise BadInput(f"{path}: can't tell which column has the items; {_ADVICE}")
     names = _names(sheet, down)
-    for index, first in sheet.repeats(names):
-        sheet.complain(index, down, f"{quoted(str(names[index]))} is in row {first} too; {_ADVICE}")
+    sheet.forbid_repeats(down, names, remark=f"; {_ADVICE}")
     read_heading = name_reader()
     for heading in across:
         try:
@@ -199,6 +193,10 @@ def _names_depots(heading: str) -> bool:
 
 def _is_figure(cell: object) -> bool:
     return bool(_FIGURE.fullmatch(str(cell)))
+
+
+def _mostly_figures(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(_is_figure, cells)) >= len(cells)
 
 
 def _has_figure(cells: Sequence[str]) -> bool:

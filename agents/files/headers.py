@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, zip_longest
 
 from sutler.agents.files.cells import as_text
-from sutler.agents.files.spelling import Names, fold, nearest
+from sutler.agents.files.spelling import fold, nearest
 from sutler.agents.files.text import quoted
 from sutler.protocols.tasks import MAX_NAME
 
@@ -22,11 +22,19 @@ HXL_TAG = re.compile(r"#([a-z][\w -]*)?( ?\+\w+)*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Header:
-    """What may be the header: its last row's number from 1, its headings, and where each known column is."""
+    """What may be the header. `row` is the number, from 1, of its last row."""
 
     row: int = 0
     headings: Sequence[str] = ()
-    places: Mapping[str, list[int]] = field(default_factory=dict)
+    names: Sequence[str | None] = ()
+    """The column that each heading stands for: None if it is unknown, and empty if ignored on purpose."""
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names) if name}
+
+    def headings_for(self, name: str | None) -> list[str]:
+        return [heading for heading, each in zip(self.headings, self.names, strict=True) if each == name]
 
 
 @dataclass(frozen=True)
@@ -43,21 +51,17 @@ class Columns:
     """Whether a heading that resembles an absent optional column is a fault."""
 
     def find_header(self, rows: Iterable[Sequence[object]]) -> Header:
-        """The first row that has every required column, or else the one that comes closest.
-
-        A header goes on into the next row if that holds no data, as with merged headings or HXL tags.
-        """
-        best = last = Header()
-        for number, row in enumerate(islice(rows, SEARCHED_ROWS), 1):
-            cells = headings_in(row)
-            if last.places and all(map(self._is_heading, _beneath(last, cells))):
-                last = self._extended(last, number, cells) if any(cells) else last
-            elif self.complete(last):
+        """The first row that has every required column, or else the one that comes closest."""
+        best = header = Header()
+        for number, cells in top_rows(rows):
+            if self._continues(header, cells):
+                header = self._extended(header, number, cells)
+            elif self.complete(header):
                 break
             else:
-                last = self._extended(Header(), number, cells)
-            best = max(last, best, key=self.fit) if self.complete(last) else max(best, last, key=self.fit)
-        return best
+                header = self._extended(Header(), number, cells)
+            best = max(best, header, key=self.fit)
+        return header if self.complete(header) else best
 
     def complete(self, header: Header) -> bool:
         return all(name in header.places for name in self.required)
@@ -70,29 +74,30 @@ class Columns:
     def sought(self) -> str:
         return f"the columns {', '.join(self.required)}"
 
-    def unread(self, header: Header) -> list[int]:
-        """The places of the columns that are neither known nor ignored on purpose."""
-        taken = {place for places in header.places.values() for place in places}
-        headings = enumerate(header.headings)
-        return [place for place, text in headings if place not in taken and words(text) not in self._mapped]
-
     def faults(self, header: Header) -> Iterator[str]:
         """Why reading by this header would fail, or give a wrong result."""
         if len(header.headings) > MAX_COLUMNS:
             yield f"there are more than the limit of {MAX_COLUMNS:,} columns"
             return
-        extra = [header.headings[place] for place in self.unread(header)]
+        unknown = header.headings_for(None)
         for name in (*self.required, *self.optional):
-            if len(places := header.places.get(name, ())) > 1:
-                first, second, *_ = (quoted(header.headings[place]) for place in places)
+            if len(found := header.headings_for(name)) > 1:
+                first, second = map(quoted, found[:2])
                 yield f"the column '{name}' appears more than once, as {first} and {second}"
-            elif places or not (self.guarded or name in self.required):
+            elif found or not (self.guarded or name in self.required):
                 continue
-            elif slip := next((text for text in extra if _resembles(text, name)), None):
+            elif slip := next((text for text in unknown if _resembles(text, name)), None):
                 otherwise = "" if name in self.required else f", or add a column '{name}' if it is another"
                 yield f"the column {quoted(slip)} looks like '{name}'; rename it{otherwise}"
             elif name in self.required:
                 yield f"the column '{name}' is missing"
+
+    def _continues(self, header: Header, cells: Sequence[str]) -> bool:
+        """Whether the next row has no data in the known columns, as with merged headings or HXL tags."""
+        beneath = (cell for name, cell in zip(header.names, cells, strict=False) if name and cell)
+        return bool(header.places) and all(
+            HXL_TAG.fullmatch(cell) or self._named(cell) or self._aliased(cell) for cell in beneath
+        )
 
     def _extended(self, header: Header, number: int, cells: Sequence[str]) -> Header:
         """The header with one more row. A heading replaces the one above it, and a tag only fills a gap."""
@@ -100,59 +105,47 @@ class Columns:
             cell if cell and not (above and HXL_TAG.fullmatch(cell)) else above
             for above, cell in zip_longest(header.headings, cells, fillvalue="")
         ]
-        places: dict[str, list[int]] = {}
-        for place, name in enumerate(map(self._named, headings)):
-            if name:
-                places.setdefault(name, []).append(place)
+        names = list(map(self._named, headings))
         for texts in (headings, cells):
-            settled = set(places)
-            for place in self.unread(Header(number, headings[: len(texts)], places)):
-                if (name := self._aliased(texts[place])) and name not in settled:
-                    places.setdefault(name, []).append(place)
-        return Header(number, headings, places)
+            settled = set(names)
+            for place, alias in enumerate(map(self._aliased, texts)):
+                if names[place] is None and alias not in settled:
+                    names[place] = alias
+        return Header(number, headings, names)
 
     def _named(self, heading: str) -> str | None:
-        name = self._mapped.get(words(heading), heading)
-        return self._names.find(name) or self._by_words.get(words(name))
+        return self._by_spelling.get(fold(heading), self._by_spelling.get(_words(heading)))
 
     def _aliased(self, heading: str) -> str | None:
-        key = words(heading).replace(" +", "+")
+        """By a listed alias, or by the last word of a tag."""
+        key = _words(heading).replace(" +", "+")
         name = next((name for name, others in self.aliases.items() if key in others), None)
         return name or (self._named(re.split("[#+]", key)[-1]) if HXL_TAG.fullmatch(heading) else None)
 
-    def _is_heading(self, cell: str) -> bool:
-        return not cell or bool(HXL_TAG.fullmatch(cell) or self._named(cell) or self._aliased(cell))
-
     @cached_property
-    def _names(self) -> Names:
-        return Names([*self.required, *self.optional])
-
-    @cached_property
-    def _by_words(self) -> dict[str, str]:
-        return {words(name): name for name in self._names.exact if words(name)}
-
-    @cached_property
-    def _mapped(self) -> dict[str, str]:
-        return {words(heading): name for heading, name in self.headings.items()}
+    def _by_spelling(self) -> dict[str, str]:
+        known = {name: name for name in (*self.required, *self.optional)}
+        own = {heading: known.get(name, "") for heading, name in self.headings.items()}
+        pairs = [
+            (spell(text), table[text]) for table in (known, own) for spell in (_words, fold) for text in table
+        ]
+        return {key: name for key, name in pairs if key}
 
 
-def headings_in(row: Sequence[object]) -> list[str]:
-    return [as_text(cell)[:MAX_NAME] for cell in row[: MAX_COLUMNS + 1]]
+def top_rows(rows: Iterable[Sequence[object]]) -> Iterator[tuple[int, list[str]]]:
+    """The number and texts of each row that could be a header."""
+    for number, row in enumerate(islice(rows, SEARCHED_ROWS), 1):
+        if any(cells := [as_text(cell)[:MAX_NAME] for cell in row[: MAX_COLUMNS + 1]]):
+            yield number, cells
 
 
-def words(heading: str) -> str:
+def _words(heading: str) -> str:
     """A heading without its punctuation, so that 'Needed by:' is the column needed-by."""
     return re.sub(r"[\s_\-.:*()\[\]/,?]+", " ", fold(heading)).strip()
 
 
-def _beneath(header: Header, cells: Sequence[str]) -> list[str]:
-    """A row's cells in the known columns, less those that repeat their heading."""
-    places = (place for places in header.places.values() for place in places if place < len(cells))
-    return [cells[place] for place in places if cells[place] != header.headings[place]]
-
-
 def _resembles(heading: str, name: str) -> bool:
-    found, wanted = words(heading), words(name)
+    found, wanted = _words(heading), _words(name)
     return (
         any(f" {form} " in f" {found} " for form in (wanted, f"{wanted}s"))
         or sorted(found) == sorted(wanted)

@@ -5,71 +5,56 @@ unread one holds what it would hold, the plan is refused: else 400 tents would b
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from sutler.agents.files.cells import as_text, read_number
-from sutler.agents.files.dates import DoubtfulDate, read_moment
-from sutler.agents.files.spelling import fold
+from sutler.agents.files.dates import speaks_of_a_date
 
-_LEVELS = re.compile(r"urgent|routine|low|high|medium|normal|critical|p[0-4]")
-_WORDED_DATE = re.compile(r"(\w+,? )?\d\d?\w{0,2}\.? (de )?[^\W\d]+\.? (de )?20\d\d")
-"""In a language that we don't read."""
-_CODE = re.compile(r"\+|0\d")
-"""How telephone numbers and the like begin."""
+SAMPLE = 200
 
-
-def lookalikes(unread: Mapping[str, Sequence[object]], absent: Sequence[str]) -> Iterator[str]:
-    """A fault for each unread column that could be an absent one."""
-    kinds: list[tuple[str, str, Callable[[object], bool]]] = [
-        ("deadline", "dates", is_date),
-        ("until", "dates", is_date),
-        ("quantity", "numbers", _is_count),
-        ("benefit", "numbers", is_number),
-        ("priority", "levels", lambda cell: bool(_LEVELS.fullmatch(fold(as_text(cell))))),
-    ]
-    for heading, cells in unread.items():
-        fitting = [
-            (name, noun)
-            for name, noun, test in kinds
-            if name in absent and mostly(test, cells, name == "quantity")
-        ]
-        if fitting and not _numbers_the_rows(heading, cells):
-            name, noun = fitting[0]
-            others = "".join(f" (or '{other}')" for other, alike in fitting[1:] if alike == noun)
-            yield (
-                f"the column {heading} holds {noun} and could be '{name}'{others}, which is absent or blank; "
-                f"rename it, or map it to '{name}' or 'ignore' under [columns] in the seeker's file"
-            )
+_AROUND_A_COUNT = re.compile(r"^[~x×]? ?0*(?=\d{1,6}(?!\d))|(?<=\d) ?[^\W\d]+\.?$")
+"""As in 0400, ~400 and 400 pcs."""
+_LEVEL = re.compile(r"urgent|routine|low|high|medium|normal|critical|p[0-4]", re.IGNORECASE)
 
 
-def mostly(test: Callable[[object], bool], cells: Sequence[object], warily: bool = False) -> bool:
-    """Whether at least half pass, or `warily` a quarter, since people write 'tbc' among their numbers."""
-    return (4 if warily else 2) * sum(map(test, cells)) >= len(cells) > 0
-
-
-def is_number(cell: object) -> bool:
+def _is_number(text: str) -> bool:
+    """But not a telephone number or a code."""
     try:
-        return read_number(cell, grouping_marks=",") >= 0 and not _CODE.match(as_text(cell))
+        return read_number(text, grouping_marks=",") >= 0 and not re.match(r"\+|0\d", text)
     except ValueError:
         return False
 
 
-def is_date(cell: object) -> bool:
-    try:
-        read_moment(cell)
-    except ValueError as error:
-        return isinstance(error, DoubtfulDate) or bool(_WORDED_DATE.fullmatch(as_text(cell)))
-    return True
+_SHAPES: dict[str, tuple[str, Callable[[str], object], float]] = {
+    "deadline": ("dates", speaks_of_a_date, 1 / 2),
+    "until": ("dates", speaks_of_a_date, 1 / 2),
+    "quantity": ("numbers", lambda text: _is_number(_AROUND_A_COUNT.sub("", text)), 1 / 4),
+    "benefit": ("numbers", _is_number, 1 / 2),
+    "priority": ("levels", _LEVEL.fullmatch, 1 / 2),
+}
+"""What a column holds, a test for one cell, and the share that must pass, since people write 'tbc' too."""
+_INDEX_HEADING = re.compile(r"number 1|'(#|no\.?|nr\.?|n[°º]|s/n|row|line|index|unnamed: 0)'", re.IGNORECASE)
 
 
-def _is_count(cell: object) -> bool:
-    """As in 400, 0400, ~400 or 400 pcs."""
-    return is_number(re.sub(r"^[~x×]? ?0*(?=\d{1,6}(?!\d))|(?<=\d) ?[^\W\d]+\.?$", "", as_text(cell)))
+def lookalikes(unread: Mapping[str, Sequence[object]], absent: Collection[str]) -> Iterator[str]:
+    """A fault for each unread column that could be an absent one."""
+    for heading, cells in unread.items():
+        texts = list(map(as_text, cells[:SAMPLE]))
+        if not texts or (_INDEX_HEADING.fullmatch(heading) and _counts_up(texts)):
+            continue
+        fitting = {
+            name: noun
+            for name, (noun, test, share) in _SHAPES.items()
+            if name in absent and sum(bool(test(text)) for text in texts) >= share * len(texts)
+        }
+        if fitting:
+            name, *others = fitting
+            also = "".join(f" (or '{other}')" for other in others)
+            yield (
+                f"the column {heading} holds {fitting[name]} and could be '{name}'{also}, which is absent or "
+                f"blank; rename it, or map it to '{name}' or 'ignore' under [columns] in the seeker's file"
+            )
 
 
-def _numbers_the_rows(heading: str, cells: Sequence[object]) -> bool:
-    """An index as scripts and people add one: it counts up by one, under no heading or a sign for number."""
-    if not re.fullmatch(r"number 1|'(#|no\.?|nr\.?|n[°º]|s/n|row|line|index|unnamed: 0)'", heading.lower()):
-        return False
-    texts = list(map(as_text, cells))
+def _counts_up(texts: list[str]) -> bool:
     return any(texts == list(map(str, range(start, start + len(texts)))) for start in (0, 1))

@@ -7,7 +7,6 @@ from typing import cast
 from sutler.agents.files.cells import name_reader
 from sutler.agents.files.headers import Columns
 from sutler.agents.files.sheets import Sheet
-from sutler.agents.files.text import quoted
 
 MAX_STEP = 10**15
 
@@ -18,17 +17,11 @@ def read_observations(path: Path | str) -> dict[str, list[float]]:
     owners = sheet.column("owner", name_reader(), required=True)
     steps = sheet.numbers("step", 0, MAX_STEP, whole=True, required=True)
     values = sheet.numbers("value", 0, math.inf, required=True)
-    keys = [None if None in key else key for key in zip(owners, steps, strict=True)]
-    for index, first in sheet.repeats(keys):
-        cause = (
-            f"{steps[index]:.0f} is a duplicate of the step of {quoted(str(owners[index]))} in row {first}"
-        )
-        sheet.complain(index, "step", cause)
+    sheet.forbid_repeats("step", owners, steps, remark=", for the same owner")
     sheet.check()
     sheet.name_dropped()
     series: dict[str, list[float]] = {name: [] for name in owners if name}
-    for _, owner, value in sorted(
-        cast(list[tuple[float, str, float]], zip(steps, owners, values, strict=True))
-    ):
+    rows = cast(list[tuple[float, str, float]], zip(steps, owners, values, strict=True))
+    for _, owner, value in sorted(rows):
         series[owner].append(value)
     return series

@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, tzinfo
 from functools import cache, partial
-from itertools import repeat
 from pathlib import Path
 from typing import Any, get_args
 
-import msgspec
 from msgspec import Struct
 
 from sutler.agents.files.attributes import Attribute
-from sutler.agents.files.cells import name_reader, read_name
+from sutler.agents.files.cells import as_text, name_reader, read_name
 from sutler.agents.files.dates import in_zone, read_date, read_moment
 from sutler.agents.files.headers import Columns
 from sutler.agents.files.lookalikes import lookalikes
@@ -21,7 +19,7 @@ from sutler.agents.files.sheets import Sheet
 from sutler.agents.files.spelling import fold
 from sutler.agents.files.text import quoted
 from sutler.protocols.errors import BadInput
-from sutler.protocols.tasks import MAX_QUANTITY, Priority, Task, Value
+from sutler.protocols.tasks import MAX_QUANTITY, Priority, Task
 
 MAX_BENEFIT = 1e12
 MAX_LOAN_DAYS = 366
@@ -74,10 +72,13 @@ def read_plan(
     try:
         with collector_paused():
             sheet = Sheet(path, columns)
-            lends = any(name in sheet for name, each in attributes.items() if each.kind == "date")
-            guarded = [*["until"] * lends, *["benefit"] * abstains, "quantity", "priority", "deadline"]
-            absent = [name for name in guarded if name not in sheet and name not in attributes]
-            absent += ["quantity"] * ("quantity" in sheet and sheet.is_blank("quantity"))
+            absent = {*columns.optional} - {*attributes, *sheet.cells}
+            if not any(map(as_text, sheet.cells.get("quantity", ()))):
+                absent.add("quantity")
+            if not abstains:
+                absent.discard("benefit")
+            if not any(name in sheet.cells for name, each in attributes.items() if each.kind == "date"):
+                absent.discard("until")
             sheet.refuse(lookalikes(sheet.unread, absent))
             sheet.name_dropped()
             return _plan(sheet, resources, attributes, zone)
@@ -88,11 +89,9 @@ def read_plan(
 def _plan(
     sheet: Sheet, resources: Sequence[str], attributes: Mapping[str, Attribute], zone: tzinfo | None
 ) -> Plan:
-    days = [name for name, attribute in attributes.items() if attribute.kind == "date"]
     ids = sheet.column("id", read_name, required=True)
     keys = [name and fold(name) for name in ids]
-    for index, first in sheet.repeats(keys):
-        sheet.complain(index, "id", f"{quoted(str(ids[index]))} is a duplicate of the id in row {first}")
+    sheet.forbid_repeats("id", keys)
     quantities = sheet.numbers("quantity", 1, MAX_QUANTITY, whole=True)
     fields: dict[str, Sequence[Any]] = {
         "id": ids,
@@ -108,19 +107,20 @@ def _plan(
         fields["local_deadline"] = [moment and not moment.tzinfo for moment in moments]
     facts = {name: sheet.values(attribute) for name, attribute in attributes.items()}
     fields["facts"] = _by_row(facts, len(ids))
-    if "until" in sheet and "until" not in attributes:
-        fields["until"] = _last_days(sheet, {name: facts[name] for name in days})
-    if "together" in sheet and "together" not in attributes:
+    if "until" in sheet.cells and "until" not in attributes:
+        days = {name: facts[name] for name, attribute in attributes.items() if attribute.kind == "date"}
+        fields["until"] = _last_days(sheet, days)
+    if "together" in sheet.cells and "together" not in attributes:
         fields["together"] = sheet.column("together", name_reader())
     unusable, left_out = _left_out(sheet, keys, fields.get("together"))
-    tasks = [task for index, task in enumerate(_tasks(fields)) if index not in left_out]
+    tasks = [Task(**row) for index, row in enumerate(_by_row(fields, len(ids))) if index not in left_out]
     open_ended = sheet.open_ended and bool(ids) and len(ids) - 1 not in left_out
     return Plan(tasks, sheet.problems(), unusable, open_ended=open_ended)
 
 
-def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[dict[str, Value]]:
+def _by_row(columns: Mapping[str, Sequence[Any]], count: int) -> list[dict[str, Any]]:
     """Each row's values by column, without the blanks."""
-    rows: list[dict[str, Value]] = [{} for _ in range(count)]
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
     for name, column in columns.items():
         for row, value in zip(rows, column, strict=True):
             if value is not None:
@@ -128,28 +128,18 @@ def _by_row(columns: Mapping[str, Sequence[Value | None]], count: int) -> list[d
     return rows
 
 
-def _last_days(sheet: Sheet, days: Mapping[str, Sequence[Value | None]]) -> list[date | None]:
+def _last_days(sheet: Sheet, days: Mapping[str, Sequence[Any]]) -> list[date | None]:
     """The column `until`. With several date attributes, only a provider knows on which one a loan starts."""
     lasts, faulty = sheet.dates("until", read_date), sheet.faulty
-    names = " or ".join(map(quoted, days))
-
-    @cache
-    def fault(last: date, *firsts: Value | None) -> str | None:
-        if not firsts:
-            return "a loan needs a first day, and coalition.toml has no attribute of type date"
-        if not any(firsts):
-            return f"a loan needs its first day in {names}"
-        if len(firsts) > 1:
-            return None
-        length = (last - date.fromisoformat(str(firsts[0]))).days
-        if 0 <= length <= MAX_LOAN_DAYS:
-            return None
-        relation = "before" if length < 0 else f"more than {MAX_LOAN_DAYS} days after"
-        return f"{last} is {relation} the loan's first day, {firsts[0]}"
-
-    for index, span in enumerate(zip(lasts, *days.values(), strict=True)):
-        if span[0] and (cause := fault(*span)) and (any(span[1:]) or index not in faulty):
-            sheet.complain(index, "until", cause)
+    where = " or ".join(map(quoted, days)) or "a column, but the coalition has no attribute of type date"
+    for index, (last, *firsts) in enumerate(zip(lasts, *days.values(), strict=True)):
+        if last and len(firsts) == 1 and firsts[0]:
+            length = (last - date.fromisoformat(firsts[0])).days
+            if not 0 <= length <= MAX_LOAN_DAYS:
+                relation = "before" if length < 0 else f"more than {MAX_LOAN_DAYS} days after"
+                sheet.complain(index, "until", f"{last} is {relation} the loan's first day, {firsts[0]}")
+        elif last and not any(firsts) and index not in faulty:
+            sheet.complain(index, "until", f"a loan needs its first day in {where}")
     return lasts
 
 
@@ -158,8 +148,6 @@ def _left_out(
 ) -> tuple[set[str], set[int]]:
     """The folded ids and the indexes of the faulty rows, their namesakes, and the rest of their sets."""
     rows = sheet.faulty
-    if not rows:
-        return set(), rows
     ids = {fold(text) for index in rows for text in sheet.candidates(index, "id")}
     rows |= {index for index, key in enumerate(keys) if key in ids}
     if sets is not None:
@@ -173,15 +161,6 @@ def _left_out(
         ids.update(key for index in linked if (key := keys[index]))
         rows.update(linked)
     return ids, rows
-
-
-def _tasks(columns: Mapping[str, Sequence[Any]]) -> Iterator[Task]:
-    """A task for each row, with the defaults for its blanks."""
-    filled: list[Iterable[Any]] = []
-    for field in msgspec.structs.fields(Task):
-        column, default = columns.get(field.name), field.default
-        filled.append(repeat(default) if column is None else [default if x is None else x for x in column])
-    return map(Task, *filled)
 
 
 @contextmanager

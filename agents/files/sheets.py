@@ -7,10 +7,9 @@ import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
-from heapq import nsmallest
-from itertools import filterfalse, islice
-from operator import itemgetter, ne
+from functools import lru_cache
+from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,14 +24,13 @@ from sutler.protocols.tasks import Value
 
 MAX_BYTES = 32 * MEGABYTE
 MAX_ROWS = 250_000
-SAMPLE = 200
 MAX_SHEET_ROWS = 2**20
 """With empty rows. A spreadsheet may export all that it has."""
 
-_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 """A zip archive, as xlsx and ods are, and the older container of xls."""
 _TOTAL = re.compile(r"(grand total|totals?|sum):?(\|[-\d.,' ]+)*", re.IGNORECASE)
-_SPLIT = re.compile(r",\d{1,3},\d{3}[,.]")
+_SPLIT_NUMBER = re.compile(r",\d{1,3},\d{3}[,.]")
 
 Read = TypeVar("Read")
 Row = Sequence[object]
@@ -46,64 +44,43 @@ class Sheet:
 
     def __init__(self, path: Path, columns: Columns) -> None:
         content = read_bytes(path, MAX_BYTES)
-        self._problems: list[tuple[int, str, object]] = []
         self.source, self._delimiter = str(path), ""
         self.open_ended = False
         """Whether it is text whose last line has no end, as in a file that was cut short."""
-        is_workbook = content.startswith(_WORKBOOK_STARTS) or path.suffix.lower() == ".xlsx"
-        header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
-        if not header.places:
+        is_workbook = content.startswith(WORKBOOK_STARTS) or path.suffix.lower() == ".xlsx"
+        self._header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
+        if not self._header.places:
             raise BadInput(f"{path}: found no header row with {columns.sought}")
-        self._header, self._columns = header, columns
-        self.refuse(columns.faults(header))
-        self._places = {name: places[0] for name, places in header.places.items()}
-        self._cells: dict[str, list[object]] = {}
-        self._width = len(header.headings)
-        body = self._body(header, rows)
+        self.refuse(columns.faults(self._header))
+        body = self._body(rows)
         self.row_numbers, self._rows = list(body), list(body.values())
-        self.shifted = self._shifted()
-        """The rows in which an unquoted delimiter, as in 1,200, has pushed cells to the right."""
+        self.cells = {
+            name: [row[place] if place < len(row) else "" for row in self._rows]
+            for name, place in self._header.places.items()
+        }
+        """Those of each known column that is there."""
+        self.unread = self._unread()
+        """The filled cells of each column that is dropped, by its heading as a message shows it."""
+        self._shifted = self._find_shifted()
         cause = f"more cells than the header has; quote any that holds {self._delimiter!r}"
-        self._problems += [(index, "", cause) for index in self.shifted]
+        self._problems: list[tuple[int, str, object]] = [(index, "", cause) for index in self._shifted]
 
     def refuse(self, faults: Iterable[str]) -> None:
         """Raises BadInput if the header has any faults."""
         if problems := [f"{self.source}, row {self._header.row}: {fault}" for fault in faults]:
             raise BadInput(*capped(problems, self.source))
 
-    @cached_property
-    def unread(self) -> dict[str, list[object]]:
-        """The first filled cells of each column that is dropped, by its heading as a message shows it."""
-        samples, rows = {}, self._rows
-        for place in self._columns.unread(self._header):
-            if rows and min(map(len, rows)) <= place:
-                rows = [row for row in rows if place < len(row)]
-            heading, cells = self._header.headings[place], map(itemgetter(place), rows)
-            sample = list(islice(filterfalse(_blank, filter(partial(ne, ""), cells)), SAMPLE))
-            if heading or sample:
-                samples[quoted(heading) if heading else f"number {place + 1}"] = sample
-        return samples
-
     def name_dropped(self) -> None:
-        if names := list(self.unread):
-            what = f"column{'s' * (len(names) > 1)} {', '.join(names)}"
+        if self.unread:
+            what = f"column{'s' * (len(self.unread) > 1)} {', '.join(self.unread)}"
             logging.getLogger("sutler").warning("%s: dropped the %s", printable(self.source), what)
-
-    @property
-    def names(self) -> list[str]:
-        """The known columns that are there."""
-        return list(self._places)
-
-    def is_blank(self, name: str) -> bool:
-        return all(map(_blank, self.cells(name)))
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._places
 
     def column(self, name: str, read: Callable[[object], Read], required: bool = False) -> list[Read | None]:
         """Each row's value. A blank cell gives None, as does a cell that `read` refuses with a ValueError."""
+
         causes: dict[object, object] = {}
 
+        @lru_cache(maxsize=None, typed=not self._delimiter)  # a workbook's TRUE must not pass for 1
         def read_cell(cell: object) -> Read | None:
             try:
                 if not _blank(cell):
@@ -114,23 +91,20 @@ class Sheet:
                 causes[cell] = error.with_traceback(None)
             return None
 
-        if name not in self._places:
-            return [None] * len(self._rows)
-        cells = self.cells(name)
-        in_workbook = not self._delimiter  # where TRUE must not pass for 1; telling types apart takes time
-        values = list(map(lru_cache(maxsize=None, typed=in_workbook)(read_cell), cells))
-        for index in self.shifted:
-            values[index] = None
-        for index, cell in enumerate(cells) if causes else ():
-            if cell in causes and values[index] is None and index not in self.shifted:
+        cells = self.cells.get(name, [""] * len(self._rows))
+        values = list(map(read_cell, cells))
+        for index, cell in enumerate(cells) if causes or self._shifted else ():
+            if index in self._shifted:
+                values[index] = None
+            elif values[index] is None and cell in causes:
                 self.complain(index, name, causes[cell])
         return values
 
     def candidates(self, index: int, name: str) -> list[str]:
         """The texts in a row that may belong in a column: several, if the row has shifted."""
-        row, place = self._rows[index], self._places[name]
-        last = place + len(row) - self._width if place and index in self.shifted else place
-        return [as_text(cell) for cell in row[place : last + 1] if not _blank(cell)]
+        row, place = self._rows[index], self._header.places[name]
+        surplus = len(row) - len(self._header.headings) if place and index in self._shifted else 0
+        return _texts(row, range(place, place + surplus + 1))
 
     def numbers(
         self, name: str, least: float, most: float, whole: bool = False, required: bool = False
@@ -139,7 +113,7 @@ class Sheet:
 
     def number_reader(self, name: str, least: float, most: float, whole: bool) -> Callable[[object], float]:
         """Reads a column's numbers. Its other cells settle what 1,234 means, or else the delimiter does."""
-        parse = notation(self.cells(name), "," if self._delimiter == ";" else ".", whole)
+        parse = notation(self.cells.get(name, ()), "," if self._delimiter == ";" else ".", whole)
 
         def read(cell: object) -> float:
             number = parse(cell)
@@ -165,19 +139,18 @@ class Sheet:
             return self.dates(attribute.name, lambda cell, order: str(read_date(cell, order)), required)
         return self.column(attribute.name, attribute.read, required)
 
-    def dates(
-        self, name: str, read: Callable[[object, bool | None], Read], required: bool = False
-    ) -> list[Read | None]:
+    def dates(self, name: str, read: Callable[..., Read], required: bool = False) -> list[Read | None]:
         """A column of dates. Its other cells settle whether 05/04/2027 has the day first."""
-        day_first = shown_order(self.cells(name))
+        day_first = shown_order(self.cells.get(name, ()))
         return self.column(name, lambda cell: read(cell, day_first), required)
 
-    def repeats(self, keys: Sequence[Hashable | None]) -> Iterator[tuple[int, int]]:
-        """Given each row's key, the index of every row that repeats one, and the row number of its first."""
-        first: dict[Hashable, int] = {}
-        for index, key in enumerate(keys) if len(set(keys)) < len(keys) else ():
-            if key is not None and first.setdefault(key, index) != index:
-                yield index, self.row_numbers[first[key]]
+    def forbid_repeats(self, name: str, *keys: Sequence[Hashable | None], remark: str = "") -> None:
+        """Complains of a column's cell wherever a row has all the keys of an earlier one."""
+        seen: dict[Hashable, int] = {}
+        for index, key in enumerate(zip(*keys, strict=True)):
+            if (first := seen.setdefault(key, index)) != index and None not in key:
+                cause = f"is a duplicate of the {name} in row {self.row_numbers[first]}{remark}"
+                self.complain(index, name, f"{quoted(as_text(self.cells[name][index]))} {cause}")
 
     def complain(self, index: int, column: str, cause: object) -> None:
         self._problems.append((index, f", {column}", cause))
@@ -188,7 +161,7 @@ class Sheet:
 
     def problems(self) -> list[str]:
         """As many as a person will read, in row order."""
-        first = nsmallest(MAX_PROBLEMS + 1, self._problems, key=itemgetter(0))
+        first = sorted(self._problems, key=itemgetter(0))[: MAX_PROBLEMS + 1]
         texts = [f"{self.source}, row {self.row_numbers[row]}{where}: {why}" for row, where, why in first]
         return capped(texts, self.source)
 
@@ -196,12 +169,6 @@ class Sheet:
         """Raises BadInput with the problems so far, if there are any."""
         if self._problems:
             raise BadInput(*self.problems())
-
-    def cells(self, name: str) -> list[object]:
-        if name in self._places and name not in self._cells:
-            place = self._places[name]
-            self._cells[name] = [row[place] if place < len(row) else "" for row in self._rows]
-        return self._cells.get(name, [])
 
     def _open_text(self, content: bytes, columns: Columns) -> tuple[Header, Iterable[Row]]:
         """The delimiter is the one under which a header appears."""
@@ -250,34 +217,47 @@ class Sheet:
             self.source += f", sheet {quoted(name)}"
         return headers[name], sheets[name]
 
-    def _body(self, header: Header, rows: Iterable[Row]) -> dict[int, Row]:
+    def _body(self, rows: Iterable[Row]) -> dict[int, Row]:
         """The rows that say something in a known column, by their number in a spreadsheet."""
         body: dict[int, Row] = {}
-        places = list(self._places.values())
-        for number, row in islice(enumerate(rows, 1), header.row, None):
+        places = sorted(self._header.places.values())
+        for number, row in islice(enumerate(rows, 1), self._header.row, None):
             for place in places:
                 if place < len(row) and not _blank(row[place]):
                     body[number] = row
                     break
             if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
                 raise BadInput(f"{self.source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
-        if body and _TOTAL.fullmatch("|".join(self._known_texts(body[max(body)]))):
-            del body[max(body)]
+        if body and _TOTAL.fullmatch("|".join(_texts(body[max(body)], places))):
+            body.popitem()
         return body
 
-    def _known_texts(self, row: Row) -> list[str]:
-        cells = (row[place] for place in sorted(self._places.values()) if place < len(row))
-        return [as_text(cell) for cell in cells if not _blank(cell)]
+    def _unread(self) -> dict[str, list[object]]:
+        unread: dict[str, list[object]] = {}
+        rows = self._rows
+        for place, heading in enumerate(self._header.headings):
+            if self._header.names[place] is None:
+                rows = [row for row in rows if place < len(row)]
+                cells = [row[place] for row in rows if not _blank(row[place])]
+                if heading or cells:
+                    unread.setdefault(quoted(heading) if heading else f"number {place + 1}", []).extend(cells)
+        return unread
 
-    def _shifted(self) -> set[int]:
-        long = {index: row for index, row in enumerate(self._rows) if len(row) > self._width}
+    def _find_shifted(self) -> set[int]:
+        """The rows in which an unquoted delimiter, as in 1,200, has pushed cells to the right."""
+        width = len(self._header.headings)
+        long = {index: row for index, row in enumerate(self._rows) if len(row) > width}
         uneven = self._delimiter == "," and len(long) < len(self._rows)
         return {
             index
             for index, row in long.items()
-            if not all(map(_blank, row[self._width :]))
-            or (uneven and _SPLIT.search(f",{','.join(map(str, row))}"))
+            if not all(map(_blank, row[width:]))
+            or (uneven and _SPLIT_NUMBER.search(f",{','.join(map(str, row))}"))
         }
+
+
+def _texts(row: Row, places: Iterable[int]) -> list[str]:
+    return [as_text(row[place]) for place in places if place < len(row) and not _blank(row[place])]
 
 
 def _blank(cell: object) -> bool:

@@ -45,8 +45,7 @@ def read_stock(
     if len(depots) > 1:  # two providers that shared such a table would each promise all of it
         both = f"{quoted(depots[0])} and {quoted(depots[1])}"
         sheet.refuse([f"the table holds the stock of {both}; give each provider a table of its own"])
-    for index, first in sheet.repeats(names):
-        sheet.complain(index, "resource", f"{quoted(str(names[index]))} is in row {first} too; add them up")
+    sheet.forbid_repeats("resource", names, remark="; add them up")
     sheet.check()
     sheet.name_dropped()
     cells = zip(names, counts, pers, strict=True)
@@ -60,8 +59,8 @@ def count_reader(sheet: Sheet, column: str) -> Callable[[object], Count]:
 
     def read(cell: object) -> Count:
         word = fold(as_text(cell))
-        return (
-            "unlimited" if word == "unlimited" else 0 if word in ("-", "–", "—") else int(read_number(cell))
-        )
+        if word == "unlimited":
+            return "unlimited"
+        return 0 if word in ("-", "–", "—") else int(read_number(cell))
 
     return read

@@ -26,17 +26,16 @@ def read_travel(path: Path | str, providers: Sequence[str], attributes: Mapping[
     required = ("provider", "hours")
     others = [name for name in attributes if name not in required]
     sheet = Sheet(Path(path), Columns(required, others, {"provider": ("depot",)}))
-    found = [name for name in others if name in sheet]
+    found = [name for name in others if name in sheet.cells]
     if len(found) != 1:
         has = f"it has {' and '.join(found)}" if found else f"the coalition has {', '.join(others) or 'none'}"
         raise BadInput(f"{path}: beside provider and hours, it needs a column for one attribute; {has}")
     [name] = found
     names = sheet.choices("provider", providers, required=True)
-    pairs = zip(names, sheet.values(attributes[name], required=True), strict=True)
-    keys = [None if None in pair else cast(tuple[str, Value], pair) for pair in pairs]
-    for index, first in sheet.repeats(keys):
-        sheet.complain(index, name, f"row {first} has the same provider and {name}")
-    hours = zip(keys, sheet.numbers("hours", 0, MAX_HOURS), strict=True)
+    values = sheet.values(attributes[name], required=True)
+    sheet.forbid_repeats(name, names, values, remark=", for the same provider")
+    rows = zip(names, values, sheet.numbers("hours", 0, MAX_HOURS), strict=True)
     sheet.check()
     sheet.name_dropped()
-    return Travel(name, {key: time for key, time in hours if key and time is not None})
+    hours = {(provider, value): time for provider, value, time in rows if time is not None}
+    return Travel(name, cast(dict[tuple[str, Value], float], hours))

@@ -37,8 +37,7 @@ def test_values_are_read_as_people_write_them(attribute, raws, value):
     ("attribute", "raws", "cause"),
     [
         (DATE, ["03/04/2027", "3.4.2027"], "ambiguous; write 2027-04-03 or 2027-03-04"),
-        (DATE, ["23/04/27"], "year in full"),
-        (DATE, ["April 2027", "23 April", "23-Apr-27"], "needs a day, a month and a"),
+        (DATE, ["23/04/27", "April 2027", "23 April", "23-Apr-27"], "a month and a year in full"),
         (DATE, ["Monday 23 April 2027"], "is a Friday"),
         (DATE, ["2027-02-30", "friday", True, time(9)], "not a date"),
         (DATE, [46732, "46732.60417"], "format the cell as a date"),

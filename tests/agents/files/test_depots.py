@@ -45,7 +45,7 @@ def test_it_says_how_the_table_was_taken(tmp_path):
         ("depot,item,May,June\nNorth,Tents,1,2", "which column has the counts"),
         ("a,b,c\nNorth,Tents,1\nSouth,Kits,2", "which column has the depots"),
         ("depot,what,count\nNorth,Tents,1\nSouth,Kits,2", "which column has the items"),
-        ("depot,Tents\nNorth,1\nnorth,2", "row 3, depot: 'North' is in row 2 too"),
+        ("depot,Tents\nNorth,1\nnorth,2", "row 3, depot: 'north' is a duplicate of the depot in row 2"),
         (LONG.replace("7", "7.5"), "row 4, count: '7.5' is not a whole number"),
         (LONG.replace("7", "-7"), "at least 0"),
         (LONG.replace("South", ""), "row 4, depot: is blank"),

@@ -25,7 +25,7 @@ def test_bad_values_and_steps_are_refused_by_row(tmp_path):
         "row 2, value: 'NaN' is not a number",
         "row 3, value: 'inf' is not a number",
         "row 4, value: must be at least 0, not '-1'",
-        "row 5, step: 1 is a duplicate of the step of 'a' in row 2",
+        "row 5, step: '1' is a duplicate of the step in row 2, for the same owner",
         "row 6, step: must be at least 0, not '-1'",
         "row 6, value: is blank",
     ]

@@ -22,7 +22,7 @@ def test_hours_are_keyed_by_provider_and_value(tmp_path):
     [
         ("provider,place,hours\nyrad,farm,1", "row 2, provider: .*did you mean 'yard'"),
         ("provider,place,hours\nyard,farm,-1", "at least 0"),
-        ("provider,place,hours\nyard,farm,1\nYard,farm,2", "row 2 has the same provider and place"),
+        ("provider,place,hours\nyard,farm,1\nYard,farm,2", "in row 2, for the same provider"),
         ("provider,place,day,hours", "it has place and day"),
         ("provider,hours", "the coalition has place, day"),
     ],

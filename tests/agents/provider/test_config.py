@@ -32,7 +32,7 @@ def test_a_provider_maps_its_own_headings(tmp_path):
     [
         ("resource,quantity\npmup,1", "yard.csv, row 2, resource: .*did you mean 'pump'"),
         ("resource,quantity\npump,", "quantity: is blank"),
-        ("resource,quantity\npump,1\nPump,2", "is in row 2 too"),
+        ("resource,quantity\npump,1\nPump,2", "in row 2; add them up"),
         ("resource,total,count\npump,1,2", "more than once, as 'total' and 'count'"),
         ("depot,item,count\nyard,pump,1\nstore,boat,1", "a table of its own"),
     ],
