@@ -1,6 +1,6 @@
 """What reading any member's private file has in common: names checked against the coalition."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from sutler.agents.coalition.public import ADDRESS, Coalition
@@ -19,6 +19,7 @@ class PrivateFile:
 
     def __init__(self, coalition: Coalition, name: str) -> None:
         self.coalition = coalition
+        self._organisation = coalition.members[name].organisation
         self.document = Document(coalition.member_path(name))
         self._problems: list[str] = []
 
@@ -38,7 +39,7 @@ class PrivateFile:
         return self.attempt(keys, lambda: match(text, known)) or text
 
     def entries(
-        self, keys: Keys, table: Mapping[str, Item], known: Iterable[str]
+        self, keys: Keys, table: Mapping[str, Item], known: Collection[str]
     ) -> Iterator[tuple[str, Keys, Item]]:
         """The known name, place and item of each entry in a table."""
         seen = set()
@@ -58,6 +59,17 @@ class PrivateFile:
 
     def coordinator(self, text: str | None) -> str | None:
         return None if text is None else self.name(["coordinator"], text, self.coalition.named("coordinator"))
+
+    def organisations(self, key: str, written: str | list[str] | None) -> frozenset[str]:
+        """One organisation, a list of them, or "coalition" for all. By default, the member's own."""
+        known = self.coalition.organisations
+        if written is None:
+            return frozenset([self._organisation])
+        if isinstance(written, list):
+            return frozenset(self.name([key], text, known) for text in written)
+        if fold(written) == "coalition":
+            return frozenset(known)
+        return frozenset([self.name([key], written, ["coalition", *known])])
 
     def people(self, key: str, written: str | Sequence[str]) -> tuple[str, ...]:
         """One chat address or several, each once."""

@@ -27,6 +27,8 @@ from sutler.protocols.tasks import Name
 
 Role = Literal["seeker", "provider", "coordinator"]
 Seconds = Annotated[float, Meta(gt=0, le=MAX_DEADLINE)]
+_Faults = Iterator[tuple[list[str], str]]
+"""The keys of each value that is wrong, and why."""
 
 ADDRESS = re.compile(r"[^\s\x00-\x1f\"&'/:<>@]+@[\w-]+(\.[\w-]+)*")
 ACCOUNT = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
@@ -227,19 +229,16 @@ def _zone(document: Document, text: str) -> ZoneInfo:
     raise BadInput(document.problem(["timezone"], f"{quoted(text)} is unknown; {advice}"))
 
 
-def _offer_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
-    resources = Names(coalition.resources)
+def _offer_faults(coalition: Coalition) -> _Faults:
     for name, member in coalition.members.items():
         if member.offers is not None and member.role != "provider":
             yield ["members", name, "offers"], f"only a provider offers, and this is a {member.role}"
         for text in member.offers or ():
-            try:
-                resources.match(text)
-            except ValueError as error:
-                yield ["members", name, "offers"], str(error)
+            if text not in coalition.resources:
+                yield ["members", name, "offers"], str(UnknownName(text, coalition.resources))
 
 
-def _naming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+def _naming_faults(coalition: Coalition) -> _Faults:
     """People's spelling is forgiven everywhere else, so names must differ in more than spelling."""
     lists = [
         (["resources"], coalition.resources),
@@ -258,7 +257,7 @@ def _naming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
             yield ["attributes", name], "plans or rules already use this word; name the attribute otherwise"
 
 
-def _renaming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+def _renaming_faults(coalition: Coalition) -> _Faults:
     renamed = coalition.renamed
     for key in ("members", "organisations", "resources"):
         yield from renaming_faults(["renamed", key], getattr(renamed, key), getattr(coalition, key))
@@ -269,7 +268,7 @@ def _renaming_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
             yield ["renamed", "values", name], f"the attribute {UnknownName(name, coalition.attributes)}"
 
 
-def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
+def _address_faults(coalition: Coalition) -> _Faults:
     if not _DOMAIN.fullmatch(coalition.domain):
         yield ["domain"], "must be a host name, such as localhost or relief.example"
         return
@@ -286,22 +285,20 @@ def _address_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
         addresses.add(address)
 
 
-def _site_faults(coalition: Coalition) -> Iterator[tuple[list[str], str]]:
-    placed: set[str] = set()
+def _site_faults(coalition: Coalition) -> _Faults:
+    organisations, placed = Names(coalition.organisations), set[str]()
     for domain, site in coalition.sites.items():
         if not _DOMAIN.fullmatch(domain):
             yield ["sites", domain], "must be a domain in small letters, such as north.example"
         if not is_host(site.host):
             yield ["sites", domain, "host"], "must be an IP address or a host name, with no port"
         for text in site.organisations:
-            try:
-                organisation = match(text, coalition.organisations)
-            except ValueError as error:
-                yield ["sites", domain, "organisations"], str(error)
-                continue
-            if organisation in placed:
+            if (organisation := organisations.find(text)) is None:
+                yield ["sites", domain, "organisations"], str(UnknownName(text, coalition.organisations))
+            elif organisation in placed:
                 yield ["sites", domain, "organisations"], f"{organisation} is at two sites"
-            placed.add(organisation)
+            else:
+                placed.add(organisation)
     for name in (*coalition.members, *coalition.accounts) if coalition.sites else ():
         if coalition.home(name) not in coalition.sites:
             keys = ["members", name] if name in coalition.members else ["accounts"]

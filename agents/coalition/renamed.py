@@ -1,10 +1,10 @@
-"""`[renamed]` in `coalition.toml`: what was once called otherwise."""
+"""`[renamed]` in `coalition.toml`: the old names of members, organisations, resources and values."""
 
 from collections.abc import Collection, Iterator, Mapping
 
 from msgspec import Struct
 
-from sutler.agents.files.spelling import Names, fold
+from sutler.agents.files.spelling import Names, UnknownName, fold
 from sutler.protocols.tasks import Name
 
 
@@ -35,9 +35,6 @@ def renaming_faults(
     names, ends = Names(current), successors(renames, current)
     for old, new in renames.items():
         if ends[fold(old)] is None:
-            try:
-                names.match(new)
-            except ValueError as error:
-                yield [*keys, old], f"the new name {error}"
+            yield [*keys, old], f"the new name {UnknownName(new, current)}"
         elif names.find(old) not in (None, names.find(new)):
             yield [*keys, old], f"{old} is still in use: rename it in the rest of this file, or delete this"

@@ -8,7 +8,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from sutler.agents.coalition.organisations import read_organisations
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.estimation import DEFAULT_METHOD, find_method
@@ -73,9 +72,8 @@ def load_coordinator(coalition: Coalition, name: str) -> CoordinatorConfig:
         for series, keys, written in private.entries(["sensors"], config.sensors, SERIES)
     }
     sensors = {series: sensor for series in SERIES if (sensor := found.get(series))}
-    own = coalition.members[name].organisation
-    share_with = read_organisations(private, "share_with", config.share_with, own)
-    serves = read_organisations(private, "serves", config.serves, own)
+    share_with = private.organisations("share_with", config.share_with)
+    serves = private.organisations("serves", config.serves)
     private.finish()
     return CoordinatorConfig(
         owner=owner,

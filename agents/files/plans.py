@@ -26,7 +26,7 @@ MAX_LOAN_DAYS = 366
 REQUIRED = ("id", "resource")
 OPTIONAL = ("quantity", "benefit", "priority", "deadline")
 """No attribute may have one of these names, or a required one."""
-YIELDING = ("until", "together")
+_UNRESERVED = ("until", "together")
 """Further columns, which give way to an attribute of the same name."""
 
 _HXL_TAGS = {
@@ -52,7 +52,7 @@ class Plan(Struct):
 def column_names(attributes: Iterable[str]) -> list[str]:
     """Every column that a plan may have."""
     taken = set(map(fold, attributes))
-    return [*REQUIRED, *OPTIONAL, *(name for name in YIELDING if name not in taken), *attributes]
+    return [*REQUIRED, *OPTIONAL, *(name for name in _UNRESERVED if name not in taken), *attributes]
 
 
 def read_plan(

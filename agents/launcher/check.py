@@ -20,6 +20,9 @@ from sutler.agents.seeker.queries import plan_changes
 from sutler.agents.seeker.revisions import Change
 from sutler.protocols.errors import BadInput
 
+_Remarks = Iterator[tuple[list[str | int], str]]
+"""The keys of a value in a member's file, and what to say of it."""
+
 
 class Files(Struct):
     """Members' private files and seekers' plans, by name."""
@@ -71,7 +74,7 @@ def check(coalition: Coalition) -> Findings:
 
 
 def check_stock_tables(files: Files, state: Path) -> None:
-    """Raises `BadInput` for one that a provider's journal shows to be cut short."""
+    """Raises `BadInput` for a table that its provider's journal shows to be cut short."""
     for name, config in files.members.items():
         if isinstance(config, ProviderConfig) and config.open_row and journal_path(state, name).exists():
             with Journal.read(journal_path(state, name)) as journal:
@@ -79,8 +82,9 @@ def check_stock_tables(files: Files, state: Path) -> None:
 
 
 def pending_changes(files: Files, state: Path) -> dict[str, list[Change]]:
-    """By seeker that has run here, how its plan differs from its journal. What that shows to be wrong joins
-    the plan's problems.
+    """How each seeker's plan differs from its journal, if it has one here.
+
+    A fault that only the journal can show is added to the plan's problems.
     """
     changes = {}
     for name, plan in files.plans.items():
@@ -94,14 +98,14 @@ def pending_changes(files: Files, state: Path) -> dict[str, list[Change]]:
     return changes
 
 
-def _doubts(coalition: Coalition, name: str, files: Files) -> Iterator[tuple[list[str | int], str]]:
+def _doubts(coalition: Coalition, name: str, files: Files) -> _Remarks:
     """What is valid, but probably not what was meant."""
     config = files.members[name]
     if isinstance(config, CoordinatorConfig):
         yield from _without_login(coalition, "owner", config.people[:1])
         yield from _without_login(coalition, "deputies", config.deputies)
         return
-    yield from _without_login(coalition, "operators", getattr(config, "operators", ()))
+    yield from _without_login(coalition, "operators", config.operators)
     if coordinator := files.members.get(config.coordinator):
         organisation = coalition.members[name].organisation
         if organisation not in coordinator.serves:
@@ -116,15 +120,13 @@ def _doubts(coalition: Coalition, name: str, files: Files) -> Iterator[tuple[lis
             yield ["rules", index], f"the rule {config.policy.rules[index].name!r} can never apply: {why}"
 
 
-def _without_login(
-    coalition: Coalition, key: str, people: tuple[str, ...]
-) -> Iterator[tuple[list[str | int], str]]:
+def _without_login(coalition: Coalition, key: str, people: tuple[str, ...]) -> _Remarks:
     for account, _, domain in (person.partition("@") for person in people):
         if domain == coalition.domain and account not in coalition.accounts:
             yield [key], f"{account} has no login on our server unless `accounts` in coalition.toml lists it"
 
 
-def _failures(coalition: Coalition, config: ProviderConfig) -> Iterator[tuple[list[str | int], str]]:
+def _failures(coalition: Coalition, config: ProviderConfig) -> _Remarks:
     for index, case in enumerate(config.tests):
         for organisation, verdict in verdicts(coalition, config.policy, case.sample).items():
             if (verdict.effect or "question") != case.expect:

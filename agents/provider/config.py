@@ -83,17 +83,10 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
         alternatives[resource] = [private.name(keys, other, coalition.resources) for other in listed]
     groups, known = {**coalition.groups, **config.groups}, scales(coalition)
     rules = [_rule(private, ["rules", index], raw, known, groups) for index, raw in enumerate(config.rules)]
-    tests = [_case(private, ["tests", index], raw) for index, raw in enumerate(config.tests)]
+    tests = [_policy_test(private, ["tests", index], raw) for index, raw in enumerate(config.tests)]
     coordinator = private.coordinator(config.coordinator)
     operators = private.people("operators", config.operators)
-    names = set()
-    for index, rule in enumerate(rules):
-        if rule.name in names and rule.name:
-            private.complain(["rules", index, "name"], f"another rule is called {rule.name!r}")
-        if rule.effect == "ask" and not coordinator:
-            cause = 'a rule that asks needs someone to ask: put coordinator = "NAME" at the top of this file'
-            private.complain(["rules", index, "effect"], cause)
-        names.add(rule.name)
+    _check_rules(private, rules, coordinator)
     private.finish()
     open_row = None
     if isinstance(config.stock, str):
@@ -103,6 +96,17 @@ def load_provider(coalition: Coalition, name: str) -> ProviderConfig:
         open_row = (table, last) if last else None
     policy = Policy(coalition, rules, alternatives)
     return ProviderConfig(policy, stock, config.explain, coordinator, tuple(tests), operators, open_row)
+
+
+def _check_rules(private: PrivateFile, rules: list[Rule], coordinator: str | None) -> None:
+    names = set()
+    for index, rule in enumerate(rules):
+        if rule.name in names and rule.name:
+            private.complain(["rules", index, "name"], f"another rule is called {rule.name!r}")
+        if rule.effect == "ask" and not coordinator:
+            cause = 'a rule that asks needs someone to ask: put coordinator = "NAME" at the top of this file'
+            private.complain(["rules", index, "effect"], cause)
+        names.add(rule.name)
 
 
 def _supply(private: PrivateFile, keys: Keys, line: Units | Supply) -> Supply:
@@ -137,7 +141,7 @@ def _rule(
             except msgspec.ValidationError:
                 private.complain(place, f"must be {expected}")
                 own[key] = ""
-    for key in {"name", "effect"} - own.keys():
+    for key in sorted({"name", "effect"} - own.keys()):
         private.complain(keys, f"the rule has no {key}")
     effect: Effect = own.pop("effect", None) or "forbid"
     for key, verb in (("value", "has a value"), ("show", "shows facts")):
@@ -151,12 +155,9 @@ def _rule(
     return Rule(own.pop("name", ""), effect, conditions, **own)
 
 
-def _case(private: PrivateFile, keys: Keys, raw: dict[str, Any]) -> PolicyTest:
+def _policy_test(private: PrivateFile, keys: Keys, raw: dict[str, Any]) -> PolicyTest:
     given = [(key, item) for key, item in raw.items() if key not in ("name", "expect")]
-    sample = private.attempt(keys, lambda: read_sample(private.coalition, given)) or SampleRequest(
-        "", "", 1, {}
-    )
-    expect = private.name(
-        [*keys, "expect"], str(raw.get("expect", "")), ("permit", "forbid", "ask", "question")
-    )
-    return PolicyTest(str(raw.get("name", "")), sample, expect)
+    sample = private.attempt(keys, lambda: read_sample(private.coalition, given))
+    outcomes = ("permit", "forbid", "ask", "question")
+    expect = private.name([*keys, "expect"], str(raw.get("expect", "")), outcomes)
+    return PolicyTest(str(raw.get("name", "")), sample or SampleRequest("", "", 1, {}), expect)

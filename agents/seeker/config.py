@@ -10,7 +10,6 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from sutler.agents.coalition.organisations import read_organisations
 from sutler.agents.coalition.private import PrivateFile
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.plans import Plan, column_names, read_plan
@@ -105,22 +104,21 @@ def load_seeker(coalition: Coalition, name: str) -> SeekerConfig:
             ["travel"], f'it needs the {travel.attribute}, which is dropped since it is "never" told'
         )
     headings = private.headings(config.columns, column_names(coalition.attributes))
-    own = coalition.members[name].organisation
-    share_with = read_organisations(private, "share_with", config.share_with, own)
+    share_with = private.organisations("share_with", config.share_with)
     operators = private.people("operators", config.operators)
     private.finish()
     plan = coalition.folder / config.plan if config.plan else None
     return SeekerConfig(
         setting,
-        config.strategy,
-        config.attempts,
-        config.concurrency,
-        plan,
-        coordinator,
-        travel,
-        config.movable,
-        give_way,
-        hidden,
+        strategy=config.strategy,
+        attempts=config.attempts,
+        concurrency=config.concurrency,
+        plan=plan,
+        coordinator=coordinator,
+        travel=travel,
+        movable=config.movable,
+        give_way=give_way,
+        hide_priority=hidden,
         headings=headings,
         share_with=share_with,
         operators=operators,

@@ -47,7 +47,9 @@ def test_dropped_columns_are_named(save, caplog):
     assert caplog.messages[0].endswith("plan.csv: dropped the columns '#', 'Pack', 'Phone', number 6")
 
 
-@pytest.mark.parametrize("cell", ["077 123 4567", "+678 22333", "10.0.0.1", "3 boxes of 10", "seen on 23 April"])
+@pytest.mark.parametrize(
+    "cell", ["077 123 4567", "+678 22333", "10.0.0.1", "3 boxes of 10", "seen on 23 April"]
+)
 def test_a_column_of_codes_or_notes_is_no_lookalike(save, cell):
     assert load(save(f"id,resource,Other\nt1,jeep,{cell}")) == [Task("t1", "jeep")]
 
