@@ -23,12 +23,14 @@ REPORT_LIFETIME = 1800.0
 """For how many seconds an owner's word on how busy they are stands in for a sensor."""
 FIRST_LATE_REPEAT = 3.0
 """Seconds before a late answer is sent again. Each further pause is twice as long."""
+ALL_AWAY = "everyone who could answer is away"
+NOT_WORTH_IT = Declined("not-worth-it")
 
 ConsultDialogue = Dialogue[Consultation]
 
 
-def consult_of(question: ConsultDialogue) -> Consult:
-    move = question.turns[0].move
+def consult_of(dialogue: ConsultDialogue) -> Consult:
+    move = dialogue.turns[0].move
     assert isinstance(move, Consult)
     return move
 
@@ -59,7 +61,7 @@ class ConsultResponder(Responder[Consultation]):
 
     def asked(self) -> dict[int, ConsultDialogue]:
         """The questions that are with people, by label."""
-        return {question.note.label: question for question in self.open.values() if question.note.label}
+        return {dialogue.note.label: dialogue for dialogue in self.open.values() if dialogue.note.label}
 
     def arrived(self, person: str, topic: str) -> None:
         question = self._questions.about(topic)
@@ -81,19 +83,16 @@ class ConsultResponder(Responder[Consultation]):
             return self._follow_up(dialogue, move)
         note, config = dialogue.note, self._model.config
         if not config.owner:
-            note.decision, note.why = "declined", "this coordinator has no owner"
-            return Declined("unknown")
+            return _decline(note, "this coordinator has no owner", Declined("unknown"))
         probability = self._model.probability()
         note.probability = 1.0 if probability is None else probability
         if _gain(note, move) <= 0:
-            note.decision, note.why = "declined", "the answer is worth nothing"
-            return Declined("not-worth-it")
-        if not move.required and not self._questions.present():
-            note.decision, note.why = "declined", "everyone who could answer is away"
-            return Declined("not-worth-it")
-        sensing = "interruption-cost" in config.sensors and not self._with_deputies()
+            return _decline(note, "the answer is worth nothing")
+        if self._no_one_to_ask(move):
+            return _decline(note, ALL_AWAY)
+        sensing = "interruption-cost" in config.sensors and not self._owner_is_away()
         if sensing and not self._worth_sensing(dialogue, move, readings_now=1):
-            return Declined("not-worth-it")
+            return _decline(note, "the answer is worth less than the expected cost of asking in time")
         note.why = "waiting for a cheap moment"
         self._await_moment(dialogue, move)
         return WAIT
@@ -103,7 +102,7 @@ class ConsultResponder(Responder[Consultation]):
 
     def lapsed(self, dialogue: ConsultDialogue) -> Move:
         if not dialogue.note.label:
-            dialogue.note.decision, dialogue.note.why = "declined", "the question has run out of time"
+            _decline(dialogue.note, "the question has run out of time")
         elif not consult_of(dialogue).follows and (question := self._questions.find(dialogue.note.label)):
             self._questions.lapse(question)
         return Declined("deadline")
@@ -112,7 +111,7 @@ class ConsultResponder(Responder[Consultation]):
         if question := self._questions.find(dialogue.note.label):
             self._questions.withdraw(question)
         elif dialogue.waiting:
-            dialogue.note.decision, dialogue.note.why = "declined", "the question is no longer needed"
+            _decline(dialogue.note, "the question is no longer needed")
         return Ack()
 
     def _follow_up(self, dialogue: ConsultDialogue, consult: Consult) -> Move:
@@ -120,12 +119,10 @@ class ConsultResponder(Responder[Consultation]):
         first, note = self.find(f"{dialogue.peer} {consult.follows}"), dialogue.note
         question = self._questions.find(first.note.label) if first else None
         if not question:
-            note.decision, note.why = "declined", "it follows a question that no one was asked"
-            return Declined("unknown")
+            return _decline(note, "it follows a question that no one was asked", Declined("unknown"))
         if consult.outcome:
-            note.decision, note.why = "declined", f"no question, but what came of #{question.label}"
             self._questions.report(question, consult.text)
-            return Declined("not-worth-it")
+            return _decline(note, f"no question, but what came of #{question.label}")
         note.decision, note.why = "asked", f"a late answer to #{question.label} still counts"
         if not question.overdue or question.dialogue in self.open:
             return Declined("unknown")
@@ -158,98 +155,94 @@ class ConsultResponder(Responder[Consultation]):
 
         self.context.after(pause, (self, "late", label), repeat)
 
-    def _with_deputies(self) -> bool:
-        """Whether the owner is away, so that what interrupting them costs is beside the point."""
+    def _owner_is_away(self) -> bool:
+        """If so, what interrupting them costs is beside the point."""
         return self._model.config.owner not in self._questions.present()
 
-    def _undecided(self) -> list[ConsultDialogue]:
-        return [question for question in self.open.values() if question.note.decision == "waiting"]
+    def _no_one_to_ask(self, consult: Consult) -> bool:
+        """A required question goes to the owner even while they are away."""
+        return not consult.required and not self._questions.present()
 
-    def _await_moment(self, question: ConsultDialogue, consult: Consult) -> None:
-        last_moment = question.opened + SENSING_SHARE * consult.deadline
-        self.context.timers.set(
-            (self, self.key(question), "ask"),
-            last_moment,
-            partial(self._decide_blind, question, last_moment=True),
-        )
+    def _undecided(self) -> list[ConsultDialogue]:
+        return [dialogue for dialogue in self.open.values() if dialogue.note.decision == "waiting"]
+
+    def _await_moment(self, dialogue: ConsultDialogue, consult: Consult) -> None:
+        decide = partial(self._decide_blind, dialogue, last_moment=True)
+        self.context.timers.set((self, self.key(dialogue), "ask"), _last_moment(dialogue, consult), decide)
         self._sampling.read_soon("interruption-cost")
 
     def _observed(self, series: Series, reading: float | None) -> None:
-        for question in self._undecided() if series == "interruption-cost" else ():
-            if reading is None or self._with_deputies():
-                self._decide_blind(question)
+        for dialogue in self._undecided() if series == "interruption-cost" else ():
+            if reading is None or self._owner_is_away():
+                self._decide_blind(dialogue)
             else:
-                self._weigh(question, reading)
+                self._weigh(dialogue, reading)
 
-    def _weigh(self, question: ConsultDialogue, reading: float) -> None:
+    def _weigh(self, dialogue: ConsultDialogue, reading: float) -> None:
         """The deadline rule: interrupt if this moment costs no more than waiting is expected to."""
-        note, consult = question.note, consult_of(question)
+        note, consult = dialogue.note, consult_of(dialogue)
         note.readings += 1
-        threshold = self._loss(question, consult, readings_now=0)
-        if reading <= threshold:
-            rival = (
-                "there is no time to wait"
-                if threshold == math.inf
-                else f"not doing so would cost {threshold:.1f}"
+        threshold = self._loss(dialogue, consult, readings_now=0)
+        if threshold == math.inf:
+            self._ask(
+                dialogue, reading, f"interrupting now costs {reading:.1f}, and there is no time to wait"
             )
-            self._ask(question, reading, f"interrupting now costs {reading:.1f}, and {rival}")
-        elif self._worth_sensing(question, consult, readings_now=0):
+        elif reading <= threshold:
+            why = f"interrupting now costs {reading:.1f}, and not doing so would cost {threshold:.1f}"
+            self._ask(dialogue, reading, why)
+        elif self._worth_sensing(dialogue, consult, readings_now=0):
             note.why = f"waiting for a cheaper moment than {reading:.1f}: at most {threshold:.1f}"
-            self.save(question)
+            self.save(dialogue)
         else:
-            note.cost, note.why = (
-                reading,
-                "asking now, or waiting for a cheaper moment, costs more than it gains",
-            )
-            self.conclude(question, Declined("not-worth-it"))
+            note.cost, why = reading, "asking now, or waiting for a cheaper moment, costs more than it gains"
+            self.conclude(dialogue, _decline(note, why))
 
-    def _worth_sensing(self, question: ConsultDialogue, consult: Consult, readings_now: int) -> bool:
+    def _worth_sensing(self, dialogue: ConsultDialogue, consult: Consult, readings_now: int) -> bool:
         """Whether P·V − C > 0, where C counts the readings that finding a cheap moment will take."""
-        cost, note = self._model.estimate("interruption-cost"), question.note
+        cost = self._model.estimate("interruption-cost")
         if not cost.known:
             return True
-        note.cost = cost.reservation_value(self._model.config.sensing_cost)
-        if self._loss(question, consult, readings_now) < _gain(note, consult):
-            return True
-        note.decision, note.why = (
-            "declined",
-            "the answer is worth less than the expected cost of asking in time",
-        )
-        return False
+        dialogue.note.cost = cost.reservation_value(self._model.config.sensing_cost)
+        return self._loss(dialogue, consult, readings_now) < _gain(dialogue.note, consult)
 
-    def _loss(self, question: ConsultDialogue, consult: Consult, readings_now: int) -> float:
-        config = self._model.config
-        time_left = question.opened + SENSING_SHARE * consult.deadline - self.context.clock()
-        readings = readings_now + max(0, int(time_left / config.interval)) * (
-            "interruption-cost" in config.sensors
-        )
+    def _loss(self, dialogue: ConsultDialogue, consult: Consult, readings_now: int) -> float:
+        config, readings = self._model.config, readings_now
+        if "interruption-cost" in config.sensors:
+            readings += max(
+                0, int((_last_moment(dialogue, consult) - self.context.clock()) / config.interval)
+            )
         cost = self._model.estimate("interruption-cost")
-        return loss(cost, config.sensing_cost, _gain(question.note, consult), readings)
+        return loss(cost, config.sensing_cost, _gain(dialogue.note, consult), readings)
 
-    def _decide_blind(self, question: ConsultDialogue, last_moment: bool = False) -> None:
-        """With no reading to go by, take the owner's latest word, their presence, or the expected cost."""
-        if question.note.decision != "waiting":
+    def _decide_blind(self, dialogue: ConsultDialogue, last_moment: bool = False) -> None:
+        """Decide with no reading to go by."""
+        note, consult = dialogue.note, consult_of(dialogue)
+        if note.decision != "waiting":
             return
-        reported, estimate = self._questions.state.reported, self._model.estimate("interruption-cost")
-        cost = cheapest = estimate.mean() if estimate.known else None
-        if reported and self.context.clock() - reported[0] < REPORT_LIFETIME:
-            cost = cheapest = reported[1]
-        elif shown := self._learning.costs():
-            cost, cheapest = shown
-        note, consult = question.note, consult_of(question)
-        if self._with_deputies():
-            self._ask(question, None, "the owner is away")
+        cost, cheapest = self._costs_unsensed()
+        if self._no_one_to_ask(consult):
+            self.conclude(dialogue, _decline(note, ALL_AWAY))
+        elif self._owner_is_away():
+            self._ask(dialogue, None, "the owner is away")
         elif consult.required:
-            self._ask(question, cost, "the answer is required, and no cheaper moment can be found")
+            self._ask(dialogue, cost, "the answer is required, and no cheaper moment can be found")
         elif _gain(note, consult) > (cost or 0):
-            self._ask(question, cost, "the answer is worth more than an interruption is known to cost")
+            self._ask(dialogue, cost, "the answer is worth more than an interruption is known to cost")
         elif _gain(note, consult) > (cheapest or 0) and not last_moment:
             note.cost, note.why = cost, "waiting for the owner's presence to show a cheaper moment"
-            self.save(question)
+            self.save(dialogue)
         else:
-            note.cost, note.decision = cost, "declined"
-            note.why = "the answer is worth less than an interruption"
-            self.conclude(question, Declined("not-worth-it"))
+            note.cost = cost
+            self.conclude(dialogue, _decline(note, "the answer is worth less than an interruption"))
+
+    def _costs_unsensed(self) -> tuple[float, float] | tuple[None, None]:
+        """The cost now and at best: by the owner's latest word, or their presence, or else on average."""
+        reported, estimate = self._questions.state.reported, self._model.estimate("interruption-cost")
+        if reported and self.context.clock() - reported[0] < REPORT_LIFETIME:
+            return reported[1], reported[1]
+        if shown := self._learning.costs():
+            return shown
+        return (estimate.mean(), estimate.mean()) if estimate.known else (None, None)
 
     def _ask(self, dialogue: ConsultDialogue, cost: float | None, why: str) -> None:
         note = dialogue.note
@@ -259,13 +252,19 @@ class ConsultResponder(Responder[Consultation]):
         self._questions.add(self._question(dialogue))
 
     def _question(self, dialogue: ConsultDialogue) -> Question:
-        asker, consult = (
-            self.context.coalition.by_address.get(dialogue.peer, dialogue.peer),
-            consult_of(dialogue),
-        )
-        return Question(
-            dialogue.note.label, self.key(dialogue), asker, consult, dialogue.opened + consult.deadline
-        )
+        asker = self.context.coalition.by_address.get(dialogue.peer, dialogue.peer)
+        consult = consult_of(dialogue)
+        due = dialogue.opened + consult.deadline
+        return Question(dialogue.note.label, self.key(dialogue), asker, consult, due)
+
+
+def _decline(note: Consultation, why: str, reply: Declined = NOT_WORTH_IT) -> Declined:
+    note.decision, note.why = "declined", why
+    return reply
+
+
+def _last_moment(dialogue: ConsultDialogue, consult: Consult) -> float:
+    return dialogue.opened + SENSING_SHARE * consult.deadline
 
 
 def _gain(note: Consultation, consult: Consult) -> float:

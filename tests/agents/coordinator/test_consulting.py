@@ -149,6 +149,16 @@ def test_it_waits_for_a_cheap_moment_and_records_why(tmp_path):
     assert (record.note.decision, record.note.cost, record.note.readings) == ("asked", 4, 3)
 
 
+def test_a_question_that_waits_for_a_cheap_moment_is_not_put_to_an_owner_who_has_left(tmp_path):
+    stage = sensing(tmp_path, [5, 90, 5, 90, 80, 85, 4])
+    stage.run(seconds=35)
+    assert consult(stage) == WAIT
+    write(stage, "away 2h")
+    stage.run(seconds=30)
+    assert stage.take("olga-phone") == []
+    assert replies(stage) == [{"move": "declined", "cause": "not-worth-it"}]
+
+
 def test_a_question_worth_less_than_it_costs_is_declined_unless_required(tmp_path):
     stage = sensing(tmp_path, [20, 21, 22, 23, *[95] * 50])
     stage.run(seconds=35)
