@@ -107,7 +107,9 @@ class Questions:
         self.save(question)
 
     def arrived(self, question: Question, person: str) -> None:
-        question.reached.add(person)
+        if person not in question.reached:
+            question.reached.add(person)
+            question.reached_at = self._context.clock()
         self._learning.arrived(question, person)
         self.save(question)
 
@@ -116,6 +118,7 @@ class Questions:
         self._learning.answered(question, person, knew=isinstance(answer, Reply))
         question.answer, question.answered_by = answer, person
         self.state.missed.discard(person)
+        self.state.last_answers[person] = question.label, self._context.clock()
         self._close(question, f"was answered by {short_name(person)}: {wording.answer(answer)}")
         self.on_answer(question, answer)
 
@@ -153,7 +156,7 @@ class Questions:
         if is_open and question.overdue:
             timers.set(key, _end(question), partial(self._close, question, "has run out of time"))
         elif is_open and question.pass_at:
-            timers.set(key, question.pass_at, partial(self._silence, question))
+            timers.set(key, question.pass_at, partial(self._on_silence, question))
         else:
             timers.cancel(key)
         for person, time in question.reminders.items() if is_open else ():
@@ -168,7 +171,7 @@ class Questions:
         self.save_state()
         self._contacts.deliver(person, self.wording(question), question.topic, until=_end(question))
 
-    def _silence(self, question: Question) -> None:
+    def _on_silence(self, question: Question) -> None:
         self.pass_on(question)
 
     def _remind(self, question: Question, person: str) -> None:

@@ -92,6 +92,8 @@ class Question(Struct):
     """Those who may answer it, each with when it was first sent to them."""
     reached: set[str] = set()
     """Those at whom it is known to have arrived."""
+    reached_at: float = 0.0
+    """When it reached the latest of them."""
     unsure: set[str] = set()
     """Those who have said that they can't decide."""
     reminders: dict[str, float] = {}
@@ -129,6 +131,8 @@ class ChatState(Struct):
     """By person, the label of a question that has been their only one ever since it was put to them."""
     missed: set[str] = set()
     """Those who have answered nothing since a question closed without their answer."""
+    last_answers: dict[str, tuple[int, float]] = {}
+    """By person, the label of the question that they last answered, and when."""
     last_outcomes: dict[str, float] = {}
     """By person, when they were last told what came of an answer."""
     unconfirmed: set[int] = set()

@@ -35,13 +35,11 @@ class Chat:
 
     def hear(self, message: Utterance) -> str:
         """Reply to a message, and return the topic of the question that it was for, if any."""
-        if message.said.reaction and not message.topic:
-            return ""  # to something that was no question
         topic, text = "", tidy(message.said.text)
-        if self._is_courtesy(message, text):
+        if self._needs_no_reply(message, text):
             return ""
         try:
-            reply = self._aside(message, text)
+            reply = self._command(message, text)
             if not reply:
                 label, text = self._target(message, text)
                 topic = found.topic if (found := self._questions.find(label)) else ""
@@ -52,21 +50,20 @@ class Chat:
         self._contacts.say(message.sender, reply)
         return topic
 
-    def _is_courtesy(self, message: Utterance, text: str) -> bool:
-        """Whether it is thanks, or an "ok" that can only be for our news."""
-        idle = not message.topic and not self._questions.held_by(message.person)
-        return is_thanks(text) or (idle and is_nod(text))
+    def _needs_no_reply(self, message: Utterance, text: str) -> bool:
+        """Whether it is thanks, or else a reaction or an "ok" that can't be for a question."""
+        only_nods = is_nod(text) and not self._questions.held_by(message.person)
+        return is_thanks(text) or (not message.topic and (message.said.reaction or only_nods))
 
-    def _aside(self, message: Utterance, text: str) -> str | None:
+    def _command(self, message: Utterance, text: str) -> str | None:
         """The reply to anything that is no answer to a question."""
         person, config = message.person, self._model.config
         if is_unreadable(text):
             raise Unclear(UNREADABLE)
         if len(text) > parsing.MAX_LENGTH:
             raise Unclear(f"That is too long for me. {wording.HELP}")
-        held = self._questions.held_by(person)
-        if not text or any(
-            parsing.option(text, question.consult, self._context.coalition.words) for question in held
+        if not text or targeting.is_option(
+            text, self._questions.held_by(person), self._context.coalition.words
         ):
             return None
         if parsing.keyword(text) == "help":
@@ -94,10 +91,8 @@ class Chat:
         self._questions.set_away(person, now + seconds)
         if not seconds:
             return "Welcome back."
-        until, others = (
-            moment(now + seconds, now, self._context.coalition.zone),
-            self._questions.present(),
-        )
+        until = moment(now + seconds, now, self._context.coalition.zone)
+        others = self._questions.present()
         rest = f"Questions go to {short_name(others[0])}" if others else "Approvals still go to the owner"
         return f"You are away until {until}, or until you say: back. {rest}."
 
@@ -133,12 +128,8 @@ class Chat:
         raise Unclear(f"#{label} is not open{stands}. {status}")
 
     def _answer(self, question: Question, message: Utterance, text: str) -> str:
-        consult, label, person, words = (
-            question.consult,
-            question.label,
-            message.person,
-            self._context.coalition.words,
-        )
+        consult, label = question.consult, question.label
+        person, words = message.person, self._context.coalition.words
         is_option = parsing.option(text, consult, words)
         if not text or (message.said.reaction and not is_option):
             raise Unclear(f"#{label} is still open. {self._questions.wording(question)}")

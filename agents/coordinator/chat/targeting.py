@@ -11,6 +11,8 @@ CROSSING_TIME = 15.0
 """Seconds in which an answer may still be on its way to a question that has just closed."""
 PING_TIME = 2.0
 """Seconds for which the reply to a ping, which follows the question, may lag behind an answer."""
+REPEAT_TIME = 300.0
+"""Seconds in which someone may give an answer again, not having seen that it was taken."""
 RECENT_LABELS = 10
 """So many numbers before an open question's may still be in a person's mind."""
 
@@ -19,12 +21,17 @@ class Unclear(Exception):
     """The text changes nothing, and this is what to say about it."""
 
 
+def is_option(text: str, held: list[Question], words: Words) -> bool:
+    """Whether the whole text is an option of one of the questions, and so no command or label."""
+    return any(parsing.option(text, question.consult, words) for question in held)
+
+
 def named(message: Utterance, text: str, held: list[Question], words: Words) -> tuple[set[int], str]:
     """The labels that a message names or points at, and its text without them. Two are a conflict."""
     said = message.said
     label = label_of(message.topic)
     pointed = {label} if label else parsing.quoted_labels(said.quote)
-    if any(parsing.option(text, question.consult, words) for question in held):
+    if is_option(text, held, words):
         return pointed, text
     for numbered in parsing.split_label(text):
         if numbered.trailing and parsing.split_reason(numbered.rest, words):
@@ -72,5 +79,18 @@ def implied(message: Utterance, now: float, questions: Questions, contacts: Cont
         said.written is not None and said.written < int(sent),  # a stamp may have whole seconds
         person not in question.reached and (proof_is_due or person in questions.state.missed),
         is_nod(said.text) and nod_may_acknowledge,
+        _may_be_repeat(person, question, now, questions),
     )
     return None if any(doubts) else question
+
+
+def _may_be_repeat(person: str, question: Question, now: float, questions: Questions) -> bool:
+    """Whether they have just answered a question that takes like answers, and may not have read this one."""
+    label, answered = questions.state.last_answers.get(person, (0, 0.0))
+    earlier = questions.find(label)
+    if not earlier or answered < question.holders[person] - REPEAT_TIME:
+        return False
+    options, earlier_options = set(question.consult.options), set(earlier.consult.options)
+    if options and earlier_options and options.isdisjoint(earlier_options):
+        return False
+    return person not in question.reached or now - question.reached_at < CROSSING_TIME

@@ -3,11 +3,12 @@
 from sutler.agents.runtime.chat.events import Arrived, Line, Said
 from sutler.agents.runtime.consulting import ConsultOpener
 from sutler.agents.runtime.core import Core
-from sutler.protocols.consult import Consult
+from sutler.protocols.consult import Consult, Reply
 from tests.stage import Stage
 
 OLGA = "members/olga.toml"
 OWNER, DEPUTY = "olga-phone", "visitor"
+YES, NO = Reply("yes"), Reply("no")
 WITH_DEPUTY = {OLGA: ("serves", f'deputies = ["{DEPUTY}@localhost"]\nserves')}
 
 

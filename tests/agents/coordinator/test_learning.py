@@ -10,7 +10,7 @@ def answer(stage, after, text="yes", **fields):
     stage.consult(**fields)
     stage.read()
     stage.run(seconds=after)
-    stage.write(text)
+    stage.write(f"#{stage.cores['olga'].questions.state.labels} {text}")
 
 
 def observed(stage, holder="olga"):

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 from slixmpp import JID
 
+from sutler.agents.coordinator.chat import targeting
 from sutler.agents.launcher.member import open_member
 from sutler.agents.runtime.chat import contacts
 from sutler.protocols.consult import Consult, Declined, Reply
@@ -57,7 +58,8 @@ async def answered(crew):
     return reply["dialogue"], reply["answer"]
 
 
-async def test_an_edit_or_a_repeat_never_answers_another_question(tmp_path):
+async def test_an_edit_or_a_repeat_never_answers_another_question(tmp_path, monkeypatch):
+    monkeypatch.setattr(targeting, "REPEAT_TIME", 0)  # as if the questions came minutes apart
     async with coalition(tmp_path) as parts:
         phone = parts.phone
         await ask(parts, "a"), await ask(parts, "b")
@@ -135,7 +137,7 @@ async def test_an_owner_adds_the_coordinator_and_is_learned_only_once_they_share
         await eventually(lambda: parts.core.contacts.show(phone.boundjid.bare) == "away")
         await ask(parts, "b")
         await eventually(lambda: parts.core.responder.asked()[2].note.arrived)
-        await say(phone, "ok")
+        await say(phone, "#2 ok")
         assert [len(window.values) for window in own.values()] == [1, 1]
 
 

@@ -76,7 +76,7 @@ async def test_a_field_request_is_approved_in_part_handed_over_and_received(tmp_
 
                 await say(ana, "crew", "need 40 blankets low survey"), await say(ana, "crew", "ok")
                 assert "We have 50 free. Also waiting: crew for 100 (urgent)." in await owner.hear()
-                await say(owner, "olga", "tsia, we need them here")
+                await say(owner, "olga", "#2 tsia, we need them here")
                 assert await owner.hear() == "#2: crew was refused."
                 await until(ana, "we need them here")
 
