@@ -5,8 +5,6 @@ It unpacks to a coalition's folder, named after the account, whose state folder 
 
 import io
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,10 +14,8 @@ from sutler.agents.coalition.public import Coalition, is_host
 from sutler.agents.deployment.packing import pack
 from sutler.agents.files.text import quoted
 from sutler.agents.files.workbooks import read_workbook
+from sutler.agents.launcher.memory import note_invitation, pack_memory
 from sutler.agents.processes.hosting import require_local
-from sutler.agents.runtime.journal import Journal, in_use, journal_path
-from sutler.agents.runtime.recovery import record_doubt
-from sutler.agents.runtime.status import STATUS
 from sutler.agents.xmpp.login import STANDARD_PORT
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import EVERY_ADDRESS, Access
@@ -98,6 +94,7 @@ def invite(coalition: Coalition, state: Path, name: str, output: Path, host: str
             raise BadInput(f"can't write {output}: there is no folder {output.parent}")
         write_private(output, Path(archive).read_bytes())
         files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    note_invitation(coalition, state, name)
     return Invitation(host, port, files)
 
 
@@ -154,7 +151,7 @@ def _pack_member(coalition: Coalition, state: Path, name: str, folder: Path) -> 
     if not coalition.member_path(name).exists():
         (folder / "members").mkdir()
         return f"First put its private file at members/{name}.toml.\n"
-    _pack_journal(state, name, Access(folder / "state"))
+    pack_memory(coalition, state, name, Access(folder / "state"))
     return ""
 
 
@@ -174,22 +171,3 @@ def _refuse_other_sheets(table: Path, name: str) -> None:
             f"{table} has the sheets {', '.join(used)}, and {name} would get them all; "
             "save its table in a file of its own"
         )
-
-
-def _pack_journal(state: Path, name: str, guest: Access) -> None:
-    """A member that moved without its journal would forget its bookings, and grant the same stock again."""
-    path = journal_path(state, name)
-    if in_use(path):
-        raise Failure(
-            f"{name} is running here, and its journal must move with it. Stop it first: "
-            "`sutler up --only` runs the others, and `sutler server` runs none."
-        )
-    if path.exists():
-        copy = journal_path(guest.state, name)
-        guest.make_folder(*copy.parent.relative_to(guest.state).parts)
-        copy.touch(mode=0o600)
-        with Journal.read(path) as journal, closing(sqlite3.connect(copy)) as target:
-            journal.connection.backup(target)
-        with Journal.open(path) as journal:
-            if any(status.role == "provider" for status in journal.records(STATUS)):
-                record_doubt(journal, "its journal was handed on in an invitation")
