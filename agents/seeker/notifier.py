@@ -62,6 +62,7 @@ class ProviderNotifier(Notifier):
             next((record for record in records if isinstance(record, int)), None),
             [record for record in records if isinstance(record, Entry)],
             [record.name for record in records if isinstance(record, CompareStep)],
+            next((record for record in records if isinstance(record, str)), None),
         )
 
     def answered(self, peer: str, subjects: Iterable[str], reply: Move | None) -> None:
