@@ -377,7 +377,9 @@ class Scheduler:
         if summary.silent and provider not in self.dispatch.silent:
             self.context.log.warning("%s does not reply, and is passed over until it does", provider)
             self.dispatch.silent.add(provider)
-        if dialogue.turns[0].reply and self.config.queue and (summary.queues or not record.rehearsal):
+        if self.config.queue and not transcript.request_of(dialogue).ticket:  # from before an upgrade
+            summary.queues = self.notifier.levels.get(dialogue.peer, "core") != "core"
+        elif dialogue.turns[0].reply and self.config.queue and (summary.queues or not record.rehearsal):
             self.notifier.learn_level(dialogue.peer, transcript.shows_full_level(dialogue))
         summary.queues |= summary.failed and self.notifier.is_full(dialogue.peer)
         key = provider, dialogue.note.need.resource
