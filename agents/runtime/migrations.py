@@ -125,6 +125,8 @@ def _extract_holdings(task: Json) -> None:
     if "tried" in task:
         task["attempts"] = task.pop("tried")
     for attempt in task.get("attempts", ()):
+        if task.get("finished") is None:
+            attempt["queues"] = True
         holding = {name: attempt.pop(name) for name in ("worth", "returning") if name in attempt}
         if share := attempt.pop("share", None):
             holding["firm"] = True
