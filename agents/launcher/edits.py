@@ -24,6 +24,9 @@ from sutler.protocols.errors import BadInput
 
 EXAMPLES = 5
 
+_Loss = tuple[str, str, str, str]
+"""The key in `[renamed]`, the name that is gone, what would be harmed, and one case of that."""
+
 
 class Vocabulary(Struct):
     addresses: dict[str, str]
@@ -68,7 +71,7 @@ class Edit:
         )
 
     def problems(self, removals: bool = False) -> list[str]:
-        """An agent lets a member be removed, since that also shuts it out. `removals` doesn't."""
+        """Removing a member is one only with `removals`: an agent must take that up, to shut it out."""
         coalition, status = self._coalition, self._journal.find(STATUS, "")
         followed = successors(coalition.renamed.members, coalition.members)
         if status and self._name not in (status.name, followed.get(status.name)):
@@ -79,7 +82,11 @@ class Edit:
         if self._stored == self._now and not removals:
             return []
         losses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for key, name, harm, example in (*self._provider_losses(removals), *self._seeker_losses(removals)):
+        for key, name, harm, example in (
+            *self._booking_losses(removals),
+            *self._count_losses(),
+            *self._holding_losses(removals),
+        ):
             if fold(name) not in self._retired:
                 losses[key, name, harm].append(example)
         return self._mergers() + [
@@ -90,7 +97,7 @@ class Edit:
         ]
 
     def apply(self) -> None:
-        """To the journal of an agent that isn't running, if there is any renaming."""
+        """Store the coalition's names. If there is any `renaming`, the journal's agent mustn't be running."""
         if problems := self.problems():
             raise BadInput(*problems)
         if self._stored == self._now and not self.renaming:
@@ -140,13 +147,12 @@ class Edit:
             {name: list(renames) for name, renames in listed.values.items()},
         )
 
-    def _provider_losses(self, removals: bool) -> Iterator[tuple[str, str, str, str]]:
-        """The key in `[renamed]`, the name, what would be harmed, and one case of that."""
+    def _booking_losses(self, removals: bool) -> Iterator[_Loss]:
         coalition, new = self._coalition, self.renaming
-        levels = {fold(key): (key, level) for _, key, level in self._journal.rows(STOCK_LEVELS)}
+        levels = {fold(key): level for _, key, level in self._journal.rows(STOCK_LEVELS)}
         resources, organisations = Names(coalition.resources), Names(coalition.organisations)
-        new_seeker = removals or self._any_new(coalition.named("seeker"), self._before.addresses, new.members)
-        new_organisation = self._stored and self._any_new(
+        new_seeker = removals or _any_new(coalition.named("seeker"), self._before.addresses, new.members)
+        new_organisation = self._stored and _any_new(
             coalition.organisations, self._before.organisations, new.organisations
         )
         for booking in self._journal.records(BOOKINGS, "WHERE json_extract(body, '$.quantity')"):
@@ -161,32 +167,29 @@ class Edit:
                 yield "members", booking.seeker.partition("@")[0], "open bookings for it", what
             if not resources.find(renamed(new.resources, booking.resource)):
                 yield "resources", booking.resource, "open bookings of it", what
-            per = levels[fold(booking.resource)][1]
-            attribute = coalition.attributes.get(per.per or "")
-            if attribute and attribute.values and booking.slot and booking.slot not in per.outdated:
+            level = levels[fold(booking.resource)]
+            attribute = coalition.attributes.get(level.per or "")
+            if attribute and attribute.values and booking.slot and booking.slot not in level.outdated:
                 slot = renamed(new.values[attribute.name], booking.slot)
                 if not Names(attribute.values).find(slot):
                     yield f"values.{attribute.name}", booking.slot, "loans booked for it", what
-        if self._stored:
-            had = Names(self._stored.resources)
-            for name, level in levels.values():
-                used = level.on_hand != level.opening or any(level.taken.values())
-                gone = had.find(name) and not resources.find(renamed(new.resources, name))
-                if gone and used and not level.reserved:
-                    yield "resources", name, "a count of it", f"{level.on_hand or 'none counted'} on hand"
 
-    def _seeker_losses(self, removals: bool) -> Iterator[tuple[str, str, str, str]]:
+    def _count_losses(self) -> Iterator[_Loss]:
+        had, resources = Names(self._stored.resources if self._stored else ()), Names(self._now.resources)
+        for _, name, level in self._journal.rows(STOCK_LEVELS):
+            used = level.on_hand != level.opening or any(level.taken.values())
+            gone = had.find(name) and not resources.find(renamed(self.renaming.resources, name))
+            if gone and used and not level.reserved:
+                yield "resources", name, "a count of it", f"{level.on_hand or 'none counted'} on hand"
+
+    def _holding_losses(self, removals: bool) -> Iterator[_Loss]:
         coalition, members = self._coalition, self.renaming.members
-        if removals or self._any_new(coalition.named("provider"), self._before.addresses, members):
+        if removals or _any_new(coalition.named("provider"), self._before.addresses, members):
             for record in self._journal.records(TASKS, """WHERE instr(body, '"holdings":[{')"""):
                 for holding in record.holdings:
                     if holding.loose > 0 and renamed(members, holding.provider) not in coalition.members:
                         what = f"task {record.task.id} ({holding.held} {holding.resource})"
                         yield "members", holding.provider, "open bookings with it", what
-
-    @staticmethod
-    def _any_new(now: Collection[str], before: Collection[str], renames: Mapping[str, str]) -> bool:
-        return not set(now) <= {renamed(renames, name) for name in before}
 
 
 def merging(coalition: Coalition, names: list[str], why: str) -> str:
@@ -202,3 +205,7 @@ def _new_names(before: Collection[str], now: Collection[str], listed: Mapping[st
 def _some(examples: list[str]) -> str:
     more = f" and {len(examples) - EXAMPLES} more" if len(examples) > EXAMPLES else ""
     return ", ".join(examples[:EXAMPLES]) + more
+
+
+def _any_new(now: Collection[str], before: Collection[str], renames: Mapping[str, str]) -> bool:
+    return not set(now) <= {renamed(renames, name) for name in before}

@@ -1,4 +1,4 @@
-"""Opens a member's journal for its agent, having made sure that it is current and has today's names."""
+"""A member's journal on this machine: finds it under any earlier name, and tells whether it is current."""
 
 import shutil
 import sqlite3
@@ -40,19 +40,7 @@ def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple
         Edit(coalition, name, journal).apply()
         watermark = Watermark(watermark_path(state, name), journal)
         if role in _PEER_ROLE:
-            if loss := _find_loss(coalition, state, name, journal):
-                record_doubt(journal, *loss)
-            elif watermark.is_copy(has_dealings=bool(journal.last_number(BOOKINGS) or peer_levels(journal))):
-                record_doubt(journal, "its journal is a copy, and may be an old one", recount=None)
-            elif (
-                not watermark_path(state, name).exists()
-                and not peer_levels(journal)
-                and not Access(state).server_folder.exists()
-            ):
-                # Away from the server, a first start looks like one that has lost everything. So it asks.
-                for peer in coalition.named(_PEER_ROLE[role]):
-                    journal.table(PEER_LEVELS).put(coalition.address(peer), "unknown")
-                journal.commit()
+            _check_memory(coalition, state, name, journal, watermark)
         try:
             yield journal, watermark
         except Displaced:
@@ -141,6 +129,21 @@ def note_invitation(coalition: Coalition, state: Path, name: str) -> None:
     if name in coalition.named("provider") and coalition.member_path(name).exists():
         with explained(state):
             mark_invited(_watermark(coalition, state, name))
+
+
+def _check_memory(
+    coalition: Coalition, state: Path, name: str, journal: Journal, watermark: Watermark
+) -> None:
+    has_dealings = bool(journal.last_number(BOOKINGS) or peer_levels(journal))
+    if loss := _find_loss(coalition, state, name, journal):
+        record_doubt(journal, *loss)
+    elif watermark.is_copy(has_dealings):
+        record_doubt(journal, "its journal is a copy, and may be an old one", recount=None)
+    elif not (has_dealings or watermark_path(state, name).exists() or Access(state).server_folder.exists()):
+        # Away from the server, a first start looks like one after a total loss, so it greets every peer.
+        for peer in coalition.named(_PEER_ROLE[coalition.members[name].role]):
+            journal.table(PEER_LEVELS).put(coalition.address(peer), "unknown")
+        journal.commit()
 
 
 def _find_loss(coalition: Coalition, state: Path, name: str, journal: Journal) -> tuple[str, bool] | None:

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.provider.config import ProviderConfig, load_provider
@@ -147,11 +148,14 @@ def stock_lines(journal: Journal, zone: tzinfo | None = None) -> Iterator[StockL
         loans = [loan for loan in all_loans if folded(loan.resource) == folded(resource)]
         if not (level.offered or level.reserved):
             continue
-        away = sum(loan.out for loan in loans), sum(loan.out for loan in loans if loan.overdue(today))
-        for index, slot in enumerate([None if level.per else "", *sorted(filter(None, level.reserved))]):
+        for slot in [None if level.per else "", *sorted(filter(None, level.reserved))]:
             free = level.free(slot, loans, today) if level.offered else 0
-            totals = (0, 0, 0) if index else (*away, waiting[folded(resource)])
-            yield StockLine(resource, slot or "", level.on_hand, in_slot(level.reserved, slot), free, *totals)
+            line = StockLine(resource, slot or "", level.on_hand, in_slot(level.reserved, slot), free)
+            if not slot:
+                out = sum(loan.out for loan in loans)
+                overdue = sum(loan.out for loan in loans if loan.overdue(today))
+                line = replace(line, out=out, overdue=overdue, waiting=waiting[folded(resource)])
+            yield line
 
 
 def booking_lines(coalition: Coalition, journal: Journal) -> Iterator[BookingLine]:
@@ -210,18 +214,17 @@ def awaits_requests(journal: Journal) -> bool:
 
 def ledger_lines(coalition: Coalition, journal: Journal) -> list[LedgerLine]:
     """Every movement, oldest first."""
-    ordered, seekers = list[tuple[int, LedgerLine]](), {}
+    ordered, seekers = dict[tuple[int, int], LedgerLine](), {}
     for booking in journal.records(BOOKINGS):
         seeker = seekers[booking.number] = coalition.by_address.get(booking.seeker, booking.seeker)
         units = booking.quantity if booking.first_quantity is None else booking.first_quantity
         if units and booking.state != "offered":
             time = datetime.fromtimestamp(booking.since, UTC)
-            line = LedgerLine(
+            ordered[booking.number, 0] = LedgerLine(
                 None, time, "reserve", booking.resource, units, None, booking.number, seeker, None, None
             )
-            ordered.append((2 * booking.number, line))
     for entry in journal.records(LEDGER):
-        line = LedgerLine(
+        ordered[entry.after_booking, entry.number] = LedgerLine(
             entry.number,
             datetime.fromtimestamp(entry.time, UTC),
             entry.kind,
@@ -233,8 +236,7 @@ def ledger_lines(coalition: Coalition, journal: Journal) -> list[LedgerLine]:
             entry.reverses or None,
             entry.reversed_by or None,
         )
-        ordered.append((2 * entry.after_booking + 1, line))
-    return [line for _, line in sorted(ordered, key=lambda item: item[0])]
+    return [ordered[place] for place in sorted(ordered)]
 
 
 def select_requests(seekers: Sequence[str]) -> Selection:

@@ -194,6 +194,7 @@ class Movement(Struct, omit_defaults=True):
     after_booking: int
     """The newest booking at the time, which orders it among the reservations."""
     booking: int = 0
+    """A `count` that has one is no recount: it only balances another entry of that booking."""
     reverses: int = 0
     reversed_by: int = 0
 

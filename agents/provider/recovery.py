@@ -95,11 +95,10 @@ class ProviderRecovery(Recovery, Endpoint):
         unlisted.places -= {task_key(seeker, place.ticket) for place in news.places}
         for entry in news.entries:
             booking = self._restorer.restore(seeker, entry)
-            if booking and booking.request == f"{seeker} {entry.dialogue}":
-                if not unlisted.bookings.get(booking.number):
-                    unlisted.bookings.pop(booking.number, None)
-            elif booking:
+            if booking and booking.request != f"{seeker} {entry.dialogue}":  # it has been decided again
                 unlisted.bookings[booking.number] = entry.dialogue
+            elif booking and not unlisted.bookings.get(booking.number):
+                unlisted.bookings.pop(booking.number, None)
 
     def unheard_of(self, seeker: str) -> None:
         """The seeker speaks of a booking that we don't have."""
@@ -107,6 +106,7 @@ class ProviderRecovery(Recovery, Endpoint):
             self.notifier.post(seeker, TALLY)
 
     def take_steps(self, seeker: str, news: Amend, agreed: bool) -> None:
+        """Answer the seeker's moves in a comparison. `agreed` says that its tally is the same as ours."""
         post = self.notifier.post_last
         if "mended" in news.compare and seeker not in self._unlisted:
             self.compared(seeker)
@@ -153,7 +153,7 @@ class ProviderRecovery(Recovery, Endpoint):
 
     def recounted(self, peer: str, resource: str) -> bool:
         earlier = self.record.recounted if peer in self.record.excused else []
-        return folded(resource) in (*earlier, *self._counted_in_doubt())
+        return folded(resource) in map(folded, (*earlier, *self._counted_in_doubt()))
 
     def compared(self, peer: str) -> None:
         self._awaited.discard(peer)
@@ -208,13 +208,14 @@ class ProviderRecovery(Recovery, Endpoint):
             self.doubt(seeker)
 
     def _mark_ledger(self) -> None:
+        """Later recounts allow for whatever has been forgotten."""
         if self.record.since is None:
             self.record.since = self.context.journal.last_number(LEDGER)
 
     def _counted_in_doubt(self) -> set[str]:
         since = self.record.since
         counts = () if since is None else self._stock.counts_after(since)
-        return {folded(entry.resource) for entry in counts if not entry.booking}
+        return {entry.resource for entry in counts if not entry.booking}
 
     def _meet(self, seeker: str, request: Request) -> None:
         """Only one of us believes that we have dealt before."""

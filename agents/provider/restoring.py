@@ -16,6 +16,7 @@ from sutler.protocols.resourcing import RESOURCING, Grant, Request, ResourcingSt
 
 MAX_SKIP = 1_000_000
 """A booking keeps its number, unless that is taken or this far beyond our last."""
+_DECIDED = (ResourcingState.GRANTED, ResourcingState.RELEASED)
 
 
 class Restorer:
@@ -27,11 +28,7 @@ class Restorer:
         """The booking that the entry's dialogue made."""
         key = f"{seeker} {entry.dialogue}"
         asked = self._requests.find(key)
-        if (
-            asked
-            and asked.note.booking
-            and asked.state in (ResourcingState.GRANTED, ResourcingState.RELEASED)
-        ):
+        if asked and asked.note.booking and asked.state in _DECIDED:
             booking = self._stock.bookings[asked.note.booking]
             if booking.request == key and self._is_behind(booking, entry):
                 self._catch_up(booking, entry)
@@ -57,13 +54,11 @@ class Restorer:
         return booking
 
     def _is_behind(self, booking: Booking, entry: Entry) -> bool:
-        """Revisions alone don't tell, since an old journal may have counted on."""
+        """An old journal may have revised it too, so the figures also count, unless we have undone one."""
         if entry.revision > booking.revision:
             return True
-        if (
-            entry.handed_over <= booking.issued
-            and entry.returned <= booking.returned
-            and entry.cut <= booking.cut
+        if not (
+            entry.handed_over > booking.issued or entry.returned > booking.returned or entry.cut > booking.cut
         ):
             return False
         undone = "WHERE json_extract(body, '$.booking') = ? AND json_extract(body, '$.reverses') LIMIT 1"
@@ -97,27 +92,17 @@ class Restorer:
         stock, record, key = self._stock, dialogue.note, self._requests.key(dialogue)
         level = stock.levels.setdefault(folded(entry.resource), StockLevel(0))
         slot = folded(str(record.facts.get(level.per or "", "")))
-        until = None
-        with suppress(ValueError):
-            if entry.until and 0 <= (entry.until - date.fromisoformat(slot)).days <= MAX_LOAN_DAYS:
-                until = entry.until
+        until = _last_day(slot, entry.until)
         booking = stock.bookings.get(asked.note.booking if asked and asked.note.booking else entry.booking)
-        same = booking and (booking.seeker, folded(booking.resource)) == (
-            dialogue.peer,
-            folded(entry.resource),
-        )
-        if (
-            booking
-            and same
-            and (booking.request == key or (entry.replaces and booking.ticket == entry.ticket))
-        ):
+        if booking and _is_same(booking, dialogue.peer, entry):
             with stock.changing(booking):
                 booking.request, booking.state, booking.slot, booking.until = key, "granted", slot, until
         else:
-            last = stock.last_booking
-            usable = not stock.bookings.get(entry.booking) and 0 < entry.booking < last + MAX_SKIP
+            usable = (
+                not stock.bookings.get(entry.booking) and 0 < entry.booking < stock.last_booking + MAX_SKIP
+            )
             booking = Booking(
-                entry.booking if usable else last + 1,
+                entry.booking if usable else stock.last_booking + 1,
                 key,
                 dialogue.peer,
                 record.organisation,
@@ -130,7 +115,6 @@ class Restorer:
                 ticket=record.ticket,
             )
             stock.reserve(booking)
-            stock.last_booking = max(last, booking.number)
         record.booking = booking.number
         self._requests.save(dialogue)
         return booking
@@ -163,3 +147,20 @@ class Restorer:
             f"booking {booking.number}{formerly} was restored from {self._recovery.name(booking.seeker)}'s "
             f"records: {booking.quantity} {booking.resource}, {booking.issued} handed over"
         )
+
+
+def _is_same(booking: Booking, seeker: str, entry: Entry) -> bool:
+    """Whether the entry is of this booking, as it was offered or before it was decided again."""
+    if booking.seeker != seeker or folded(booking.resource) != folded(entry.resource):
+        return False
+    return booking.request == f"{seeker} {entry.dialogue}" or bool(
+        entry.replaces and booking.ticket == entry.ticket
+    )
+
+
+def _last_day(slot: str, until: date | None) -> date | None:
+    """`until`, if it makes a span that a loan could have."""
+    with suppress(ValueError):
+        if until and 0 <= (until - date.fromisoformat(slot)).days <= MAX_LOAN_DAYS:
+            return until
+    return None

@@ -105,7 +105,7 @@ class Stock:
         return [booking for booking in self._loose[name].values() if booking.loose > 0]
 
     def reserve(self, booking: Booking) -> None:
-        self.last_booking = booking.number
+        self.last_booking = max(self.last_booking, booking.number)
         self._count(booking, 1)
 
     @contextmanager

@@ -12,7 +12,7 @@ import fcntl
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -78,23 +78,20 @@ class Journal:
     @classmethod
     def open(cls, path: Path) -> Self:
         """Open or create the journal for its one writer."""
-        with _explained(path):
+        with _explained(path), ExitStack() as on_failure:
             for folder in reversed(path.parents[:3]):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = _take_lock(path)
-            try:
-                if not path.exists():
-                    _create(path)
-                with closing(_connect_to_read(path)) as reader:
-                    (verdict,) = reader.execute("PRAGMA quick_check(1)").fetchone()
-                if verdict != "ok":
-                    raise sqlite3.DatabaseError(verdict.splitlines()[-1])
-                connection = sqlite3.connect(path)
-                connection.executescript(_WRITING)
-                migrate(connection)
-            except BaseException:
-                lock.close()
-                raise
+            lock = on_failure.enter_context(_take_lock(path))
+            if not path.exists():
+                _create(path)
+            with closing(_connect_to_read(path)) as reader:
+                (verdict,) = reader.execute("PRAGMA quick_check(1)").fetchone()
+            if verdict != "ok":
+                raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+            connection = on_failure.enter_context(closing(sqlite3.connect(path)))
+            connection.executescript(_WRITING)
+            migrate(connection)
+            on_failure.pop_all()
         return cls(connection, str(path), lock)
 
     @classmethod

@@ -185,12 +185,11 @@ class Notifier(Opener[list[str]]):
             self.answered(dialogue.peer, list(self._unsent.get(dialogue.peer, ())), None)
 
     def _abandon(self, dialogue: Dialogue[list[str]], fault: str | None) -> None:
-        """News is repeated for as long as the peer is silent. A greeting alone is not."""
+        """News is repeated for as long as the peer is silent. A greeting or a routine tally is not."""
         self.delayed(dialogue, promised=False)
         peer = dialogue.peer
-        unsent = self._unsent.get(peer, {})
-        news = len(unsent) > (TALLY in unsent and not fault and not self.insists(peer))
-        if not (news and self.is_full(peer)):
+        routine = set() if fault or self.insists(peer) else {TALLY}
+        if not (self.is_full(peer) and self._unsent.get(peer, {}).keys() - routine):
             self._drop_dialogue(peer)
         elif fault:
             super()._abandon(dialogue, fault)

@@ -5,7 +5,7 @@ Both sides keep every booking, so either can restore the other's. After each sta
 
     seeker                           provider
                       ← tally        after the provider's start
-    a tally           →
+    a tally, latest   →              a provider that lacks the `latest` dialogue has forgotten something
                       ← agreed       or, if the provider's own differs:
                       ← list
     entries, listed   →              the provider takes back what it had forgotten
@@ -136,11 +136,11 @@ class Recovery(ABC):
         self._compared.discard(peer)
         if record.cause and peer in (record.waiting or ()) and (record.recount or not recount):
             return
-        spared = {*self._compared, *record.excused} - {peer}
-        waiting = [each for each in self._peers() if each not in spared]
         if record.cause:
             waiting = list(dict.fromkeys([*(record.waiting or ()), peer]))
         else:
+            spared = {*self._compared, *record.excused} - {peer}
+            waiting = [each for each in self._peers() if each not in spared]
             record.cause = f"{self.name(peer)} remembers dealings that its journal lacks"
             self.ask([each for each in waiting if each != peer])
         record.recount |= recount
@@ -215,6 +215,7 @@ class Recovery(ABC):
         self._watch({})
 
     def _await(self, waiting: list[str]) -> None:
+        """Say what the doubt still waits for; or if that is nothing, end it."""
         record, first = self.record, not self.record.advice
         record.waiting = waiting
         if waiting or record.recount:

@@ -86,10 +86,10 @@ class Workload:
 
     async def sweep(self, seeker: str) -> None:
         """Release some old tasks, whether they were kept, made in chat, or brought back by a backup."""
-        with suppress(Failure), Journal.read(journal_path(self._state, seeker)) as journal:
-            rows = journal.records(RESULTS, "WHERE json_extract(body, '$.outcome') != 'released'")
-            old = [row.id for row in rows if (seeker, row.id) not in self._busy]
-            journal.close()
+        with suppress(Failure):
+            with Journal.read(journal_path(self._state, seeker)) as journal:
+                rows = journal.records(RESULTS, "WHERE json_extract(body, '$.outcome') != 'released'")
+                old = [row.id for row in rows if (seeker, row.id) not in self._busy]
             await self._release(seeker, [id for id in old if self._rng.random() < SWEPT_SHARE])
 
     async def restock(self, phone: Phone) -> None:
@@ -138,7 +138,7 @@ class Workload:
         await asyncio.gather(*(self._insist(seeker, control.GiveBack(task)) for task in tasks))
 
     async def _outcomes(self, seeker: str, tasks: list[str]) -> list[TaskResult]:
-        """None, if the seeker has forgotten them."""
+        """Once none is pending. The list is empty if the seeker has forgotten them."""
         while isinstance(reply := await self._insist(seeker, control.Report(tasks)), control.Outcomes):
             if all(result.outcome != "pending" for result in reply.tasks):
                 return reply.tasks
