@@ -83,6 +83,8 @@ def in_memory(world: World, method: str) -> Outcome:
         for seeker, tasks in _by_seeker(wave).items():
             network.seeker(seeker).intake.submit(tasks)
         network.run(until=network.at_rest)
+    for core in network.cores.values():
+        core.stop()  # which words the seekers' beliefs, as they would a second later
     seconds = time.process_time() - start
     results = [network.seeker(seeker).result(task.id) for seeker, task in world.tasks]
     return _outcome(results, network.messages, seconds)
