@@ -78,6 +78,7 @@ def _undo_issue(stock: Stock, entry: Movement) -> None:
         stock.balance(booking, -entry.units)
     if booking.state == "released":
         stock.lower(booking, booking.loose, "release")
+    stock.cut_excess(booking.resource)  # a recount may have spared a loan only because it was out
 
 
 def _undo_return(stock: Stock, entry: Movement) -> None:
