@@ -13,6 +13,7 @@ from sutler.agents.files.cells import notation
 from sutler.agents.files.spelling import Names
 from sutler.agents.files.text import quoted
 from sutler.agents.launcher import calls
+from sutler.agents.launcher.memory import doubts
 from sutler.agents.provider.queries import (
     LedgerLine,
     StockLine,
@@ -67,6 +68,8 @@ def stock(
         raise BadInput("choose one of --json and --csv")
     coalition, state = locate(folder, state)
     names = [coalition.find(provider, "provider")] if provider else _providers_here(coalition, state)
+    for doubt in doubts(coalition, state, names):
+        note(f"warning: {doubt}")
     if verb is Verb.LEDGER:
         if subject:
             raise BadInput("ledger takes nothing more")
