@@ -9,9 +9,9 @@ from sutler.agents.seeker.queries import TaskHistory
 from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.steps import NAMES_LISTED
 from sutler.agents.seeker.strategy import Option
-from sutler.agents.seeker.transcript import request_of
+from sutler.agents.seeker.transcript import purpose, request_of
 from sutler.cli.outcomes import show_bookings, show_tasks
-from sutler.cli.terminal import heading, say, table
+from sutler.cli.terminal import heading, say, table, when
 from sutler.protocols.resourcing import Refuse
 
 
@@ -33,7 +33,7 @@ def show_history(history: TaskHistory, zone: tzinfo | None) -> None:
         heading("Changes")
         table(
             ["when", "what"],
-            ([f"{time.astimezone(zone):%d %b %H:%M}", text] for time, text in history.events),
+            ([when(time, zone), text] for time, text in history.events),
         )
     empty = {
         dialogue.id: dialogue.note.provider for dialogue in history.dialogues if _refused_at_once(dialogue)
@@ -42,7 +42,8 @@ def show_history(history: TaskHistory, zone: tzinfo | None) -> None:
     for number, dialogue in enumerate(history.dialogues, 1):
         if dialogue.id in folded:
             continue
-        heading(f"Attempt {number}: {dialogue.note.provider}, {_purpose(dialogue)}")
+        asked = f"Attempt {number}: asked {dialogue.note.provider}"
+        heading(", ".join(filter(None, [asked, purpose(request_of(dialogue))])))
         _show_options(dialogue.note.options)
         say()
         show_dialogue(history.result.seeker, dialogue)
@@ -58,15 +59,6 @@ def _refused_at_once(dialogue: Dialogue[Attempt]) -> bool:
     """With no question and no reason."""
     first, *rest = (turn.reply for turn in dialogue.turns)
     return isinstance(first, Refuse) and not any(getattr(reply, "reason", None) for reply in rest)
-
-
-def _purpose(dialogue: Dialogue[Attempt]) -> str:
-    request = request_of(dialogue)
-    if request.press:
-        return "pressed to have a holder " + request.press.replace("-", " ")
-    if request.moving:
-        return "to move a booking out of another task's way"
-    return "to decide a booking again" if request.replaces else "the first of these"
 
 
 def _show_options(options: Iterable[Option]) -> None:

@@ -1,12 +1,12 @@
 """Stock, bookings, the queue and the ledger as tables."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 
 from msgspec.structs import replace
 
 from sutler.agents.provider.queries import BookingLine, Inventory, LedgerLine, StockLine, WaitingLine
-from sutler.cli.terminal import heading, say, table
+from sutler.cli.terminal import heading, say, table, when
 
 MAX_ROWS = 200
 _STOCK = ["resource", ">on hand", ">reserved", ">free", ">wanted", ""]
@@ -41,7 +41,7 @@ def show_inventory(inventory: Inventory, zone: tzinfo | None) -> None:
         table(
             ["seeker", "priority", "resource", ">quantity", "since"],
             (
-                [line.seeker, line.priority, _with_days(line), line.quantity, _when(line.since, zone)]
+                [line.seeker, line.priority, _with_days(line), line.quantity, when(line.since, zone)]
                 for line in inventory.waiting[:MAX_ROWS]
             ),
         )
@@ -61,7 +61,7 @@ def show_ledger(lines: Sequence[LedgerLine], zone: tzinfo | None) -> None:
         (
             [
                 line.entry or "",
-                _when(line.time, zone),
+                when(line.time, zone),
                 line.movement,
                 line.resource,
                 line.units,
@@ -131,9 +131,5 @@ def _booking_row(line: BookingLine, zone: tzinfo | None) -> list[object]:
         line.quantity,
         line.issued,
         stage,
-        _when(line.since, zone),
+        when(line.since, zone),
     ]
-
-
-def _when(time: datetime, zone: tzinfo | None) -> str:
-    return f"{time.astimezone(zone):%d %b %H:%M}"

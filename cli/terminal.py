@@ -5,13 +5,16 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime, tzinfo
+from functools import lru_cache
 
 import msgspec
 from rich.console import Console
-from rich.table import Column, Table
+from rich.segment import Segments
 from rich.text import Text
 
 from sutler.agents.files.text import printable, spreadsheet_cell
+from sutler.cli.layout import Row, lay_out
 
 PIPED_WIDTH = 160
 
@@ -35,15 +38,11 @@ def note(text: str) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A header that starts with ">" is a column of numbers."""
-    columns = [
-        Column(name.lstrip(">"), justify="right" if name[:1] == ">" else "left", overflow="fold")
-        for name in headers
-    ]
-    grid = Table(*columns, box=None, header_style="bold dim", pad_edge=False)
-    for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else Text(printable(str(cell))) for cell in row))
-    console.print(grid)
+    """A header that starts with ">" is a column of numbers. A `Text` cell keeps its style."""
+    grid: list[Row] = [[Text(name.lstrip(">"), "bold dim") for name in headers]]
+    grid += ([cell if isinstance(cell, Text) else printable(str(cell)) for cell in row] for row in rows)
+    numeric = [name.startswith(">") for name in headers]
+    console.print(Segments(lay_out(console, grid, numeric)), end="", crop=False)
 
 
 def print_json(value: object) -> None:
@@ -55,9 +54,16 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """No text in it can run as a spreadsheet's formula."""
     writer = csv.writer(sys.stdout)
     writer.writerow(header)
-    writer.writerows(
-        [spreadsheet_cell(printable(cell) if isinstance(cell, str) else cell) for cell in row] for row in rows
-    )
+    writer.writerows([_csv_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+@lru_cache(maxsize=4096)
+def _csv_text(text: str) -> str:
+    return spreadsheet_cell(printable(text))
+
+
+def when(time: datetime, zone: tzinfo | None) -> str:
+    return f"{time.astimezone(zone):%d %b %H:%M}"
 
 
 @contextmanager

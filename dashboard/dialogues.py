@@ -15,6 +15,7 @@ from sutler.agents.runtime.narration import narrate
 from sutler.agents.seeker.queries import find_task, rehearsals, select_attempts
 from sutler.agents.seeker.records import Attempt
 from sutler.agents.seeker.story import find_attempt
+from sutler.agents.seeker.transcript import purpose
 from sutler.dashboard.roster import Agent, Roster
 from sutler.dashboard.search import Page, Query, Search, find
 from sutler.protocols.moves import Ack
@@ -63,12 +64,7 @@ class Exchange:
 
     @property
     def purpose(self) -> str:
-        """What sets it apart from a plain request."""
-        if not (request := self.request):
-            return ""
-        if request.press:
-            return "if others can be moved" if request.press == "move" else "if others will give way"
-        return "again, as the task changed" if request.replaces else "to make room" if request.moving else ""
+        return purpose(self.request) if self.request else ""
 
 
 def find_dialogues(

@@ -29,6 +29,13 @@ def request_of(dialogue: Dialogue[Attempt]) -> Request:
     return request
 
 
+def purpose(request: Request) -> str:
+    """What sets it apart from a plain request, in words that follow "asked"."""
+    if request.press:
+        return "if others can be moved" if request.press == "move" else "if others will give way"
+    return "again, as the task changed" if request.replaces else "to make room" if request.moving else ""
+
+
 def decision(dialogue: Dialogue[Attempt]) -> Grant | Alternative | Refuse | None:
     replies = (turn.reply for turn in dialogue.turns)
     return next((reply for reply in replies if isinstance(reply, Grant | Alternative | Refuse)), None)
