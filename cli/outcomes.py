@@ -10,7 +10,7 @@ from sutler.agents.coordinator.records import OwnerResult
 from sutler.agents.launcher.results import Results
 from sutler.agents.seeker.revisions import Change
 from sutler.cli.terminal import heading, print_csv, print_json, say, table
-from sutler.protocols.tasks import TaskResult
+from sutler.protocols.tasks import URGENCY, TaskResult
 
 MAX_ROWS = 60
 _ACTIONS = {
@@ -28,10 +28,7 @@ def show(results: Results, as_json: bool) -> None:
     if as_json:
         print_json(results)
         return
-    if results.tasks:
-        show_tasks(results.tasks)
-    else:
-        say("No tasks yet.")
+    show_tasks(results.tasks)
     for problem in results.problems:
         say(f"not followed: {problem}", "yellow")
     if results.owners:
@@ -45,11 +42,13 @@ def show(results: Results, as_json: bool) -> None:
 
 
 def show_tasks(tasks: Sequence[TaskResult]) -> None:
-    shown = (
-        tasks
-        if len(tasks) <= MAX_ROWS
-        else [task for task in tasks if task.shortfall or task.dropped or task.late][:MAX_ROWS]
-    )
+    if not tasks:
+        say("No tasks yet.")
+        return
+    shown = tasks
+    if len(tasks) > MAX_ROWS:
+        troubled = [task for task in tasks if task.shortfall or task.dropped or task.late]
+        shown = sorted(troubled, key=lambda task: URGENCY[task.priority])[:MAX_ROWS]
     if shown:
         table(
             ["seeker", "task", "asked for", "outcome", "given", ">short", "why"],
@@ -68,7 +67,7 @@ def show_tasks(tasks: Sequence[TaskResult]) -> None:
         )
     if len(shown) < len(tasks):
         say(
-            f"Only tasks that are short, late or dropped are listed, {MAX_ROWS} at most; --json has all.",
+            "Only the most urgent tasks that are short, late or dropped are listed; --json has all.",
             "dim",
         )
     counts = ", ".join(

@@ -9,6 +9,7 @@ import typer
 
 from sutler import __version__
 from sutler.agents.files.plans import Plan
+from sutler.agents.files.spelling import fold
 from sutler.agents.launcher import calls
 from sutler.agents.launcher.control_client import call_running
 from sutler.agents.launcher.memory import read_with_new_names
@@ -24,6 +25,9 @@ from sutler.cli.options import Folder, Json, Seeker, State, locate
 from sutler.cli.outcomes import MAX_ROWS, show, show_changes
 from sutler.cli.terminal import note, print_json, progress, say
 from sutler.protocols.errors import BadInput, Failure
+from sutler.protocols.tasks import Task
+
+ROWS_ADVISED = 20
 
 
 def request(
@@ -60,8 +64,12 @@ def request(
                 attributes = tellable(config.setting)
                 changes = plan_changes(journal, Plan(tasks), attributes, from_plan=False, prune=prune)
             if dry_run:
-                advice = advise(coalition, seeker, config, read_experience(journal), tasks)
-                (print_json if as_json else _show_dry_run)(DryRun(changes, advice))
+                weighed = tasks if as_json else _worth_showing(tasks, changes)
+                found = DryRun(changes, advise(coalition, seeker, config, read_experience(journal), weighed))
+                if as_json:
+                    print_json(found)
+                else:
+                    _show_dry_run(found, len(tasks))
                 return
             if not retry:
                 sent = worth_sending(journal, tasks)
@@ -85,6 +93,18 @@ def request(
         show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
 
 
-def _show_dry_run(dry_run: DryRun) -> None:
+def _worth_showing(tasks: list[Task], changes: list[Change]) -> list[Task]:
+    """Of a long plan, the rows that would change come first."""
+    changed = {fold(change.id) for change in changes}
+    if len(tasks) <= ROWS_ADVISED:
+        return tasks
+    return sorted(tasks, key=lambda task: fold(task.id) not in changed)[:ROWS_ADVISED]
+
+
+def _show_dry_run(dry_run: DryRun, rows: int) -> None:
     show_changes(dry_run.changes)
     show_advice(dry_run.advice)
+    if len(dry_run.advice) < rows:
+        say(
+            f"These are {len(dry_run.advice)} of {rows:,} rows, any that change first; --json has all.", "dim"
+        )

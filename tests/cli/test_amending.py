@@ -109,3 +109,14 @@ def test_check_reports_a_stock_table_that_is_cut_short(tmp_path):
     sutler("up", tmp_path, "--once", "--only", "crew,yard")
     (tmp_path / "yard.csv").write_text("resource,quantity\nsandbags,30")
     assert "yard.csv: the file seems cut short" in sutler("check", tmp_path, status=2).stderr
+
+
+def test_of_a_long_plan_the_terminal_shows_the_rows_that_change_and_the_urgent_shortfalls(tmp_path):
+    rows = "id,resource,quantity,priority\n" + "".join(f"t{number},pump,50,low\n" for number in range(70))
+    write(tmp_path, FILES | ALONE | {"crew.csv": f"{rows}last,pump,900,urgent\n"})
+    shown = sutler("up", tmp_path, "--once", "--only", "crew,yard").stdout
+    assert shown.splitlines()[1].split()[:2] == ["crew", "last"]
+    (tmp_path / "more.csv").write_text(f"{rows}last,pump,950,urgent\n")
+    shown = sutler("request", tmp_path, "crew", tmp_path / "more.csv", "--dry-run").stdout
+    assert shown.splitlines()[4].split()[:2] == ["last", "yard"]
+    assert "These are 20 of 71 rows" in shown
