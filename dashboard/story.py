@@ -10,6 +10,7 @@ from sutler.agents.provider.records import Booking
 from sutler.agents.provider.stock import folded
 from sutler.agents.seeker import transcript
 from sutler.agents.seeker.records import AttemptSummary
+from sutler.agents.seeker.results import last_answers
 from sutler.agents.seeker.steps import TaskStep
 from sutler.agents.seeker.story import TaskStory
 from sutler.agents.seeker.updates import GIVE_WAY
@@ -142,8 +143,7 @@ def remedies(roster: Roster, story: TaskStory) -> Iterator[str]:
 def obstacles(roster: Roster, story: TaskStory) -> Iterator[Obstacle]:
     """A task that waits only for the rest of its set has none."""
     record, address = story.record, roster.address_of(story.result.seeker)
-    silent = {each.provider: each for each in record.attempts[record.round :] if each.silent}
-    for provider, answer in () if record.blocked else (silent | record.answers()).items():
+    for provider, answer in () if record.blocked else last_answers(record).items():
         agent, queued = roster.agents.get(provider), provider in record.places
         waiter, asked = _place(agent, address, record.ticket) if agent and queued else (None, [])
         remedy = _said_remedy(story, answer, waiter) or _stock_remedy(roster, story, provider)

@@ -1,10 +1,11 @@
 """A task's record as people and programs see it."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from sutler.agents.seeker.records import AttemptSummary, Holding, TaskRecord, TaskSummary
 from sutler.agents.seeker.steps import NAMES_LISTED, name_providers
@@ -17,9 +18,12 @@ _UNHELPFUL = (*NOTHING_TO_GIVE, "refused", "refused without saying why", "refuse
 
 
 def summarise(record: TaskRecord) -> TaskSummary:
-    task = record.task
-    cost = sum(attempt.cost for attempt in record.attempts)
-    units = sum(holding.held * holding.worth for holding in record.holdings if holding.counts)
+    task, messages, cost, units = record.task, 0, 0.0, 0.0
+    for attempt in record.attempts:
+        messages += attempt.messages
+        cost += attempt.cost
+    for holding in record.holdings:
+        units += holding.held * holding.worth if holding.counts else 0
     return TaskSummary(
         id=task.id,
         outcome=record.outcome,
@@ -27,8 +31,8 @@ def summarise(record: TaskRecord) -> TaskSummary:
         quantity=task.quantity,
         shortfall=0 if record.released else record.shortfall,
         priority=task.priority,
-        messages=sum(attempt.messages for attempt in record.attempts),
-        disclosure_cost=float(cost),
+        messages=messages,
+        disclosure_cost=cost,
         utility=task.benefit * min(units, task.quantity) / task.quantity - cost,
         submitted=datetime.fromtimestamp(record.submitted, UTC),
         finished=None if record.finished is None else datetime.fromtimestamp(record.finished, UTC),
@@ -41,26 +45,42 @@ def task_result(
     record: TaskRecord, seeker: str, may_move: bool, providers: Collection[str] | None = None
 ) -> TaskResult:
     """`may_move` and `providers` are as in the seeker's `Status`."""
-    summary = summarise(record)
     holdings = [
         holding for holding in record.holdings if not holding.former and (holding.held or holding.cut)
     ]
     bookings = [_booking(holding, may_move and record.plan != "dropped") for holding in holdings]
+    handed_over = received = returned = 0
+    movable = late = False
+    for each in bookings:
+        handed_over += each.handed_over
+        received += each.received
+        returned += each.returned
+        movable, late = movable or each.movable, late or each.late
+    summary = summarise(record)
     return TaskResult(
         seeker=seeker,
-        grants=[
-            Share(holding.provider, holding.resource, holding.held) for holding in holdings if holding.held
-        ],
+        grants=[Share(each.provider, each.resource, each.quantity) for each in bookings if each.quantity],
         why="" if summary.outcome == "granted" else "; ".join(_reasons(record, holdings)),
-        handed_over=sum(holding.handed_over for holding in holdings),
-        received=sum(holding.received for holding in holdings),
-        returned=sum(holding.returned for holding in holdings),
-        movable=any(booking.movable for booking in bookings),
-        late=any(booking.late for booking in bookings),
+        handed_over=handed_over,
+        received=received,
+        returned=returned,
+        movable=movable,
+        late=late,
         bookings=bookings,
         notes=[*_stranded(holdings, providers), *_notes(record, holdings)],
         **asdict(summary),
     )
+
+
+def last_answers(record: TaskRecord) -> dict[str, AttemptSummary]:
+    """By provider, its latest word on the task, or its silence."""
+    silent = {attempt.provider: attempt for attempt in record.attempts[record.round :] if attempt.silent}
+    answers = silent | record.answers()
+    for provider, answer in answers.items():
+        if re.fullmatch(r"gave only \d+", answer.why):  # in that dialogue, but there may have been others
+            held = sum(each.held for each in record.holdings if each.provider == provider and each.counts)
+            answers[provider] = replace(answer, why=f"gave only {held}") if held else answer
+    return answers
 
 
 def _booking(holding: Holding, may_move: bool) -> BookingResult:
@@ -79,7 +99,7 @@ def _booking(holding: Holding, may_move: bool) -> BookingResult:
 
 def _stranded(holdings: Sequence[Holding], providers: Collection[str] | None) -> Iterator[str]:
     for holding in holdings:
-        if holding.loose > 0 and providers is not None and holding.provider not in providers:
+        if providers is not None and holding.provider not in providers and holding.loose > 0:
             what = f"{holding.loose} {holding.resource}"
             yield f"{holding.provider} has left the coalition without recording the hand-over of {what}"
 
@@ -88,18 +108,30 @@ def _notes(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
     """What a person should know whatever the outcome."""
     if record.plan == "dropped":
         yield "no longer in the plan: it seeks no more, and keeps what it holds until it is released"
-    late, outdated = Counter[str](), Counter[str]()
-    for holding in holdings if not record.released else ():
+    if not record.released:
+        yield from _booking_notes(record, holdings)
+    if record.events:
+        yield from dict.fromkeys(text for _, text in record.events[-EVENTS_SHOWN:])
+
+
+def _booking_notes(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
+    late: dict[str, int] = defaultdict(int)
+    outdated: dict[str, int] = defaultdict(int)
+    spare = record.held - record.task.quantity
+    for holding in holdings:
         what = f"{holding.resource} from {holding.provider}"
-        late[what] += (holding.held - holding.received) * holding.late
-        outdated[what] += (holding.held - holding.returned) * (not holding.counts and not holding.review)
-    yield from (f"{units} {what} can't arrive by the deadline" for what, units in (+late).items())
-    for what, units in (+outdated).items():
+        if holding.late and holding.held > holding.received:
+            late[what] += holding.held - holding.received
+        if holding.counts:
+            spare -= holding.returned
+        elif not holding.review and holding.held > holding.returned:
+            outdated[what] += holding.held - holding.returned
+    for what, units in late.items():
+        yield f"{units} {what} can't arrive by the deadline"
+    for what, units in outdated.items():
         yield f"{units} {what} are held for the task as it was before the change, and don't count"
-    returned = sum(holding.returned for holding in holdings if holding.counts)
-    if not record.released and (spare := record.held - returned - record.task.quantity) > 0:
+    if spare > 0:
         yield f"{spare} more than it needs, which can't be given back"
-    yield from dict.fromkeys(text for _, text in record.events[-EVENTS_SHOWN:])
 
 
 def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
@@ -115,8 +147,7 @@ def _reasons(record: TaskRecord, holdings: Sequence[Holding]) -> Iterator[str]:
     if record.blocked:
         yield f"holds nothing while another task of the set {record.task.together} is short"
         return
-    latest = {attempt.provider: attempt for attempt in record.attempts[record.round :] if attempt.silent}
-    answers = list((latest | record.answers()).values())
+    answers = list(last_answers(record).values())
     telling = [
         answer
         for answer in answers

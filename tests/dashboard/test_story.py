@@ -85,7 +85,7 @@ def test_it_says_what_would_unblock_a_task(operation):
     operation.work("crew", task("truck", "pump", together="trip"), task("fuel", "sandbags", together="trip"))
     operation.work("crew", task("asking", "boat", place="town"))
     operation.work("rival", task("secret", "pump"))
-    in_order(story(operation, "levee", "unblock"), "yard gave only 15 A delivery there", "place 2 store")
+    in_order(story(operation, "levee", "unblock"), "yard gave only 115 A delivery there", "place 2 store")
     assert "What it would take" not in story(operation, "truck", "unblock")
     for seeker, id, remedy in [
         ("crew", "late", "Its deadline has passed."),
