@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from sutler.agents.seeker.belief_rows import BeliefRow, policy_rows, stock_rows
 from sutler.agents.seeker.strategy import Beliefs
-from sutler.agents.seeker.summary import BeliefRow, policy_rows, stock_rows
 from sutler.cli.terminal import say, table
 
 

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.seeker import queries
+from sutler.agents.seeker.belief_rows import BeliefRow, policy_rows, stock_rows
 from sutler.agents.seeker.disclosures import DisclosureTally, count_attempts
 from sutler.agents.seeker.strategy import Beliefs
-from sutler.agents.seeker.summary import BeliefRow, policy_rows, stock_rows
 from sutler.dashboard.roster import Agent
 from sutler.protocols.tasks import Value
 

@@ -11,6 +11,7 @@ from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.agents.coordinator.config import CoordinatorConfig
 from sutler.agents.coordinator.core import Coordinator
 from sutler.agents.coordinator.responder import consult_of
+from sutler.agents.files.spelling import fold
 from sutler.agents.launcher.check import load_configs
 from sutler.agents.launcher.results import Results
 from sutler.agents.seeker.config import SeekerConfig
@@ -53,9 +54,7 @@ def simulate(
     coordinators = [config for config in files.members.values() if isinstance(config, CoordinatorConfig)]
     intervals = [config.interval for config in coordinators if config.sensors] or [0]
     warm_up = min((OBSERVATIONS - 0.5) * max(intervals), MAX_ROUNDS * min(intervals))
-    network = InMemoryNetwork(
-        coalition, files.members, now=time.time() - warm_up
-    )  # tasks then start at today's time
+    network = InMemoryNetwork(coalition, files.members, now=time.time() - warm_up)  # so that tasks start now
     network.outsiders = {
         config.owner: partial(_play_owner, network, approve) for config in coordinators if config.owner
     }
@@ -67,7 +66,9 @@ def simulate(
     ]
     batches: dict[object, tuple[str, list[Task]]] = {}
     for _, place, name, task in sorted(turns, key=lambda turn: turn[:2]):
-        batches.setdefault((name, task.together or place), (name, []))[1].append(task)
+        batches.setdefault((name, fold(task.together) if task.together else place), (name, []))[1].append(
+            task
+        )
     for name, tasks in batches.values():
         network.resource(name, tasks)
     results = network.results()

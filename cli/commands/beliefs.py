@@ -21,7 +21,8 @@ def beliefs(
     with queries.read_journal(state, coalition.find(seeker, "seeker")) as journal:
         found = queries.beliefs(journal)
     if provider:
-        found = {name: held for name, held in found.items() if name == coalition.find(provider, "provider")}
+        provider = coalition.find(provider, "provider")
+        found = {name: held for name, held in found.items() if name == provider}
     if as_json:
         print_json(found)
     else:

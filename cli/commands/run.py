@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from sutler.agents.launcher.results import read_results
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.processes.worker import run_member, until_signalled
+from sutler.agents.seeker.queries import read_journal, task_results
 from sutler.cli.options import Folder, Once, State, locate
 from sutler.cli.outcomes import show_tasks
 
@@ -32,4 +32,5 @@ def run(
         work = run_member(folder, state, name, once, wait, lambda event: log.info(event.kind))
         asyncio.run(until_signalled(work, [signal.SIGINT, signal.SIGTERM]))
     if once and coalition.members[name].role == "seeker":
-        show_tasks([task for task in read_results(coalition, state).tasks if task.seeker == name])
+        with read_journal(state, name) as journal:
+            show_tasks(task_results(journal))

@@ -120,7 +120,9 @@ def test_a_days_work(tmp_path):
 
 def test_up_once_books_nothing_twice_and_an_edited_coalition_keeps_its_history(tmp_path):
     write(tmp_path, {"plan.csv": PLAN, "members/crew.toml": 'plan = "plan.csv"'})
-    first = json.loads(sutler("up", tmp_path, "--once", "--json", "--processes", 1).stdout)["tasks"]
+    (tmp_path / "sutler").mkdir()  # as beside a clone: nothing is imported from the current folder
+    (tmp_path / "csv.py").write_text("raise SystemExit")
+    first = json.loads(sutler("up", ".", "--once", "--json", "--processes", 1, cwd=tmp_path).stdout)["tasks"]
     public = tmp_path / "coalition.toml"
     edited = (
         public.read_text().replace('"dike"', '"polder", "dike"').replace("place =", 'team = ["a"]\nplace =')
