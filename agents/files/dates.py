@@ -142,10 +142,13 @@ def _day(text: str, day_first: bool | None) -> date:
     words = [word for word in _WORD.findall(text) if word not in _FILLERS]
     parts = [word for word in words if word not in _WEEKDAYS]
     shape = "".join(map(_shape, parts))
-    if "Y" in shape and len(shape.replace("?", "")) > 3:
+    known = shape.replace("?", "")
+    if "Y" in known and len(known) > 3:
         raise _Doubtful("is more than one date; a plan gives a loan's last day in the column 'until'")
     if shape in ("nnn", "nM", "Mn", "MY", "nMn", "Mnn"):
         raise _Doubtful("needs a day, a month and a year in full, like 2027-04-23")
+    if known in _ORDERS and shape.count("?") in (1, 2):
+        raise _Doubtful("is not a date alone; write it like 2027-04-23")
     if shape not in _ORDERS:
         raise ValueError
     year, month, day = (parts[_ORDERS[shape].index(letter)] for letter in "ymd")
@@ -159,6 +162,7 @@ def _day(text: str, day_first: bool | None) -> date:
 
 
 def _shape(word: str) -> str:
+    """Its letter in `_ORDERS`, or a question mark."""
     if word.isdecimal():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
     return "M" if word in _MONTHS else "?"

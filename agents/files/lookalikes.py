@@ -12,8 +12,6 @@ from sutler.agents.files.dates import speaks_of_a_date
 
 SAMPLE = 200
 
-_AROUND_A_COUNT = re.compile(r"^[~x×]? ?0*(?=\d{1,6}(?!\d))|(?<=\d) ?[^\W\d]+\.?$")
-"""As in 0400, ~400 and 400 pcs."""
 _LEVEL = re.compile(r"urgent|routine|low|high|medium|normal|critical|p[0-4]", re.IGNORECASE)
 
 
@@ -25,10 +23,16 @@ def _is_number(text: str) -> bool:
         return False
 
 
+def _is_count(text: str) -> bool:
+    """A number, or a text that begins with a short one: 0400, ~400, 10-20 or 3 boxes of 10."""
+    begins = re.fullmatch(r"[~≈<>x×]? ?\d[^:]*", text) and sum(map(str.isdigit, text)) <= 6
+    return _is_number(text) or (bool(begins) and not speaks_of_a_date(text))
+
+
 _SHAPES: dict[str, tuple[str, Callable[[str], object], float]] = {
     "deadline": ("dates", speaks_of_a_date, 1 / 2),
     "until": ("dates", speaks_of_a_date, 1 / 2),
-    "quantity": ("numbers", lambda text: _is_number(_AROUND_A_COUNT.sub("", text)), 1 / 4),
+    "quantity": ("numbers", _is_count, 1 / 4),
     "benefit": ("numbers", _is_number, 1 / 2),
     "priority": ("levels", _LEVEL.fullmatch, 1 / 2),
 }

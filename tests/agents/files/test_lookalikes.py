@@ -10,6 +10,8 @@ from tests.agents.files.plan_samples import load, problems, usable
     [
         *((heading, ["400"], "quantity") for heading in ("Requested Qty", "Count", "数量", "No.")),
         ("Wanted", ["400 pcs", "tbc", "", "1.200"], "quantity"),
+        *(("Qty", [cell], "quantity") for cell in ("10-20", "400+", "3 boxes of 10", "400 tents (family)")),
+        ("Due", ["by 23 April 2027", "ASAP"], "deadline"),
         ("Date Required", ["2027-04-23"], "deadline"),
         ("Need by", ["03/04/27", "23 April"], "deadline"),
         ("Échéance", ["23 avril 2027"], "deadline"),
@@ -47,9 +49,7 @@ def test_dropped_columns_are_named(save, caplog):
     assert caplog.messages[0].endswith("plan.csv: dropped the columns '#', 'Pack', 'Phone', number 6")
 
 
-@pytest.mark.parametrize(
-    "cell", ["077 123 4567", "+678 22333", "10.0.0.1", "3 boxes of 10", "seen on 23 April"]
-)
+@pytest.mark.parametrize("cell", ["077 123 4567", "+678 22333", "14:30", "2027-0001", "seen on 23 April"])
 def test_a_column_of_codes_or_notes_is_no_lookalike(save, cell):
     assert load(save(f"id,resource,Other\nt1,jeep,{cell}")) == [Task("t1", "jeep")]
 
