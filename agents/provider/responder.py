@@ -267,21 +267,9 @@ class RequestResponder(Responder[RequestRecord]):
     def _book(self, dialogue: RequestDialogue, resource: str, found: Assessment) -> Move:
         record, units, slot = dialogue.note, found.units, found.slots[0] or ""
         whole = resource == record.resource and units == record.quantity
-        until = record.until if slot else None
         earlier = self.stock.bookings[record.replaces] if record.replaces else None
         if earlier and earlier.state == "granted" and folded(earlier.resource) == folded(resource):
-            record.booking, before = earlier.number, earlier.reserved
-            with self.stock.changing(earlier):
-                earlier.quantity += units - before
-                earlier.request, earlier.priority, earlier.ticket = (
-                    self.key(dialogue),
-                    record.priority,
-                    record.ticket,
-                )
-                earlier.slot, earlier.until = (
-                    (slot, until) if earlier.slot and slot else (earlier.slot, earlier.until)
-                )
-            self.stock.record("revise", resource, units - before, earlier.number)
+            self._revise(dialogue, earlier, units, slot)
         else:
             record.booking = self.stock.last_booking + 1
             self.stock.reserve(
@@ -295,7 +283,7 @@ class RequestResponder(Responder[RequestRecord]):
                     resource,
                     units,
                     slot,
-                    until,
+                    record.until if slot else None,
                     record.priority,
                     record.ticket,
                 )
@@ -309,6 +297,21 @@ class RequestResponder(Responder[RequestRecord]):
         return Alternative(
             resource, units, record.until, _level(record), number, closed, record.could_give_way, lent
         )
+
+    def _revise(self, dialogue: RequestDialogue, booking: Booking, units: int, slot: str) -> None:
+        """A booking that is decided again keeps its number, and whatever has left the depot."""
+        record, change = dialogue.note, units - booking.reserved
+        record.booking = booking.number
+        with self.stock.changing(booking):
+            booking.quantity += change
+            booking.request, booking.priority, booking.ticket = (
+                self.key(dialogue),
+                record.priority,
+                record.ticket,
+            )
+            if booking.slot and slot:
+                booking.slot, booking.until = slot, record.until
+        self.stock.record("revise", booking.resource, change, booking.number)
 
     def _accept(self, dialogue: RequestDialogue) -> Move:
         booking = (

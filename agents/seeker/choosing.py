@@ -43,12 +43,9 @@ class Chooser:
         return skipping and (provider, record.task.resource) in self.closed
 
     def hours(self, record: TaskRecord, provider: str) -> float:
-        travel = self.config.travel
-        return (
-            travel.hours.get((provider, record.facts.get(travel.attribute, "")), math.inf)
-            if travel
-            else math.inf
-        )
+        if not (travel := self.config.travel):
+            return math.inf
+        return travel.hours.get((provider, record.facts.get(travel.attribute, "")), math.inf)
 
     def is_late(self, record: TaskRecord, provider: str) -> bool:
         if not (deadline := record.task.deadline):

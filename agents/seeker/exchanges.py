@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sutler.agents.seeker import transcript
 from sutler.agents.seeker.records import Holding, TaskRecord
-from sutler.agents.seeker.revisions import within
+from sutler.agents.seeker.revisions import date_attributes, within
 
 if TYPE_CHECKING:
     from sutler.agents.seeker.scheduler import Scheduler
@@ -18,11 +18,8 @@ UNSTICK_PAUSE = 10.0
 
 class Exchanges:
     def __init__(self, scheduler: "Scheduler") -> None:
-        self._scheduler, self._holdings, self._negotiator = (
-            scheduler,
-            scheduler.holdings,
-            scheduler.negotiator,
-        )
+        self._scheduler = scheduler
+        self._holdings, self._negotiator = scheduler.holdings, scheduler.negotiator
         self._last_unstuck: dict[str, float] = {}
         scheduler.chooser.on_reopened = self._reopened
 
@@ -37,10 +34,8 @@ class Exchanges:
     def _reopened(self, provider: str, resource: str) -> None:
         context, key = self._scheduler.context, (self, provider, resource)
         if key not in context.timers:
-            now = context.clock()
-            pause = min(
-                max(self._last_unstuck.get(resource, -math.inf) + UNSTICK_PAUSE - now, 0), UNSTICK_PAUSE
-            )
+            since = context.clock() - self._last_unstuck.get(resource, -math.inf)
+            pause = max(0, UNSTICK_PAUSE - abs(since))
             context.after(pause, key, partial(self._unstick_for, provider, resource))
 
     def _unstick_for(self, provider: str, resource: str) -> None:
@@ -78,11 +73,8 @@ class Exchanges:
     ) -> Holding | None:
         """A provider has decided a booking again. If it kept the booking, the holding stays the same one."""
         if new and new.booking == old.booking and old.booking:
-            old.quantity, old.dialogue, old.keep = (
-                max(old.held - asked + new.quantity, old.fixed),
-                new.dialogue,
-                None,
-            )
+            old.quantity = max(old.held - asked + new.quantity, old.fixed)
+            old.dialogue, old.keep = new.dialogue, None
             old.worth, old.late, old.counts, old.review = new.worth, new.late, True, False
             return old
         if current:
@@ -96,8 +88,8 @@ class Exchanges:
         """A loan whose extension is refused keeps its days, until the whole span is found."""
         dialogue = self._negotiator.dialogue(holding.dialogue)
         facts, until = record.facts, transcript.request_of(dialogue).until
-        attributes, told = self._scheduler.context.coalition.attributes, transcript.told(dialogue)
-        days = [name for name in told if name in attributes and attributes[name].kind == "date"]
+        told = transcript.told(dialogue)
+        days = [name for name in date_attributes(self._scheduler.context.coalition) if name in told]
         if not holding.lent or any(facts.get(name) != told[name] for name in told if name not in days):
             return False
         last = record.task.until

@@ -1,7 +1,5 @@
 """A task's holdings: what goes back, what has arrived, and what providers say of them."""
 
-from collections.abc import Sequence
-
 from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.context import Context
 from sutler.agents.seeker.negotiator import Negotiator
@@ -105,17 +103,13 @@ class Holdings:
     def take_statement(self, record: TaskRecord, holding: Holding, statement: Statement) -> int:
         """The result is how many more units the provider has cut."""
         newly_cut = statement.cut - holding.cut
-        holding.dialogue, holding.booking, holding.revision = (
-            statement.dialogue,
-            statement.booking,
+        holding.dialogue, holding.booking = statement.dialogue, statement.booking
+        holding.revision, holding.quantity, holding.cut = (
             statement.revision,
-        )
-        holding.quantity, holding.cut, holding.lent, holding.full = (
             statement.quantity,
             statement.cut,
-            statement.lent,
-            True,
         )
+        holding.lent, holding.full = statement.lent, True
         holding.handed_over = min(statement.handed_over, statement.quantity)
         holding.returned = min(statement.returned, holding.handed_over)
         holding.received = min(holding.received, holding.quantity)
@@ -133,14 +127,9 @@ class Holdings:
         record: TaskRecord, dialogue: str, provider: str = "", booking: int | None = None
     ) -> Holding | None:
         """By its dialogue, or else by its provider's number."""
-        holdings: Sequence[Holding] = [
-            holding for holding in record.holdings if holding.dialogue == dialogue
-        ] or [
-            holding
-            for holding in record.holdings
-            if booking and (holding.provider, holding.booking) == (provider, booking)
-        ]
-        return holdings[0] if holdings else None
+        by_dialogue = (each for each in record.holdings if each.dialogue == dialogue)
+        by_number = (each for each in record.holdings if (each.provider, each.booking) == (provider, booking))
+        return next(by_dialogue, None) or (next(by_number, None) if booking else None)
 
     def _release(self, record: TaskRecord, holding: Holding) -> None:
         if holding.provider in self._context.coalition.members:

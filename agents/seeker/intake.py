@@ -16,6 +16,7 @@ from sutler.agents.seeker.revisions import (
     Action,
     action_for,
     cut_short,
+    date_attributes,
     describe_differences,
     differences,
     loosely,
@@ -148,12 +149,8 @@ class Intake:
     def _restart(self, record: TaskRecord) -> None:
         for holding in record.holdings:
             holding.former, holding.counts = True, False
-        record.released, record.submitted, record.events, record.supplied = (
-            False,
-            self._tasks.next_moment(),
-            [],
-            {},
-        )
+        record.released, record.submitted = False, self._tasks.next_moment()
+        record.events, record.supplied = [], {}
         record.revision += 1
         record.new_round(new_terms=True)
 
@@ -174,9 +171,8 @@ class Intake:
         for holding in list(record.holdings):
             if new_terms:
                 self._check_terms(record, holding)
-            holding.late = (
-                scheduler.chooser.is_late(record, holding.provider) if "deadline" in changed else holding.late
-            )
+            if "deadline" in changed:
+                holding.late = scheduler.chooser.is_late(record, holding.provider)
             if "priority" in changed:
                 scheduler.notifier.tell(record, holding.provider)
         record.new_round(new_terms or ("benefit" in changed and scheduler.config.setting.abstain))
@@ -197,11 +193,7 @@ class Intake:
         ]
         same_resource = fold(request.resource) == fold(task.resource)
         outdated = bool(moved) or request.until != task.until
-        days = [
-            name
-            for name in told
-            if getattr(self._context.coalition.attributes.get(name), "kind", "") == "date"
-        ]
+        days = [name for name in date_attributes(self._context.coalition) if name in told]
         if holding.lent and outdated:
             inside = all(within(told[name], request.until, facts.get(name), task.until) for name in days)
             # Without a date we can't tell which fact it is lent by, so it serves until it is back.

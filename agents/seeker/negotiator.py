@@ -15,6 +15,7 @@ from sutler.agents.seeker import transcript
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.learner import Learner
 from sutler.agents.seeker.records import ATTEMPTS, Attempt, AttemptSummary, Holding, TaskRecord
+from sutler.agents.seeker.revisions import date_attributes
 from sutler.protocols.codec import Message
 from sutler.protocols.consult import MAX_OPTIONS, Consult, Declined, Reply
 from sutler.protocols.moves import MAX_TEXT, Ack, Move
@@ -237,9 +238,11 @@ class Negotiator(Opener[Attempt]):
         return listed and self.learner.strategy.accept(need, attempt.provider, offer.resource, offer.quantity)
 
     def _asks_why(self, dialogue: Dialogue[Attempt]) -> bool:
-        again = transcript.request_of(dialogue).press or dialogue.note.moves
-        attempt = dialogue.note  # after a wait, only this tells a person's no from their silence
-        return not again and (attempt.waited or self.learner.strategy.ask_why(attempt.provider))
+        """After a wait, only `why` tells a person's no from their silence."""
+        attempt = dialogue.note
+        if transcript.request_of(dialogue).press or attempt.moves:
+            return False
+        return attempt.waited or self.learner.strategy.ask_why(attempt.provider)
 
     def _told_before(self, record: TaskRecord, provider: str) -> Facts:
         """The latest dialogue there has it all, since each volunteers what the one before it told."""
@@ -251,7 +254,7 @@ class Negotiator(Opener[Attempt]):
     def _may_tell_days(self, provider: str, facts: Facts) -> bool:
         """A loan's last day would give away its first."""
         costs = self.config.setting.costs[provider]
-        dates = [name for name, each in self.context.coalition.attributes.items() if each.kind == "date"]
+        dates = date_attributes(self.context.coalition)
         tellable = {name for name in dates if costs[name] < math.inf}
         return bool(tellable) and tellable >= facts.keys() & dates
 

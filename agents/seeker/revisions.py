@@ -29,6 +29,11 @@ class Change(Struct, frozen=True):
     detail: str
 
 
+def date_attributes(coalition: Coalition) -> list[str]:
+    """Those by which something may be lent for a span of days."""
+    return [name for name, attribute in coalition.attributes.items() if attribute.kind == "date"]
+
+
 def misfit(task: PlanRow, coalition: Coalition) -> str | None:
     """What the task names that the coalition doesn't."""
     if task.resource not in coalition.resources:
@@ -39,7 +44,7 @@ def misfit(task: PlanRow, coalition: Coalition) -> str | None:
         if not coalition.attributes[name].admits(value):
             return f"its {name} is not a value that the coalition allows"
     if task.until:
-        dates = [name for name, attribute in coalition.attributes.items() if attribute.kind == "date"]
+        dates = date_attributes(coalition)
         days = [date.fromisoformat(str(task.facts[name])) for name in dates if name in task.facts]
         if not dates or (days and not any(0 <= (task.until - day).days <= MAX_LOAN_DAYS for day in days)):
             return f"`until` needs a first day among its facts, at most {MAX_LOAN_DAYS} days earlier"
@@ -115,13 +120,9 @@ def action_for(
     if not from_plan:
         if record.released:
             return "restart"
-        return (
-            "amend"
-            if differences(record.task, row, attributes)
-            else "resume"
-            if record.plan == "dropped"
-            else None
-        )
+        if differences(record.task, row, attributes):
+            return "amend"
+        return "resume" if record.plan == "dropped" else None
     before = record.plan_row or record.task
     if record.released:
         shared = before.facts.keys() & row.facts.keys()  # a new column is no edit of the row

@@ -7,6 +7,7 @@
 5. Seek units elsewhere, so as to free those that a provider has asked for.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -57,10 +58,14 @@ class Turns:
             self._scheduler.answer_ask(record, asked)
         return self._scheduler.come_to_rest(record)
 
+    def _attempts_left(self, made: int) -> int:
+        limit = self._scheduler.config.attempts
+        return limit - made if limit else sys.maxsize
+
     def _untried(self, record: TaskRecord) -> list[str]:
         """The providers that the round has yet to hear from."""
         answers = record.answers()
-        if len(answers) >= (self._scheduler.config.attempts or len(answers) + 1):
+        if self._attempts_left(len(answers)) <= 0:
             return []
         silences = (
             [each.provider for each in record.attempts[record.round :] if each.silent] if answers else []
@@ -87,9 +92,7 @@ class Turns:
             name for name in untried if name not in dispatch.silent and not chooser.is_closed(record, name)
         ]
         if reachable and not record.abstained:
-            left = (self._scheduler.config.attempts or len(reachable) + len(record.answers())) - len(
-                record.answers()
-            )
+            left = self._attempts_left(len(record.answers()))
             return self._ask_best(record, reachable, record.shortfall, left) or self._pass_over(record)
         for provider in untried:
             if chooser.is_closed(record, provider):
@@ -147,7 +150,7 @@ class Turns:
             and (name, record.task.resource) not in chooser.closed
             and not chooser.is_late(record, name)
         ]
-        left = (self._scheduler.config.attempts or len(others) + len(ask.tried)) - len(ask.tried)
+        left = self._attempts_left(len(ask.tried))
         return bool(others) and left > 0 and self._ask_best(record, others, units, left, holding)
 
     def _ask_best(
@@ -231,10 +234,8 @@ class Turns:
         assert choice.pick
         provider = choice.pick.provider
         attempt = Attempt(record.task.id, provider, need, shortlist(choice), {}, revision=record.revision)
-        attempt.moves, attempt.late = (
-            moving.dialogue if moving else "",
-            self._chooser.is_late(record, provider),
-        )
+        attempt.moves = moving.dialogue if moving else ""
+        attempt.late = self._chooser.is_late(record, provider)
         if provider in record.invited:
             record.invited.remove(provider)
         record.dialogue = self._negotiator.attempt(

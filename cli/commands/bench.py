@@ -18,7 +18,7 @@ Parts = Annotated[
     typer.Argument(
         metavar="[PART]...",
         help="provider, seeker, start-up and commands, which run by default; scale, large-inputs, "
-        "operation, amendment and delivery.",
+        "operation, growth, amendment and delivery.",
     ),
 ]
 
@@ -42,19 +42,13 @@ def bench(
     if as_json:
         print_json(figures)
         return
-
-    def middle(values: list[float]) -> str:
-        return (
-            ""
-            if not values
-            else f"{median(values):,.0f}"
-            if median(values) >= 100
-            else f"{median(values):.3g}"
-        )
-
     rows = [
-        [it.name, middle(it.ours), middle(it.stock), it.unit, f"{it.ratio:.2f}" if it.ratio else ""]
+        [it.name, _middle(it.ours), _middle(it.stock), it.unit, f"{it.ratio:.2f}" if it.ratio else ""]
         for it in figures
     ]
     table(["measure", ">Sutler", ">stock SPADE", "unit", ">ratio"], rows)
     say("Each is the median over the rounds; --json gives every round.", "dim")
+
+
+def _middle(values: list[float]) -> str:
+    return format(median(values), ",.0f" if median(values) >= 100 else ".3g") if values else ""

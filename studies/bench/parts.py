@@ -14,6 +14,7 @@ PARTS: dict[str, Callable[[Path, int, float, int], list[Figure]]] = {
     "scale": coalitions.scale,
     "large-inputs": commands.large,
     "operation": operation.measure,
+    "growth": operation.growth,
     "amendment": revisions.amendment,
     "delivery": revisions.delivery,
 }
