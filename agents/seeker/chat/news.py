@@ -112,8 +112,10 @@ class TaskNews:
 def describe(record: TaskRecord, events: Sequence[str] = ()) -> str:
     result = task_result(record, "", may_move=False)
     sentences = [f"{result.id} ({result.quantity} {result.resource}): {_state(result)}"]
-    kept = [each for each in result.bookings if (each.handed_over if record.released else each.quantity)]
-    sentences += map(_booking, kept)
+    for booking in result.bookings:
+        kept = booking.handed_over if record.released else booking.quantity  # the rest is on its way back
+        if kept:
+            sentences.append(_booking(booking, kept))
     sentences += [*events, *([result.why] if result.shortfall else [])]
     return printable("; ".join(filter(None, sentences)).rstrip(".") + ".")
 
@@ -130,10 +132,10 @@ def _state(result: TaskResult) -> str:
     return f"{result.shortfall} {'being sought' if result.outcome == 'pending' else 'short'}"
 
 
-def _booking(booking: BookingResult) -> str:
+def _booking(booking: BookingResult, kept: int) -> str:
     counts = {"handed over": booking.handed_over, "received": booking.received, "returned": booking.returned}
     return (
-        f"{booking.quantity} {booking.resource} at {booking.provider}"
+        f"{kept} {booking.resource} at {booking.provider}"
         + (f", booking {booking.booking}" if booking.booking else "")
         + "".join(f", {units} {what}" for what, units in counts.items() if units)
         + ", firm" * (booking.stage == "firm")

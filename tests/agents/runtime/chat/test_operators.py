@@ -87,7 +87,7 @@ def test_a_need_from_asking_to_arrival(field):
     assert "Record that 50 arrived" in field.say("crew", "received 1")
     assert "Not done" in field.say("crew", "tsia")
     assert field.say("crew", "where") == field.say("crew", "where is chat1?", BEN)
-    assert "cancelled" in field.order("crew", "cancel chat1")
+    assert "cancelled; 150 sandbags at yard" in field.order("crew", "cancel chat1")
     assert field.say("yard", "stock").startswith("boat: 2, lent by day; 0 out.\nsandbags: 150 on hand, 0 res")
     assert field.news() == field.news(person=BEN) == [] and "no task" in field.say("crew", "where")
 
