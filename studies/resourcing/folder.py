@@ -35,11 +35,10 @@ def run_folder(trial: Trial) -> Run:
     limits = replace(coalition.limits, rate=1e9)
     coalition = dataclasses.replace(coalition, seed=trial.seed, limits=limits)
     providers = {name: files.members[name] for name in coalition.named("provider")}
-    seekers = {
-        name: replace(seeker_config(trial, config.setting), share_with=config.share_with)
-        for name in files.plans
-        for config in [files.members[name]]
-    }
+    seekers = {}
+    for name in files.plans:
+        own = files.members[name]
+        seekers[name] = replace(seeker_config(trial, own.setting), share_with=own.share_with)
     network = InMemoryNetwork(coalition, {**seekers, **providers}, now=0.0)
     timers = []
     for name, config in seekers.items():

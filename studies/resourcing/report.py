@@ -83,62 +83,40 @@ def _comparison(world: str, rows: Sequence[Standing]) -> Iterator[TextTable]:
 
 def write(findings: StudyFindings, folder: Path) -> None:
     if findings.paper:
-        write_csv(
-            folder / "paper.csv",
-            [
-                "strategy",
-                "tasks",
-                "published_messages",
-                "messages",
-                "messages_margin",
-                "utility",
-                "utility_margin",
-            ],
-            (
-                [row.strategy, BLOCK * (block + 1), published, *row.messages[block], *row.utility[block]]
-                for row in findings.paper
-                for block, published in enumerate(row.published.messages)
-            ),
-        )
-        write_csv(
-            folder / "paper-tasks.csv",
-            ["strategy", "seed", "number", "utility", "messages", "disclosure"],
-            (
-                [row.strategy, seed, number, *figures]
-                for row in findings.paper
-                for seed, run in enumerate(row.runs, findings.first_seed)
-                for number, figures in enumerate(
-                    zip(run.utility, run.messages, run.disclosure, strict=True), 1
-                )
-            ),
-        )
-        plots.messages(findings.paper, folder / "figure-5.png")
-        plots.utility(findings.paper, folder / "figure-6.png")
-    write_csv(
-        folder / "comparison.csv",
-        [
-            "world",
-            "strategy",
-            *(f"{name}{part}" for name in _INTERVALS for part in ("", "_margin")),
-            "calibration",
-            "cpu_ms",
-        ],
-        (
-            [
-                row.world,
-                row.strategy,
-                *(part for name in _INTERVALS for part in getattr(row, name)),
-                row.calibration,
-                row.milliseconds,
-            ]
-            for row in findings.standings
-        ),
-    )
+        _write_paper(findings, folder)
+    intervals = [f"{name}{part}" for name in _INTERVALS for part in ("", "_margin")]
+    header = ["world", "strategy", *intervals, "calibration", "cpu_ms"]
+    write_csv(folder / "comparison.csv", header, map(_standing, findings.standings))
     plots.regret(findings.standings, folder / "regret.png")
     header = ["world", "strategy", "seed", "number", "seeker", "task"]
     write_csv(
         folder / "tasks.csv", [*header, "utility", "regret", "messages", "disclosure"], _tasks(findings)
     )
+
+
+def _write_paper(findings: StudyFindings, folder: Path) -> None:
+    figures = ["messages", "messages_margin", "utility", "utility_margin"]
+    blocks = (
+        [row.strategy, BLOCK * (block + 1), published, *row.messages[block], *row.utility[block]]
+        for row in findings.paper
+        for block, published in enumerate(row.published.messages)
+    )
+    write_csv(folder / "paper.csv", ["strategy", "tasks", "published_messages", *figures], blocks)
+    tasks = (
+        [row.strategy, seed, number, *task]
+        for row in findings.paper
+        for seed, run in enumerate(row.runs, findings.first_seed)
+        for number, task in enumerate(zip(run.utility, run.messages, run.disclosure, strict=True), 1)
+    )
+    header = ["strategy", "seed", "number", "utility", "messages", "disclosure"]
+    write_csv(folder / "paper-tasks.csv", header, tasks)
+    plots.messages(findings.paper, folder / "figure-5.png")
+    plots.utility(findings.paper, folder / "figure-6.png")
+
+
+def _standing(row: Standing) -> list[object]:
+    intervals = (part for name in _INTERVALS for part in getattr(row, name))
+    return [row.world, row.strategy, *intervals, row.calibration, row.milliseconds]
 
 
 def _tasks(findings: StudyFindings) -> Iterator[list[object]]:

@@ -60,27 +60,18 @@ class Study:
         recipes = {name: self._recipe(name) for name in worlds}
         strategies = self._strategies(RIVALS)
         self._check_size(len(worlds) * (len(strategies) + 1))
-        seeds = range(self.seed, self.seed + self.runs)
         paper = [
             Trial("paper", RECIPES["paper"], name, seed, PUBLISHED_TASKS, attempts=1, abstain=False)
-            for seed in seeds
+            for seed in self._seeds
             for name in (() if self.worlds or self.strategies else PUBLISHED)
         ]
         export = self.dialogues is not None
+        abstains = dict.fromkeys(strategies, self.abstain) | {OMNISCIENT: True}
         comparison = [
-            Trial(
-                world,
-                recipe,
-                name,
-                seed,
-                self.tasks,
-                self.attempts,
-                self.abstain or name == OMNISCIENT,
-                export,
-            )
+            Trial(world, recipe, name, seed, self.tasks, self.attempts, abstain, export)
             for world, recipe in recipes.items()
-            for seed in seeds
-            for name in (*strategies, OMNISCIENT)
+            for seed in self._seeds
+            for name, abstain in abstains.items()
         ]
         return paper, comparison
 
@@ -92,7 +83,7 @@ class Study:
         return [
             Trial(world, recipes[world], DEFAULT_STRATEGY, seed, self.tasks, recipes[world].providers, False)
             for world in self._among(recipes, ["paper", "silent", *RUNNING_OUT])
-            for seed in range(self.seed, self.seed + self.runs)
+            for seed in self._seeds
         ]
 
     def lesson_trials(self) -> list[Trial]:
@@ -102,8 +93,12 @@ class Study:
             Trial(world, RECIPES[world], name, seed, self.tasks, self.attempts, self.abstain)
             for world in worlds
             for name in strategies
-            for seed in range(self.seed, self.seed + self.runs)
+            for seed in self._seeds
         ]
+
+    @property
+    def _seeds(self) -> range:
+        return range(self.seed, self.seed + self.runs)
 
     def _worlds(self, default: list[str], every: list[str]) -> list[str]:
         folders = [world for world in self.worlds if "," in world and Path(world).is_dir()]

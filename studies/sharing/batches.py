@@ -64,13 +64,10 @@ class BatchQueue:
         labels = Labels(name, steps, comparison.methods, [str(measure) for measure in Measure])
         parts = [(comparison.methods, self.add(labels, comparison, range(runs)))]
         if papers_runs > runs:
-            quick, labels = (
-                replace(comparison, methods=PAPERS_METHODS),
-                labels._replace(methods=PAPERS_METHODS),
-            )
-            parts.append(
-                (PAPERS_METHODS, self.add(labels, quick, range(runs, papers_runs), QUICK_RUNS_A_JOB))
-            )
+            quick = replace(comparison, methods=PAPERS_METHODS)
+            labels = labels._replace(methods=PAPERS_METHODS)
+            further_runs = self.add(labels, quick, range(runs, papers_runs), QUICK_RUNS_A_JOB)
+            parts.append((PAPERS_METHODS, further_runs))
         return lambda: Scores(*((methods, scores()) for methods, scores in parts))
 
     def run(self, progress: Progress | None, workers: int | None) -> None:

@@ -46,12 +46,10 @@ def sample(bins: Bins, own: Indices, peers: Indices, rng: Generator) -> Samples:
     peer_logs = bins.log_likelihoods(peers, urns)
     continuous = continuum.fit(peer_logs)
     clustered = clusters.fit(bins, peers, log_sum(peer_logs + np.log(continuous.open_chances), axis=1), rng)
-    in_clusters = np.exp(
-        clustered.log_evidence - np.logaddexp(clustered.log_evidence, continuous.log_evidence)
-    )
-    alone = (1 - in_clusters) * continuous.chances + in_clusters * max(
-        1 - clustered.chances.sum(), 0
-    ) * continuous.open_chances
+    log_evidence = np.logaddexp(clustered.log_evidence, continuous.log_evidence)
+    in_clusters = np.exp(clustered.log_evidence - log_evidence)
+    in_new_cluster = in_clusters * max(1 - clustered.chances.sum(), 0)
+    alone = (1 - in_clusters) * continuous.chances + in_new_cluster * continuous.open_chances
     chances = np.concatenate([alone, in_clusters * clustered.chances])
     changed = (1 - NOVELTY) * chances + NOVELTY * np.append(continuous.open_chances, 0 * clustered.chances)
 
