@@ -21,10 +21,8 @@ from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import Access
 from sutler.server.files import explained, write_private
 
-FOREVER = (
-    datetime(1970, 1, 1, tzinfo=UTC),
-    datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC),
-)  # RFC 5280, 4.1.2.5
+# The last date stands for no expiry (RFC 5280, section 4.1.2.5).
+FOREVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
 SERVER_LIFE = timedelta(days=820)  # Apple's devices refuse more than 825 days
 RENEW_WITHIN = timedelta(days=180)
 CLOCK_SKEW = timedelta(days=2)

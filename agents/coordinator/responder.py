@@ -10,6 +10,7 @@ from sutler.agents.coordinator.questions import Questions
 from sutler.agents.coordinator.records import CONSULTATIONS, Consultation, Question
 from sutler.agents.coordinator.sampling import Sampling
 from sutler.agents.runtime.consulting import LATE_PAUSE
+from sutler.agents.runtime.consulting import consult_of as consult_of
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
@@ -27,12 +28,6 @@ ALL_AWAY = "everyone who could answer is away"
 NOT_WORTH_IT = Declined("not-worth-it")
 
 ConsultDialogue = Dialogue[Consultation]
-
-
-def consult_of(dialogue: ConsultDialogue) -> Consult:
-    move = dialogue.turns[0].move
-    assert isinstance(move, Consult)
-    return move
 
 
 class ConsultResponder(Responder[Consultation]):

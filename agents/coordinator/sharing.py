@@ -139,12 +139,13 @@ class Following:
         if not window or move.epoch > window.epoch or move.first > window.end:
             window = Window(name, move.series, move.epoch, move.first)
             self._model.save(window)
-        if fresh := move.values[window.end - move.start :] if move.start <= window.end else None:
-            window.extend(fresh)
-            self._model.save(window)
         if move.start > window.end:  # a gap
             self._renew_after(0.1, name, move.series)
-        elif self._unanswered.pop((name, move.series), 0):
+            return
+        if fresh := move.values[window.end - move.start :]:
+            window.extend(fresh)
+            self._model.save(window)
+        if self._unanswered.pop((name, move.series), 0):
             self._renew_after(self._renewal_pause(), name, move.series)
 
     def _renewal_pause(self) -> float:

@@ -148,13 +148,9 @@ class Composition:
             **{self.service_name(name): self._agent(name) for name in members},
             "dashboard": self._dashboard(members),
         }
-        kinds = ("files", "state", "secret", "journal")
         volumes = ["coalition", "server", "public", "dashboard"]
-        volumes += (
-            f"{kind}-{self._first_name(name) if kind == 'journal' else name}"
-            for name in members
-            for kind in kinds
-        )
+        for name in members:
+            volumes += [f"files-{name}", f"state-{name}", f"secret-{name}", self._journal_volume(name)]
         document: Service = {
             "services": {name: common | service for name, service in services.items()},
             "networks": {"dashboard": {}},
@@ -225,7 +221,7 @@ class Composition:
                 _volume(f"state-{name}", ""),
                 _volume("public", "public", read_only=True),
                 _volume(f"secret-{name}", f"secrets/{name}", read_only=True),
-                _volume(f"journal-{self._first_name(name)}", f"journals/{name}"),
+                _volume(self._journal_volume(name), f"journals/{name}"),
             ],
         }
 
@@ -240,15 +236,16 @@ class Composition:
             "volumes": [
                 f"coalition:{FOLDER}:ro",
                 _volume("dashboard", ""),
-                *(_volume(f"journal-{self._first_name(name)}", f"journals/{name}") for name in members),
+                *(_volume(self._journal_volume(name), f"journals/{name}") for name in members),
             ],
         }
 
-    def _first_name(self, name: str) -> str:
+    def _journal_volume(self, name: str) -> str:
         """A journal's volume keeps its name when its member is renamed."""
         renames = self.coalition.renamed.members
         followed, later = successors(renames, self.coalition.members), set(map(fold, renames.values()))
-        return next((old for old, new in followed.items() if new == name and old not in later), name)
+        first = next((old for old, new in followed.items() if new == name and old not in later), name)
+        return f"journal-{first}"
 
     def _bind(self, folder: Path, target: str) -> Service:
         return {"type": "bind", "source": self._from_output(folder), "target": target, "read_only": True}

@@ -56,18 +56,20 @@ class Delivery:
         if self._files.complete and earlier.complete:
             self._keep_only({*self._files.copies, *earlier.copies})
         for place, copy in self._files.copies.items():
-            path, mode = self._volume / place, 0o755 if copy.executable else 0o644
-            held = Copy(path.read_bytes(), path.stat().st_mode & 0o777 == 0o755) if path.is_file() else None
-            if held != copy and place in earlier.copies and (not held or copy == earlier.copies[place]):
+            path = self._volume / place
+            held = Copy(path.read_bytes(), bool(path.stat().st_mode & 0o100)) if path.is_file() else None
+            kept_still = copy == earlier.copies.get(place) if held else place in earlier.copies
+            if held != copy and kept_still:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                write_private(path, copy.content, mode=mode)
+                write_private(path, copy.content, mode=0o755 if copy.executable else 0o644)
 
     def _keep_only(self, places: set[Path]) -> None:
         folders = {folder for place in places for folder in place.parents}
         for path in sorted(self._volume.rglob("*"), reverse=True):
             place = path.relative_to(self._volume)
-            if place.parts[0] != "state" and place not in (folders if path.is_dir() else places):
-                path.rmdir() if path.is_dir() else path.unlink()
+            wanted, remove = (folders, path.rmdir) if path.is_dir() else (places, path.unlink)
+            if place.parts[0] != "state" and place not in wanted:
+                remove()
 
 
 def main(folder: str, volumes: str, elsewhere: str) -> None:

@@ -166,7 +166,10 @@ def _refuse_other_sheets(table: Path, name: str) -> None:
     from python_calamine import CalamineWorkbook
 
     names = CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
-    if len(used := [quoted(sheet) for sheet in names if visible.get(sheet, True)]) > 1:
+    used = [
+        quoted(sheet) for sheet in names if sheet not in visible or visible[sheet]
+    ]  # hidden, or not empty
+    if len(used) > 1:
         raise BadInput(
             f"{table} has the sheets {', '.join(used)}, and {name} would get them all; "
             "save its table in a file of its own"

@@ -64,7 +64,8 @@ class MemberFiles:
         if self._find(private).exists():
             self._add_referenced(self._find(private))
             self._add(private)
-            self._repoint(Path(private))
+            if Path(private) in self.copies:
+                self._repoint(Path(private))
         self._add("coalition.toml")
 
     def outdated(self) -> bool:
@@ -125,7 +126,7 @@ class MemberFiles:
         self.copies[place] = copy
 
     def _repoint(self, private: Path) -> None:
-        for old, new in self._moved.items() if private in self.copies else ():
+        for old, new in self._moved.items():
             text = before = self.copies[private].content
             for quote in "\"'":
                 text = text.replace(f"{quote}{old}{quote}".encode(), f'"{new}"'.encode())

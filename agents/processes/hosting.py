@@ -106,9 +106,9 @@ class Host:
     def poll(self) -> None:
         """Restart the server if it died, and apply edits and new passwords. Call it twice a second."""
         try:
-            swapped = [site for site, watcher in self._authorities.items() if watcher.edited()]
-            if self._watcher.edited() or swapped:
-                self._apply_config(load_coalition(self._coalition.folder), bool(swapped))
+            edited = [domain for domain, watcher in self._authorities.items() if watcher.edited()]
+            if self._watcher.edited() or edited:
+                self._apply_config(load_coalition(self._coalition.folder), new_authority=bool(edited))
             elif self.server.changed_secrets():
                 self.server.sync()
         except (BadInput, Failure) as error:
@@ -120,13 +120,13 @@ class Host:
             log.info("starting the server again, with a new certificate")
             self.server.restart_as(self.server.site)
 
-    def _apply_config(self, coalition: Coalition, swapped: bool) -> None:
+    def _apply_config(self, coalition: Coalition, new_authority: bool) -> None:
         was = self.server.site
         if was.domain not in (coalition.sites or [coalition.domain]):
             raise BadInput(f"{coalition.path}: a running server's domain, {was.domain}, can't change")
         wanted = self._fit(was, coalition)
         self.server.sync(wanted.accounts, wanted.people)
-        if swapped or wanted != self.server.site:
+        if new_authority or wanted != self.server.site:
             log.info("the sites have changed; starting the server again")
             self.server.restart_as(wanted)
 

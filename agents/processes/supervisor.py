@@ -17,6 +17,7 @@ from sutler.protocols.errors import BadInput, Failure
 OWN_PROCESSES = 32
 """Up to this many members each get a process by default. More share that many."""
 WORK = {"coordinator": 1, "provider": 2, "seeker": 12}
+"""About how much CPU a member of each role takes, beside the others."""
 MAX_CRASHES = 5
 """A member that crashes this often in a row, each time within `STEADY_SECONDS`, is reported."""
 STEADY_SECONDS = 10.0
@@ -93,8 +94,8 @@ class Supervisor:
 
     def start(self) -> None:
         """Return once every member is ready. Seekers come last, so that they find their providers there."""
-        for last in (False, True):
-            wave = [worker for worker in self._workers if self.seekers.isdisjoint(worker.names) != last]
+        others = [worker for worker in self._workers if self.seekers.isdisjoint(worker.names)]
+        for wave in (others, [worker for worker in self._workers if worker not in others]):
             for worker in wave:
                 self._spawn(worker)
             self.run_until(partial(self._all_ready, wave))
@@ -190,7 +191,11 @@ class Supervisor:
         how = problem.problem if problem else f"signal {abs(code or 0)}" if killed else f"exit status {code}"
         if not killed:
             self.on_error(f"{who} stopped: {how}")
-        worker.crashes = 1 + worker.crashes * (time.monotonic() - worker.started < STEADY_SECONDS)
+        self._restart_later(worker, who, how, killed)
+
+    def _restart_later(self, worker: _Worker, who: str, how: str, killed: bool) -> None:
+        was_steady = time.monotonic() - worker.started >= STEADY_SECONDS
+        worker.crashes = 1 if was_steady else worker.crashes + 1
         if worker.crashes < MAX_CRASHES:
             log.warning("%s stopped (%s); starting it again", who, how)
         elif not self._started:

@@ -32,13 +32,8 @@ def question(
     room = MAX_TEXT - len(head + situation + ending)
     facts = spell_facts(until | request.facts)
     facts = f" ({_cut(facts, room - 50)})" if facts else ""
-    return (
-        head
-        + facts
-        + situation
-        + _cut(reason or "Our policy leaves this to you.", room - len(facts))
-        + ending
-    )
+    reason = _cut(reason or "Our policy leaves this to you.", room - len(facts))
+    return head + facts + situation + reason + ending
 
 
 def outcome(
@@ -46,11 +41,11 @@ def outcome(
 ) -> str:
     """`left` approved units are still to be booked."""
     if booking and booking.state == "granted":
-        needless = answer.answer != "yes" or booking.resource != request.resource
-        needless = needless or 0 < answer.quantity < booking.quantity
+        beyond_approval = 0 < answer.quantity < booking.quantity
+        unapproved = answer.answer != "yes" or booking.resource != request.resource or beyond_approval
         text = (
             f"Booked {booking.quantity} {booking.resource} for {seeker} (booking {booking.number})"
-            f"{', which our rules allow without approval' if needless else ''}."
+            f"{', which our rules allow without approval' if unapproved else ''}."
         )
     elif answer.answer != "yes":
         text = f"{seeker} was refused."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -80,9 +81,9 @@ class ConsultOpener(Opener[ConsultRecord]):
         If so the consult is still repeated, and reaches the owner whenever the coordinator is back.
         """
         dialogue = self.open.get(id)
-        if not dialogue or not _consult(dialogue).late or dialogue.note.overdue:
+        if not dialogue or not consult_of(dialogue).late or dialogue.note.overdue:
             return False
-        dialogue.note.overdue, dialogue.note.deadline = True, _consult(dialogue).late
+        dialogue.note.overdue, dialogue.note.deadline = True, consult_of(dialogue).late
         self.extend_wait(dialogue)
         self.repeat_now(dialogue)
         return True
@@ -92,7 +93,7 @@ class ConsultOpener(Opener[ConsultRecord]):
         super().release(self.table[id].note.sequel or id)
 
     def delayed(self, dialogue: Dialogue[ConsultRecord], promised: bool) -> None:
-        consult = _consult(dialogue)
+        consult = consult_of(dialogue)
         if promised and consult.follows:
             self.context.after(LATE_PAUSE, dialogue.id, self.connected)  # in place of the usual repeat
         elif not promised and (dialogue.note.overdue or (consult.follows and not consult.outcome)):
@@ -107,7 +108,7 @@ class ConsultOpener(Opener[ConsultRecord]):
         return dialogue.note.deadline
 
     def fault(self, dialogue: Dialogue[ConsultRecord], reply: Move) -> str | None:
-        consult = _consult(dialogue)
+        consult = consult_of(dialogue)
         if not isinstance(reply, Reply):
             return None
         if consult.options and reply.answer not in consult.options:
@@ -117,7 +118,7 @@ class ConsultOpener(Opener[ConsultRecord]):
     def replied(self, dialogue: Dialogue[ConsultRecord], reply: Move) -> None:
         if not isinstance(reply, Reply | Declined):
             return
-        consult = _consult(dialogue)
+        consult = consult_of(dialogue)
         if consult.follows:
             if isinstance(reply, Reply) and not consult.outcome:
                 self._answered_late(dialogue.note.about, reply)
@@ -156,7 +157,7 @@ class ConsultOpener(Opener[ConsultRecord]):
             self.replied(dialogue, Declined("unknown"))
 
     def _await_late_answer(self, dialogue: Dialogue[ConsultRecord]) -> None:
-        first = _consult(dialogue)
+        first = consult_of(dialogue)
         consult = replace(first, value=0, required=False, deadline=first.late, late=0, follows=dialogue.id)
         sequel = self.begin(dialogue.peer, consult, ConsultRecord(dialogue.note.about, consult.deadline))
         self.extend_wait(sequel)
@@ -164,7 +165,7 @@ class ConsultOpener(Opener[ConsultRecord]):
         self.save(dialogue)
 
 
-def _consult(dialogue: Dialogue[ConsultRecord]) -> Consult:
+def consult_of(dialogue: Dialogue[Any]) -> Consult:
     move = dialogue.turns[0].move
     assert isinstance(move, Consult)
     return move

@@ -45,7 +45,7 @@ class Chat:
                 topic = found.topic if (found := self._questions.find(label)) else ""
                 reply = self._answer(self._open(label, message), message, text)
         except Unclear as unclear:
-            self._contacts.puzzle(message.sender, str(unclear))
+            self._contacts.say_sparingly(message.sender, str(unclear))
             return topic
         self._contacts.say(message.sender, reply)
         return topic

@@ -22,8 +22,7 @@ STORED_TRIES = (0, 1, 4, 7)
 """The copies that a server may keep for someone whose presence is unseen. A dead link may swallow any."""
 MAX_DEVICES = 20
 NEWS_LIFETIME = 24 * 3600.0
-PUZZLED_PER_MINUTE = 30
-
+SPARING_PER_MINUTE = 30
 
 Proof = Literal["receipt", "ping"]
 
@@ -83,7 +82,7 @@ class Contacts:
         self._contacts, self._lines = context.journal.table(CONTACTS), context.journal.table(OWED_LINES)
         self._known, self._owed = self._contacts.live(), self._lines.live()
         self._devices: dict[str, dict[str, Show]] = {}
-        self._puzzled: dict[str, deque[float]] = {}
+        self._said_sparingly: dict[str, deque[float]] = {}
         self.people: Collection[str] = ()
         self.on_message: Callable[[Utterance], str] = lambda _: ""
         """Acts on a message, and returns the topic that it turned out to have, if any."""
@@ -94,7 +93,7 @@ class Contacts:
         """Chat with these bare JIDs from now on. Anyone else is forgotten, and no longer sees us online."""
         self.people = people
         for id in [id for id, line in self._owed.items() if line.person not in people]:
-            self._settle(id)
+            self._stop_repeating(id)
         for person in self._known.keys() - people if self._context.online else ():
             if self._known.pop(person).subscribed:
                 self._context.outbox += [(person, Signal("unsubscribed")), (person, Signal("unsubscribe"))]
@@ -112,11 +111,11 @@ class Contacts:
         self._edit(address.partition("/")[0]).last_topic = topic
         self._context.outbox.append((address, Line(text, self._new_id(topic))))
 
-    def puzzle(self, address: str, text: str) -> None:
+    def say_sparingly(self, address: str, text: str) -> None:
         """Reply to what wasn't understood, but not so often that two automatic responders talk for ever."""
-        times = self._puzzled.setdefault(address.partition("/")[0], deque(maxlen=PUZZLED_PER_MINUTE))
+        times = self._said_sparingly.setdefault(address.partition("/")[0], deque(maxlen=SPARING_PER_MINUTE))
         now = self._context.clock()
-        if len(times) < PUZZLED_PER_MINUTE or abs(now - times[0]) >= 60:
+        if len(times) < SPARING_PER_MINUTE or abs(now - times[0]) >= 60:
             times.append(now)
             self.say(address, text)
 
@@ -137,7 +136,7 @@ class Contacts:
 
     def withdraw(self, person: str, topic: str) -> None:
         for id in [id for id, line in self._owed.items() if line.person == person and _topic_of(id) == topic]:
-            self._settle(id)
+            self._stop_repeating(id)
 
     def show(self, person: str) -> Show | None:
         """That of their most available device. None if they are offline or don't share their presence."""
@@ -170,7 +169,7 @@ class Contacts:
         heard, now = contact.heard, self._context.clock()
         if said.id in heard and heard[said.id].checksum == checksum:
             if now - heard[said.id].time > REDELIVERY_TIME:
-                self.puzzle(
+                self.say_sparingly(
                     sender, "I had that message before, and did nothing now. If it is new, say it again."
                 )
             return
@@ -213,31 +212,34 @@ class Contacts:
     def _take_proof(self, person: str, id: str) -> bool:
         if id not in self._owed or self._owed[id].person != person:
             return False
-        self._settle(id)
+        self._stop_repeating(id)
         return True
 
     def _send(self, id: str) -> None:
-        """Tries go by turns to all of a person's devices, and to the last one, which can be pinged."""
         line = self._owed[id]
         if self._context.clock() >= line.until:
-            self._settle(id)
+            self._stop_repeating(id)
             return
         self._lines.put(id, line, live=True)
         if not self._context.online:
             return
-        contact, devices = self._edit(line.person), self._devices.get(line.person)
-        address = line.person
-        if devices and len(devices) == 1:
-            [address] = devices
-        elif contact.device and (line.tries % 2 or (not line.tries and contact.proof != "receipt")):
-            address = contact.device
+        devices = self._devices.get(line.person)  # None if their presence is unseen
         offline = devices == {}
         store = line.tries in STORED_TRIES if devices is None else not (offline and line.stored)
-        self._context.outbox.append((address, Line(line.text, id, confirm=True, store=store)))
+        self._context.outbox.append((self._address(line), Line(line.text, id, confirm=True, store=store)))
         self._context.after(FIRST_PAUSE * 2 ** min(line.tries, 10), (self, id), partial(self._send, id))
-        line.tries, line.stored, contact.last_topic = line.tries + 1, offline, _topic_of(id)
+        line.tries, line.stored = line.tries + 1, offline
+        self._edit(line.person).last_topic = _topic_of(id)
 
-    def _settle(self, id: str) -> None:
+    def _address(self, line: OwedLine) -> str:
+        """Tries go by turns to all of a person's devices, and to the last one, which can be pinged."""
+        contact, devices = self._contact(line.person), self._devices.get(line.person, {})
+        if len(devices) == 1:
+            return next(iter(devices))
+        needs_ping = line.tries == 0 and contact.proof != "receipt"
+        return contact.device if contact.device and (line.tries % 2 or needs_ping) else line.person
+
+    def _stop_repeating(self, id: str) -> None:
         del self._owed[id]
         self._lines.delete(id)
         self._context.timers.cancel((self, id))

@@ -120,39 +120,41 @@ class OperatorChat(ABC):
 
     def _command(self, message: Utterance, text: str) -> str:
         if is_unreadable(text):
-            return self._puzzled(message, wording.UNREADABLE)
+            return self._not_understood(message, wording.UNREADABLE)
         if len(text) > MAX_LENGTH:
-            return self._puzzled(message, f"That is too long for me. {self.help}")
+            return self._not_understood(message, f"That is too long for me. {self.help}")
         parts = _COMMAND.fullmatch(text.rstrip(" .!?"))
         verb, words = (parts[1], (parts[2] or "").split()) if parts else ("help", [])
         try:
             found = self.help if fold(verb) == "help" else self.read(message.person, fold(verb), words)
         except (ValueError, BadInput) as error:
-            return self._puzzled(message, f"I can't do that: {printable(str(error))}")
+            return self._not_understood(message, f"I can't do that: {printable(str(error))}")
         if found is None:
-            return self._puzzled(message, f"I didn't follow that. {self.help}")
+            return self._not_understood(message, f"I didn't follow that. {self.help}")
         if isinstance(found, Order):
             return self._propose(message.person, found)
         self._reply(message, found)
         return ""
 
-    def _puzzled(self, message: Utterance, text: str) -> str:
+    def _not_understood(self, message: Utterance, text: str) -> str:
         """It may have been a condition or a correction, so a bare yes no longer confirms what came before."""
         if proposal := self._proposals.get(message.person):
             proposal.doubt = True
             self._table.put(message.person, proposal, live=True)
-        self.contacts.puzzle(message.sender, text)
+        self.contacts.say_sparingly(message.sender, text)
         return ""
 
     def _propose(self, person: str, order: Order, preface: str = "") -> str:
         before, now = self._proposals.get(person), self.context.clock()
-        if before and before.order.summary != order.summary:
+        topic = self.context.new_id()
+        if before and before.order.summary == order.summary:
+            topic = before.topic
+        elif before:
             preface = f"Not done: {before.order.summary}. Instead:\n"
-        topic = before.topic if before and before.order.summary == order.summary else self.context.new_id()
         self._close(person)
         proposal = self._proposals[person] = Proposal(order, topic, now)
         self._table.put(person, proposal, live=True)
-        if done := self._same(order):
+        if done := self._done_lately(order):
             who = "You" if done.person == person else wording.short_name(done.person)
             when = wording.moment(done.time, now, self.context.coalition.zone)
             text = (
@@ -168,7 +170,7 @@ class OperatorChat(ABC):
         person = message.person
         if not proposal:
             if not is_nod(message.said.text):  # "ok" may just acknowledge our news
-                self.contacts.puzzle(
+                self.contacts.say_sparingly(
                     message.sender, "Nothing is waiting for an answer, so nothing was changed."
                 )
             return ""
@@ -181,7 +183,7 @@ class OperatorChat(ABC):
             return self._propose(person, order, "To be sure: ")
         if (restated := self.restated(order)) != order:
             return self._propose(person, restated, "Things have changed since I asked. ")
-        if answer != "again" and self._same(order):
+        if answer != "again" and self._done_lately(order):
             return self._propose(person, order)
         self._close(person)
         try:
@@ -210,7 +212,7 @@ class OperatorChat(ABC):
         )
         return not any(doubts)
 
-    def _same(self, order: Order) -> DoneOrder | None:
+    def _done_lately(self, order: Order) -> DoneOrder | None:
         since = self.context.clock() - REPEAT_WINDOW
         return next(
             (done for done in self._done if done.summary == order.summary and done.time > since), None

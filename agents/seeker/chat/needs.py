@@ -90,9 +90,8 @@ class _Reader:
         meanings: list[tuple[Field, Any]] = [
             ((name, True), value) for name, values in self._values.items() if (value := values.find(phrase))
         ]
-        if resource := self._resources.find(phrase) or (
-            not meanings and find_resource(phrase, self._resources)
-        ):
+        # A listed value wins over a resource's plural or singular.
+        if resource := self._resources.find(phrase) if meanings else find_resource(phrase, self._resources):
             meanings.append((("resource", False), resource))
         if fold(phrase) in URGENCY:
             meanings.append((("priority", False), fold(phrase)))
@@ -129,7 +128,10 @@ class _Reader:
             "resource": ("resource", self._resources.match),
             "priority": ("priority", Names(URGENCY).match),
         }
-        return ((own[fold(name)][0], False), own[fold(name)][1]) if fold(name) in own else None
+        if fold(name) not in own:
+            return None
+        field, read = own[fold(name)]
+        return (field, False), read
 
     def _deadline(self, text: str) -> datetime:
         if re.fullmatch(r"\d\d?(:\d\d)? ?([ap]m)?", fold(text)) and not text.isdecimal():

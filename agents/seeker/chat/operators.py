@@ -44,8 +44,8 @@ class FieldChat(OperatorChat):
             case "where" | "status", []:
                 lines = [describe(self._tasks.find(id)) for id in self.news.asked_by(person)]
                 return listed(lines, "You have no task going on. For another, say: where TASK.")
-            case "where" | "status", _:
-                record = self._task(words[words[0].lower() in ("is", "are") :] or words)
+            case "where" | "status", [first, *rest]:
+                record = self._task(rest if rest and first.lower() in ("is", "are") else words)
                 return describe(record, [text for _, text in record.events[-1:]])
             case "received" | "receive" | "cancel" | "release" | "firm", []:
                 raise ValueError(f"name the task, as in: {verb} {PREFIX}1")
