@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition, is_host
 from sutler.agents.deployment.packing import pack
+from sutler.agents.files.sheets import WORKBOOK_STARTS
 from sutler.agents.files.text import quoted
 from sutler.agents.files.workbooks import read_workbook
 from sutler.agents.launcher.memory import note_invitation, pack_memory
@@ -157,7 +158,7 @@ def _pack_member(coalition: Coalition, state: Path, name: str, folder: Path) -> 
 
 def _refuse_other_sheets(table: Path, name: str) -> None:
     """A workbook travels whole, and its other sheets may be meant for no guest."""
-    if not (content := table.read_bytes()).startswith((b"PK\3\4", b"\xd0\xcf")):
+    if not (content := table.read_bytes()).startswith(WORKBOOK_STARTS):
         return
     try:
         visible = read_workbook(content)
