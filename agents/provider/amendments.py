@@ -119,3 +119,5 @@ class AmendmentResponder(NoticeResponder):
             self._room.answered(booking, freed)
         elif yielding or (not amendment.answered and (booking.stuck is not None or booking.declined)):
             self._room.unstick(booking)
+        if received < before[0]:  # a recount may have spared them only because they had arrived
+            self._stock.cut_excess(booking.resource)
