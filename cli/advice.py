@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from sutler.agents.seeker.advice import Advice, Lead
 from sutler.cli.terminal import say, table
 
-ROWS_SHOWN = 20
-
 
 def show_advice(advice: Sequence[Advice]) -> None:
     if not advice:
         return
     rows = []
-    for row in advice[:ROWS_SHOWN]:
+    for row in advice:
         cells = [_cells(lead) for lead in row.leads] or [["no one offers it"]]
         rows += [["" if place else row.task, *lead] for place, lead in enumerate(cells)]
     say()
     table(["task", "provider", ">chance", ">dialogues", "would volunteer", "may ask for", ">cost"], rows)
-    if len(advice) > ROWS_SHOWN:
-        say(f"The first {ROWS_SHOWN} of {len(advice)} rows. --json has them all.", "dim")
 
 
 def _cells(lead: Lead) -> list[str]:
