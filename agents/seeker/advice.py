@@ -110,4 +110,10 @@ def advise(
         weighed = [lead(task, option) for option in choice.options or filter(None, [choice.pick])]
         return tuple(sorted(weighed, key=lambda lead: -lead.chance)[:PROVIDERS_NAMED])
 
-    return [Advice(task.id, leads(task)) for task in tasks]
+    advice, known = [], dict[object, tuple[Lead, ...]]()
+    for task in tasks:
+        alike = task.resource, task.quantity, task.benefit, *task.facts.items()
+        if alike not in known:
+            known[alike] = leads(task)
+        advice.append(Advice(task.id, known[alike]))
+    return advice
