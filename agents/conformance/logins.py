@@ -106,8 +106,8 @@ class Logins:
             return
         if not await _online(stream):
             raise Failure(
-                f"nothing is logged in as {self._session.address} with available presence. The embedded "
-                "fallback server never shows any, so use Prosody or another full server."
+                f"nothing is logged in as {self._session.address} with available presence: start the "
+                "agent first. If it is running, use Prosody, since the embedded server shows no presence."
             )
         self._adopt("self", name, stream)
 

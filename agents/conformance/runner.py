@@ -35,6 +35,8 @@ from sutler.protocols.errors import BadInput, Failure
 TRIES = 4
 SILENCES = 2
 """After this many waits in vain over one requirement, its other cases are not played."""
+EVERY_REQUIREMENT = ""
+"""A silence that no case set out to test would hold up every case, so it counts against them all."""
 DISCOVERY = Case("R1", SURVEY, ())
 _LACKING: dict[Feature, str] = {"full": "doesn't show the full level", "lessons": "doesn't speak lessons"}
 
@@ -168,7 +170,7 @@ class Runner:
 
     async def _obstacle(self, case: Case) -> Result | None:
         """Why the case is not to be played."""
-        silent = self._silences[case.requirement] >= SILENCES or self._silences[""] >= SILENCES
+        silent = max(self._silences[case.requirement], self._silences[EVERY_REQUIREMENT]) >= SILENCES
         if silent or (self._silences.total() >= SILENCES and not self._session.heard):
             verdict: Verdict = "skipped" if REQUIREMENTS[case.requirement].force == "should" else "unfinished"
             return _result(case, verdict, "earlier cases got no reply where this one needs it too")
@@ -196,10 +198,10 @@ class Runner:
                 miscounted = result
             elif not isinstance(trouble, OffCourse) or self._session.role != "provider":
                 break
-        cleared = result.verdict == "passed" and io.counted
         if io.actions and result.broken:
             return await self._shrink(case, result, io.actions)
-        return miscounted if miscounted and not cleared else result
+        recounted_well = result.verdict == "passed" and io.counted
+        return miscounted if miscounted and not recounted_well else result
 
     async def _shrink(self, case: Case, result: Result, actions: Actions) -> Result:
         """Only the first run that breaks each requirement is shrunk."""
@@ -252,6 +254,7 @@ class Runner:
     async def _judge(
         self, io: CaseIO, case: Case, action: Callable[[CaseIO, Case], Awaitable[None]]
     ) -> tuple[Result, Exception | None]:
+        """Play the case and clean up. A fault in cleaning up counts, unless a must was broken before it."""
         trouble: Breach | Skip | None = None
         try:
             await action(io, case)
@@ -272,9 +275,8 @@ class Runner:
         if not fault:
             return _result(case, "passed", ""), None
         broken, failed = fault.requirement or case.requirement, trouble and not _lenient(fault, case)
-        # A silence that no case set out to test would hold up every case.
         if isinstance(fault, NoReply) and (failed or broken == case.requirement):
-            self._silences[broken if broken == case.requirement else ""] += 1
+            self._silences[broken if broken == case.requirement else EVERY_REQUIREMENT] += 1
         result = _result(case, "failed" if failed else "warning", str(fault))
         return replace(result, broken=broken, transcript=transcript), trouble
 
