@@ -50,7 +50,8 @@ class Seeker(Core[SeekerConfig]):
             self.status.plan_problems = problems
             self.report_problem(self.status.problem)
         if problems:
-            self.context.log.error("the plan is followed, except for this:\n%s", "\n".join(problems))
+            what = "is followed, except for this" if plan.readable else "can't be followed"
+            self.context.log.error("the plan %s:\n%s", what, "\n".join(problems))
 
     def result(self, task: str) -> TaskResult:
         status = self.status
@@ -95,7 +96,7 @@ class _SeekerCommands(Commands):
                 record = scheduler.tasks.find(command.task)
                 scheduler.holdings.make_firm(record, command.firm)
                 for holding in record.holdings if command.firm else ():
-                    scheduler.answer_ask(record, holding)
+                    scheduler.asks.answer(record, holding)
                 scheduler.save(record)
             case Receive():
                 record = scheduler.tasks.find(command.task)

@@ -66,7 +66,7 @@ class Exchanges:
             )
             old.ask.quantity -= units
             if old.ask.quantity <= 0 or not old.loose:
-                self._scheduler.answer_ask(record, old)
+                self._scheduler.asks.answer(record, old)
 
     def replace(
         self, record: TaskRecord, old: Holding, new: Holding | None, asked: int, current: bool

@@ -174,6 +174,7 @@ class Intake:
             if "deadline" in changed:
                 holding.late = scheduler.chooser.is_late(record, holding.provider)
             if "priority" in changed:
+                holding.kept_from = None
                 scheduler.notifier.tell(record, holding.provider)
         record.new_round(new_terms or ("benefit" in changed and scheduler.config.setting.abstain))
         if new_terms:
@@ -213,9 +214,7 @@ class Intake:
             and not holding.apart
         )
         if holding.review:
-            if holding.ask and holding.ask.consult:
-                scheduler.negotiator.consulter.release(holding.ask.consult)
-            holding.ask = None
+            scheduler.asks.drop(record, holding)
         elif outdated or not same_resource:
             scheduler.holdings.lower(record, holding, holding.loose)
 

@@ -114,6 +114,8 @@ class Holding(Struct, omit_defaults=True):
     answered: int = 0
     stuck: Step | None = None
     """The step that it was asked to take, and didn't. A failure to move outlasts a refusal to give way."""
+    kept_from: Priority | None = None
+    """The priority to which our owner would not give it up."""
     moves: int = 0
     """How often its units have been moved to make room."""
 

@@ -15,6 +15,7 @@ from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.seeker import transcript
+from sutler.agents.seeker.asks import GIVE_WAY, Asks
 from sutler.agents.seeker.choosing import Chooser
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.dispatch import DispatchQueue
@@ -44,15 +45,14 @@ class Scheduler:
         self.context, self.config = context, config
         self.on_settled: Callable[[], None] = lambda: None
         """Called when some task may have become `settled`."""
-        self.on_owner_answered: Callable[[str, Reply | Declined], None] = lambda about, answer: None
         self.on_regranted: Callable[[TaskRecord, Holding], None] = lambda record, holding: None
         """Called for a booking that was decided on terms that the task no longer has."""
         self.tasks = TaskStore(context)
         self.chooser = Chooser(context, config)
-        self.negotiator = Negotiator(context, config, self, lambda *answer: self.on_owner_answered(*answer))
+        self.negotiator = Negotiator(context, config, self, self._owner_answered)
         self.notifier = ProviderNotifier(context, config, self.tasks)
         self.holdings = Holdings(context, self.negotiator, self.notifier)
-        self.linked = LinkedSets(self)
+        self.linked, self.asks = LinkedSets(self), Asks(self)
         self.dispatch = DispatchQueue()
         self.places, self._turns, self._exchanges = Places(self), Turns(self), Exchanges(self)
         self.paused = False
@@ -137,6 +137,11 @@ class Scheduler:
         else:
             self.go_on(record)
 
+    def seek_elsewhere(self, record: TaskRecord, lost: Holding, why: str) -> None:
+        record.new_round()
+        record.attempts.append(AttemptSummary(lost.provider, lost.dialogue, 0, 0, why, queues=True))
+        self.seek(record)
+
     def follow_up(self, record: TaskRecord) -> None:
         """Set a task at rest in motion, if it has something to do."""
         if record.task.id in self.pending:
@@ -177,7 +182,7 @@ class Scheduler:
             record.released, record.remark = True, ""
             record.plan = "pruned" if record.plan == "dropped" else record.plan
             for holding in record.holdings:
-                self.answer_ask(record, holding)
+                self.asks.answer(record, holding)
             self.holdings.release_all(record)
             self.stop(record, record.remark)
 
@@ -190,15 +195,6 @@ class Scheduler:
             attempt = self.negotiator.open[record.dialogue].note
             if new_terms or (not attempt.moves and attempt.need.quantity > record.shortfall):
                 self.negotiator.give_up(record.dialogue, "")
-
-    def answer_ask(self, record: TaskRecord, holding: Holding) -> None:
-        if ask := holding.ask:
-            if ask.consult:
-                self.negotiator.consulter.release(ask.consult)
-            if ask.quantity > 0 and holding.loose and holding.stuck != "move":
-                holding.stuck = ask.step
-            holding.answered, holding.ask = ask.serial, None
-            self.notifier.tell(record, holding.provider)
 
     def announce(self, record: TaskRecord, text: str) -> None:
         record.note(self.context.clock(), text)
@@ -310,6 +306,9 @@ class Scheduler:
         if record.expiry is None or self.context.clock() < record.expiry or record.released:
             return record.remark
         return _lapse(record)
+
+    def _owner_answered(self, about: str, answer: Reply | Declined) -> None:
+        (self.asks if about.startswith(GIVE_WAY) else self.negotiator).owner_answered(about, answer)
 
     def _replacing(self, record: TaskRecord) -> bool:
         return bool(transcript.request_of(self.negotiator.open[record.dialogue]).replaces)

@@ -38,7 +38,7 @@ class Turns:
         if fault := misfit(record.task, self._context.coalition):
             for holding in record.holdings:
                 holding.review = False
-                self._scheduler.answer_ask(record, holding)
+                self._scheduler.asks.answer(record, holding)
             record.remark = fault
         elif reviewed := record.under_review:
             if reviewed.provider in self._scheduler.config.setting.providers and reviewed.undecided > 0:
@@ -55,7 +55,7 @@ class Turns:
         while asked := record.to_move:
             if self._move(record, asked):
                 return None
-            self._scheduler.answer_ask(record, asked)
+            self._scheduler.asks.answer(record, asked)
         return self._scheduler.come_to_rest(record)
 
     def _attempts_left(self, made: int) -> int:

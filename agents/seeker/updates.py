@@ -2,20 +2,13 @@
 
 from collections.abc import Iterable
 
-from sutler.agents.runtime.consulting import IN_TIME
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.notices import TALLY, NoticeResponder
-from sutler.agents.seeker.records import AttemptSummary, Holding, RoomRequest, TaskRecord
 from sutler.agents.seeker.recovery import SeekerRecovery
 from sutler.agents.seeker.scheduler import Scheduler
-from sutler.protocols.booking import Ask, Statement, Update
-from sutler.protocols.consult import Consult, Declined, Reply
+from sutler.protocols.booking import Statement, Update
 from sutler.protocols.errors import NotUnderstandable
-from sutler.protocols.moves import MAX_TEXT, Ack, Move
-from sutler.protocols.tasks import URGENCY
-
-GIVE_WAY = "give-way "
-"""Starts what a consult is about, if that is a holding and no open dialogue."""
+from sutler.protocols.moves import Ack, Move
 
 
 class UpdateResponder(NoticeResponder):
@@ -25,7 +18,6 @@ class UpdateResponder(NoticeResponder):
         self._negotiator, self._notifier = scheduler.negotiator, scheduler.notifier
         self.recovery = SeekerRecovery(scheduler)
         self._notifier.on_answered = self._answered
-        scheduler.on_owner_answered = self._owner_answered
 
     def respond(self, dialogue: Dialogue[None], move: Move) -> Move:
         if not isinstance(move, Update):
@@ -102,9 +94,9 @@ class UpdateResponder(NoticeResponder):
         if holding.undecided > undecided:  # a reversal has brought back units that an edit passed over
             self._scheduler.on_regranted(record, holding)
         lost = record.held < before  # by the provider's doing, unlike what the task now gives up
-        self._follow_ask(record, holding, statement.ask)
+        self._scheduler.asks.follow(record, holding, statement.ask)
         if lost and record.shortfall and not record.released:
-            self._seek_elsewhere(record, holding, "could not keep its promise")
+            self._scheduler.seek_elsewhere(record, holding, "could not keep its promise")
         elif record.held != before:
             self._scheduler.seek(record)
         else:
@@ -112,93 +104,3 @@ class UpdateResponder(NoticeResponder):
                 self._holdings.give_back_surplus(record)
             self._scheduler.save(record)
             self._scheduler.follow_up(record)
-
-    def _follow_ask(self, record: TaskRecord, holding: Holding, ask: Ask | None) -> None:
-        if holding.ask and (not ask or ask.serial != holding.ask.serial):
-            if holding.ask.consult:
-                self._negotiator.consulter.release(holding.ask.consult)
-            holding.ask = None
-        if not ask or holding.ask or ask.serial == holding.answered:
-            return
-        config, task = self._scheduler.config, record.task
-        holding.ask = RoomRequest(ask.serial, ask.step, min(ask.quantity, holding.loose), ask.priority)
-        free = holding.loose > 0 and not holding.firm and not holding.review and record.plan != "dropped"
-        if ask.step == "move" and free and config.movable and not record.shortfall:
-            return  # the scheduler seeks the units elsewhere, which for a short task it has done in vain
-        if (
-            ask.step == "give-way"
-            and free
-            and URGENCY[ask.priority] < URGENCY[task.priority]
-            and not task.together
-        ):
-            if config.give_way in URGENCY and URGENCY[task.priority] >= URGENCY[config.give_way]:
-                self._give_way(record, holding)
-                return
-            if config.give_way == "ask" and config.coordinator and not record.rehearsal:
-                about = GIVE_WAY + holding.dialogue
-                holding.ask.consult = self._negotiator.consulter.ask(
-                    config.coordinator, self._question(record, holding), about
-                )
-                return
-            self._scheduler.announce(
-                record, f"did not give way to a task of {ask.priority} priority at {holding.provider}"
-            )
-        self._scheduler.answer_ask(record, holding)
-
-    def _question(self, record: TaskRecord, holding: Holding) -> Consult:
-        assert holding.ask
-        task, ask = record.task, holding.ask
-        text = (
-            f"A task of {ask.priority} priority is waiting at {holding.provider}. Will you give up "
-            f"{ask.quantity} of the {holding.held} {holding.resource} booked there for our {task.priority} "
-            f"task {task.id}? It would then wait in the queue."
-        )
-        deadline = IN_TIME * self.context.coalition.timeouts.wait
-        return Consult(text[:MAX_TEXT], ["yes", "no"], task.benefit, deadline, True, quantity=ask.quantity)
-
-    def _owner_answered(self, about: str, answer: Reply | Declined) -> None:
-        if not about.startswith(GIVE_WAY):
-            self._negotiator.owner_answered(about, answer)
-            return
-        dialogue = self._negotiator.dialogue(about.removeprefix(GIVE_WAY))
-        record = self._tasks.find(dialogue.note.task)
-        holding = self._holdings.find(record, dialogue.id)
-        if not holding or not holding.ask:
-            return
-        consult, holding.ask.consult, before = holding.ask.consult, "", holding.held
-        if isinstance(answer, Reply) and answer.answer == "yes" and not holding.firm:
-            holding.ask.quantity = answer.quantity or holding.ask.quantity
-            self._give_way(record, holding)
-        else:
-            self._scheduler.announce(
-                record, f"did not give way to a task of {holding.ask.priority} priority at {holding.provider}"
-            )
-            self._scheduler.answer_ask(record, holding)
-            self._scheduler.save(record)
-        if isinstance(answer, Reply):
-            self._negotiator.consulter.report(consult, _outcome(record, holding, before, answer))
-
-    def _give_way(self, record: TaskRecord, holding: Holding) -> None:
-        assert holding.ask
-        units = self._holdings.lower(record, holding, holding.ask.quantity, "gave-way")
-        holding.ask.quantity -= units
-        self._scheduler.announce(
-            record,
-            f"gave up {units} {holding.resource} at {holding.provider} to a more urgent task",
-        )
-        self._scheduler.answer_ask(record, holding)
-        self._seek_elsewhere(record, holding, "gave the units to a more urgent task")
-
-    def _seek_elsewhere(self, record: TaskRecord, holding: Holding, why: str) -> None:
-        record.new_round()
-        record.attempts.append(AttemptSummary(holding.provider, holding.dialogue, 0, 0, why, queues=True))
-        self._scheduler.seek(record)
-
-
-def _outcome(record: TaskRecord, holding: Holding, before: int, answer: Reply) -> str:
-    """What came of the owner's answer about giving way."""
-    task, where = record.task.id, f"{holding.resource} at {holding.provider}"
-    if given := before - holding.held:
-        return f"Task {task} gave up {given} {where}, keeps {holding.held} there, and seeks the rest again."
-    why = ", which can no longer move" if answer.answer == "yes" else ""
-    return f"Task {task} keeps its {holding.held} {where}{why}."

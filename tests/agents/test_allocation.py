@@ -231,6 +231,25 @@ def test_a_holders_file_decides_whether_it_gives_way(tmp_path, setting, priority
         assert stage.result("later").why.startswith("less urgent tasks hold 30 at yard")
 
 
+@pytest.mark.parametrize(("answer", "given"), [("yes", 80), ("yes 50", 50), ("no", 0)])
+def test_an_owner_gets_one_question_for_all_of_a_tasks_bookings(tmp_path, answer, given):
+    stage = Depots(tmp_path, {RIVAL: TRAVEL + 'coordinator = "olga"', YARD: depot(40), STORE: depot(0)})
+    stage.submit("rival", bags("early", 100))
+    for _ in range(2):
+        stage.do("yard", Restock("add", "sandbags", 30))
+    stage.submit("crew", bags("late", 80, "urgent", "rescue"), seconds=10)
+    stage.restart("rival")
+    stage.answer = answer
+    stage.run(seconds=200)
+    questions = {
+        body.partition("?")[0]
+        for to, body in (each[1:] for each in stage.sent)
+        if "phone" in to and "?" in body
+    }
+    assert ["give up 80 of the 100 sandbags" in each for each in questions] == [True]
+    assert (stage.result("late").shortfall, stage.result("early", "rival").shortfall) == (80 - given, given)
+
+
 def test_a_slow_yes_to_giving_way_still_serves_the_task(tmp_path):
     stage = Depots(tmp_path, {RIVAL: TRAVEL + 'coordinator = "olga"', STORE: depot(0)})
     late_rescue(stage)

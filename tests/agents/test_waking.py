@@ -246,7 +246,7 @@ def test_a_holder_that_is_unstuck_before_its_answer_has_left_still_answers(tmp_p
     )
     rival.receive(sender, ask)
     record = rival.scheduler.tasks.find("early")
-    rival.scheduler.answer_ask(record, record.holdings[0])
+    rival.scheduler.asks.answer(record, record.holdings[0])
     record.holdings[0].may_be_asked_again()
     stage.offline.clear()
     stage.run(seconds=30)
