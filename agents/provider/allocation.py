@@ -99,6 +99,7 @@ class Allocator:
             claimed = 0 if claimed_too else self.claims.ahead_of("low", offered, None)
             if (free := self.stock.free(offered, None) - claimed) > 0:
                 taken = self.stock.taken(organisation, offered, None)
+                taken += claimed and self.claims.ahead_of("low", offered, None, organisation)
                 totals = [
                     taken + 1,
                     *(step for step in policy.quantity_steps if taken < step <= taken + free),
