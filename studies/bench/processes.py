@@ -69,6 +69,7 @@ def stock(coalition: Coalition, names: Sequence[str]) -> Iterator[list[psutil.Pr
                 "JID": login.jid,
                 "PASSWORD": login.password,
                 "PORT": str(login.port),
+                "TMPDIR": str(coalition.folder),  # importing SPADE leaves a folder there
             }
             script = str(Path(__file__).with_name("stock_agent.py"))
             processes.append(stack.enter_context(_started([sys.executable, "-P", script], environment)))
