@@ -10,10 +10,10 @@ import msgspec
 from sutler.agents.coalition.public import Coalition, load_coalition
 from sutler.agents.coordinator.config import CoordinatorConfig
 from sutler.agents.coordinator.core import Coordinator
-from sutler.agents.coordinator.responder import consult_of
 from sutler.agents.files.spelling import fold
 from sutler.agents.launcher.check import load_configs
 from sutler.agents.launcher.results import Results
+from sutler.agents.runtime.consulting import consult_of
 from sutler.agents.seeker.config import SeekerConfig
 from sutler.agents.seeker.dispatch import urgency
 from sutler.agents.simulation.network import InMemoryNetwork
