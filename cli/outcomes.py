@@ -10,6 +10,7 @@ from sutler.agents.coordinator.records import OwnerResult
 from sutler.agents.launcher.results import Results
 from sutler.agents.seeker.revisions import Change
 from sutler.cli.terminal import heading, print_csv, print_json, say, table
+from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import URGENCY, TaskResult
 
 MAX_ROWS = 60
@@ -39,6 +40,12 @@ def show(results: Results, as_json: bool) -> None:
     say(
         f"Sutler {results.version}, seed {results.seed}" + (f", methods: {methods}" if methods else ""), "dim"
     )
+
+
+def fail_if_unfollowed(problems: Sequence[str]) -> None:
+    """They have been shown with the results, but a script looks only at the exit status."""
+    if problems:
+        raise BadInput("part of a plan could not be used; `sutler check` lists the causes")
 
 
 def show_tasks(tasks: Sequence[TaskResult]) -> None:

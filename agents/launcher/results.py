@@ -53,3 +53,12 @@ def local_journals(coalition: Coalition, state: Path) -> Iterator[Journal]:
 
 def read_results(coalition: Coalition, state: Path) -> Results:
     return gather(local_journals(coalition, state), coalition.seed)
+
+
+def plan_problems(state: Path, seekers: Iterable[str]) -> list[str]:
+    """What these seekers, which have run here, could not use of their plans."""
+    problems: list[str] = []
+    for name in seekers:
+        with Journal.read(journal_path(state, name)) as journal:
+            problems += status.plan_problems if (status := journal.find(STATUS, "")) else ()
+    return problems

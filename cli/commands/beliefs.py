@@ -20,7 +20,7 @@ def beliefs(
     coalition, state = locate(folder, state)
     with queries.read_journal(state, coalition.find(seeker, "seeker")) as journal:
         found = queries.beliefs(journal)
-    if provider:
+    if provider is not None:
         provider = coalition.find(provider, "provider")
         found = {name: held for name, held in found.items() if name == provider}
     if as_json:

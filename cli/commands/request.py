@@ -89,7 +89,7 @@ def request(
                 outcomes = task_results(journal, [task.id for task in tasks])
         else:
             say(f"{unchanged:,} rows are unchanged, and left out here; `sutler results` has them.", "dim")
-    if as_json or outcomes or not unchanged:
+    if as_json or outcomes or not (unchanged or pruned):
         show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
 
 

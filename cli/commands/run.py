@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
+from sutler.agents.launcher.results import plan_problems
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.processes.worker import run_member, until_signalled
 from sutler.agents.seeker.queries import read_journal, task_results
 from sutler.cli.options import Folder, Once, State, locate
-from sutler.cli.outcomes import show_tasks
+from sutler.cli.outcomes import fail_if_unfollowed, show_tasks
 
 
 def run(
@@ -34,3 +35,4 @@ def run(
     if once and coalition.members[name].role == "seeker":
         with read_journal(state, name) as journal:
             show_tasks(task_results(journal))
+        fail_if_unfollowed(plan_problems(state, [name]))

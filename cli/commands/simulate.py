@@ -6,7 +6,7 @@ import typer
 
 from sutler.agents.simulation.run import simulate as run_in_memory
 from sutler.cli.options import Folder, Json
-from sutler.cli.outcomes import show
+from sutler.cli.outcomes import fail_if_unfollowed, show
 
 
 def simulate(
@@ -16,4 +16,6 @@ def simulate(
     approve: Annotated[bool, typer.Option("--approve/--deny", help="What owners say to approvals.")] = True,
     as_json: Json = False,
 ) -> None:
-    show(run_in_memory(folder, strategy, seed, approve), as_json)
+    results = run_in_memory(folder, strategy, seed, approve)
+    show(results, as_json)
+    fail_if_unfollowed(results.problems)

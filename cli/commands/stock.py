@@ -67,7 +67,7 @@ def stock(
     if as_json and as_csv:
         raise BadInput("choose one of --json and --csv")
     coalition, state = locate(folder, state)
-    names = [coalition.find(provider, "provider")] if provider else _providers_here(coalition, state)
+    names = _providers_here(coalition, state) if provider is None else [coalition.find(provider, "provider")]
     for doubt in doubts(coalition, state, names):
         note(f"warning: {doubt}")
     if verb is Verb.LEDGER:

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from sutler.agents.launcher.results import read_results
+from sutler.agents.launcher.results import plan_problems, read_results
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.processes.running import Newcomers, members_here, running, server_address
 from sutler.cli.options import Folder, Json, Listen, Once, Port, Site, State, locate
-from sutler.cli.outcomes import show
+from sutler.cli.outcomes import fail_if_unfollowed, show
 
 
 def up(
@@ -50,3 +50,5 @@ def up(
         members.run_until(members.plans_finished if once else lambda: False)
 
     show(read_results(coalition, state), as_json)
+    if once:
+        fail_if_unfollowed(plan_problems(state, members.seekers))

@@ -74,6 +74,9 @@ async def test_a_table_is_followed_though_it_is_named_before_it_exists(tmp_path,
 def test_check_names_a_column_that_could_be_the_quantity(tmp_path):
     write(tmp_path, FILES | {"crew.csv": "id,resource,Quantité demandée\nt1,pump,400"})
     assert "'Quantité demandée' holds numbers" in sutler("check", tmp_path, status=2).stderr
+    for command in (["simulate"], ["up", "--once", "--only", "crew"]):
+        [problem] = json.loads(sutler(*command, tmp_path, "--json", status=2).stdout)["problems"]
+        assert "'Quantité demandée' holds numbers" in problem
 
 
 async def test_a_delivery_is_shown_as_the_queue_leaves_it_and_waiting_loans_with_their_days(tmp_path):
@@ -88,6 +91,7 @@ async def test_a_delivery_is_shown_as_the_queue_leaves_it_and_waiting_loans_with
             shown = json.loads((await stock("add", "sandbags", "1,200", "--json")).stdout)
     assert (shown["stock"][0]["on_hand"], shown["stock"][0]["reserved"]) == (2200, 1500)
     assert [(line["slot"], line["until"]) for line in shown["waiting"]] == [("2035-01-01", "2035-01-03")]
+    assert "is unknown" in sutler("stock", tmp_path, "", "add", "pump", "1", status=2).stderr
     assert "Is yard running?" in (await stock("add", "pump", "1", status=1)).stderr
 
 
