@@ -9,11 +9,11 @@ from sutler.agents.provider.agenda import Waiter, asked_for_room, stock_today, w
 from sutler.agents.provider.records import Booking
 from sutler.agents.provider.stock import folded
 from sutler.agents.seeker import transcript
+from sutler.agents.seeker.asks import GIVE_WAY
 from sutler.agents.seeker.records import AttemptSummary
 from sutler.agents.seeker.results import last_answers
 from sutler.agents.seeker.steps import TaskStep
 from sutler.agents.seeker.story import TaskStory
-from sutler.agents.seeker.updates import GIVE_WAY
 from sutler.dashboard.dialogues import Exchange
 from sutler.dashboard.formatting import figure
 from sutler.dashboard.questions import OwnerQuestion, asked_about
