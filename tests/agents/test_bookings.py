@@ -361,6 +361,18 @@ def test_the_ledger_still_adds_up_after_a_reversal_that_leaves_the_count_alone(o
     assert office.level("sandbags") == (1000, 400)
 
 
+@pytest.mark.parametrize("mistake", ["issue", "receive"])
+def test_a_loan_that_a_recount_spared_as_being_out_is_cut_once_it_proves_not_to_be(office, mistake):
+    office.submit(HEAD + "t,boat,1,,2027-03-01")
+    office.do(*(("yard", Issue(1)) if mistake == "issue" else ("crew", Receive("t"))))
+    office.do("yard", Restock("count", "boat", 0))
+    assert office.held("t") == [1]
+    office.do(
+        *(("yard", Undo(entry(office, "issue"))) if mistake == "issue" else ("crew", Receive("t", undo=True)))
+    )
+    assert office.held("t") == [0]
+
+
 def test_an_entry_that_only_balances_is_no_recount(office):
     mistake, _ = recounted_after_a_mistaken_hand_over(office)
     office.do("yard", Issue(1, 50))

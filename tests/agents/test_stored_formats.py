@@ -18,7 +18,7 @@ from sutler.agents.runtime import migrations
 from sutler.agents.runtime.journal import Journal, Schema, journal_path
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.dashboard.live import serving
-from sutler.protocols.control import Restock
+from sutler.protocols.control import Restock, Resume
 from sutler.protocols.errors import Failure
 from tests.coalitions import load
 from tests.dashboard.scenes import fetch, words
@@ -120,6 +120,23 @@ def test_results_and_stock_are_as_they_were_and_the_work_goes_on(sample, tmp_pat
     network.run(seconds=61)
     assert network.seeker("crew").scheduler.tasks.find("town").outcome == "granted"
     assert (stock.free("pump", ""), stock.free("boat", "2027-03-01")) == (3, 1)
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_task_that_was_under_way_joins_the_queues_even_of_a_provider_that_forgot_it(sample, tmp_path, lost):
+    coalition, files = load(sample)
+    network = InMemoryNetwork(coalition, {}, now=STOPPED_AT + 1)
+    for name in ("crew", "yard", "store", "olga"):
+        path = journal_path(tmp_path, name)
+        network.start(
+            name, files[name], Journal.in_memory() if lost and name == "yard" else Journal.open(path)
+        )
+    network.in_transit.append(("olga-phone@localhost/phone", "olga@localhost", "#2 no"))
+    network.run(seconds=10)
+    network.cores["yard"].commands.execute(Resume())
+    network.run(seconds=1000)
+    assert network.seeker("crew").result("town").queued
+    assert network.seeker("crew").scheduler.tasks.find("town").places.keys() == {"yard", "store"}
 
 
 def test_queues_loans_ledgers_and_chat_are_as_they_were_and_the_work_goes_on(tmp_path):
