@@ -11,7 +11,7 @@ from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
 from sutler.agents.launcher.edits import Edit, merging
 from sutler.agents.provider.records import BOOKINGS
-from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.journal import Journal, in_use, journal_names, journal_path
 from sutler.agents.runtime.notices import PEER_LEVELS, peer_levels
 from sutler.agents.runtime.recovery import read_recovery, record_doubt
 from sutler.agents.runtime.status import STATUS
@@ -202,9 +202,9 @@ def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
         return []
     known = {*coalition.members, *map(fold, (*coalition.retired, *coalition.renamed.members))}
     problems = []
-    for path in sorted(state.glob(str(journal_path(Path(), "*")))):
-        if (former := path.parent.name) not in known:
-            with Journal.read(path) as journal:
+    for former in journal_names(state):
+        if former not in known:
+            with Journal.read(journal_path(state, former)) as journal:
                 if journal.last_number(BOOKINGS):
                     problems.append(
                         f"{coalition.path}: {name} is new, and {former}, which has bookings, is gone. If "

@@ -73,6 +73,11 @@ class Booking(Struct, gc=False, omit_defaults=True):
     """The priority to which its holder would not give way."""
 
     @property
+    def dialogue(self) -> str:
+        """The id by which its seeker knows `request`."""
+        return self.request.partition(" ")[2]
+
+    @property
     def slots(self) -> tuple[str, ...]:
         return span(self.slot, self.until)
 

@@ -60,6 +60,11 @@ def journal_path(state: Path, member: str) -> Path:
     return state / "journals" / member / "journal.sqlite"
 
 
+def journal_names(state: Path) -> list[str]:
+    """The members, past or present, that have a journal here."""
+    return sorted(path.parent.name for path in state.glob(str(journal_path(Path(), "*"))))
+
+
 class Journal:
     def __init__(self, connection: sqlite3.Connection, name: str, lock: IO[bytes] | None = None) -> None:
         self.connection = connection
@@ -78,7 +83,7 @@ class Journal:
     @classmethod
     def open(cls, path: Path) -> Self:
         """Open or create the journal for its one writer."""
-        with _explained(path), ExitStack() as on_failure:
+        with journal_errors(path), ExitStack() as on_failure:
             for folder in reversed(path.parents[:3]):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = on_failure.enter_context(_take_lock(path))
@@ -97,7 +102,7 @@ class Journal:
     @classmethod
     def read(cls, path: Path) -> Self:
         """Open the journal read-only and as it stands at one moment, whether or not its agent is running."""
-        with _explained(path):
+        with journal_errors(path):
             connection = _connect_to_read(path)
             if connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT:
                 with closing(connection) as old:
@@ -137,7 +142,7 @@ class Journal:
 
     def query(self, schema: Schema[Any], query: str, *values: object) -> Sequence[Any]:
         """The rows of any SQL `query` about `schema`; none if the journal has no such table."""
-        with _explained(self.name):
+        with journal_errors(self.name):
             if table := self._tables.get(schema.name):
                 table.flush()
             elif not self.connection.execute("SELECT 1 FROM pragma_table_info(?)", [schema.name]).fetchone():
@@ -156,7 +161,7 @@ class Journal:
 
     def discard(self) -> None:
         """Drop whatever wasn't committed."""
-        with _explained(self.name):
+        with journal_errors(self.name):
             self.connection.rollback()
         for table in self._tables.values():
             table.cursor.close()
@@ -214,7 +219,7 @@ class Table(Generic[Record]):
             f"VALUES ({'?1' if schema.numbered else 'NULL'}, ?1, ?2, CAST(?3 AS TEXT)) "
             f"ON CONFLICT ({schema.key_column}) DO UPDATE SET live = excluded.live, body = excluded.body"
         )
-        with _explained(journal.name):
+        with journal_errors(journal.name):
             self.cursor.execute(
                 f"CREATE TABLE IF NOT EXISTS {schema.name} (number INTEGER PRIMARY KEY, key TEXT NOT NULL"
                 f"{'' if schema.numbered else ' UNIQUE'}, live INTEGER NOT NULL, body TEXT NOT NULL)"
@@ -310,7 +315,7 @@ def _create(path: Path) -> None:
 
 
 @contextmanager
-def _explained(name: Path | str) -> Iterator[None]:
+def journal_errors(name: Path | str) -> Iterator[None]:
     try:
         yield
     except (*_TROUBLE, OSError) as error:

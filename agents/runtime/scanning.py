@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sutler.agents.runtime.journal import Journal, Schema
+from sutler.agents.runtime.journal import Journal, Schema, journal_errors
 
 Part = TypeVar("Part")
 
@@ -22,7 +22,8 @@ def block(
 ) -> list[Part]:
     query = f"SELECT CAST(group_concat(body, ' ') AS BLOB) FROM {schema.name} WHERE number BETWEEN ? AND ?"
     ((bodies,),) = journal.query(schema, query, first, first + BLOCK - 1)
-    return decoder.decode_lines(bodies or b"")
+    with journal_errors(journal.name):
+        return decoder.decode_lines(bodies or b"")
 
 
 def scan(journal: Journal, schema: Schema[Any], decoder: msgspec.json.Decoder[Part]) -> Iterator[Part]:
