@@ -20,6 +20,7 @@ from sutler.protocols.resourcing import RESOURCING, Request
 
 MAX_DEFERRED = 2000
 """Further messages are dropped, and their senders repeat them."""
+STALLED_SECONDS = 30
 
 _TALLIED = """
     SELECT number, json_extract(body, '$.request'), coalesce(json_extract(body, '$.revision'), 0),
@@ -70,6 +71,8 @@ class ProviderRecovery(Recovery, Endpoint):
         request = message.move
         if type(request) is Request and (request.run or (request.met and not self.notifier.is_full(peer))):
             self._meet(peer, request)
+        if self._awaited and type(request) is Request and not request.ticket:  # it can't compare
+            self._awaited.discard(peer)
         if not (self._awaited or self.record.waiting):
             self._requests.receive(sender, peer, message)
         elif len(self._deferred) < MAX_DEFERRED:
@@ -128,6 +131,7 @@ class ProviderRecovery(Recovery, Endpoint):
             places = {key for key, entry in self._queue.entries.items() if entry.seeker == seeker}
             self._unlisted[seeker] = _Unlisted(dict.fromkeys(numbers, ""), places)
             post(seeker, f"{COMPARING}list")
+            self.context.after(STALLED_SECONDS, (self, "stalled", seeker), lambda: self._begin_again(seeker))
 
     def describe(self, peer: str, subject: str) -> Sequence[object]:
         if " " not in subject:
@@ -200,6 +204,11 @@ class ProviderRecovery(Recovery, Endpoint):
         self._counted_until = journal.last_number(LEDGER)
         counts = "number > ? AND json_extract(body, '$.kind') IN ('add', 'count', 'cancel')"
         return bool(journal.query(LEDGER, f"SELECT 1 FROM ledger WHERE {counts} LIMIT 1", since))
+
+    def _begin_again(self, seeker: str) -> None:
+        """The seeker may have taken a reply from before our loss, in place of our `list`."""
+        if seeker in (self.record.waiting or ()):
+            self.notifier.post_last(seeker, TALLY)
 
     def _check_remembered(self, seeker: str, dialogue: str) -> None:
         """A loss shows even if the seeker holds nothing, and so the tallies agree."""

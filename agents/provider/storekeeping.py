@@ -71,8 +71,9 @@ def undo(stock: Stock, number: int, permits: Callable[[Booking, int], bool]) -> 
 def _undo_issue(stock: Stock, entry: Movement) -> None:
     booking, recounted = stock.bookings[entry.booking], _recounted_since(stock, entry)
     _at_most(booking, entry.units, booking.issued - booking.returned, "out")
-    if recounted and booking.state != "released":
-        _require_free(stock, booking, entry.units)
+    if recounted:
+        arrived = min(entry.units, booking.received - booking.issued + entry.units)  # these can't be released
+        _require_free(stock, booking, arrived if booking.state == "released" else entry.units)
     stock.hand_over(booking, -entry.units, reverses=entry.number)
     if recounted:
         stock.balance(booking, -entry.units)

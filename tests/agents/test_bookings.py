@@ -373,6 +373,16 @@ def test_a_loan_that_a_recount_spared_as_being_out_is_cut_once_it_proves_not_to_
     assert office.held("t") == [0]
 
 
+def test_undoing_the_hand_over_of_goods_that_arrived_takes_nothing_from_another_booking(office):
+    office.submit(HEAD + "t,pump,2\nu,pump,2")
+    for name, command in (("yard", Issue(1)), ("crew", Receive("t")), ("crew", GiveBack("t"))):
+        office.do(name, command)
+    office.do("yard", Restock("count", "pump", 2))
+    with pytest.raises(BadInput, match="only 0 pump are free"):
+        office.do("yard", Undo(entry(office, "issue")))
+    assert office.held("u") == [2]
+
+
 def test_an_entry_that_only_balances_is_no_recount(office):
     mistake, _ = recounted_after_a_mistaken_hand_over(office)
     office.do("yard", Issue(1, 50))

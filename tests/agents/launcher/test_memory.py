@@ -9,7 +9,9 @@ from sutler.agents.launcher.memory import doubts, note_invitation, open_journal,
 from sutler.agents.runtime.journal import journal_path
 from sutler.agents.runtime.watermark import watermark_path
 from sutler.agents.simulation.network import InMemoryNetwork
+from sutler.protocols.codec import Message, encode
 from sutler.protocols.control import GiveBack, Restock, Resume
+from sutler.protocols.resourcing import RESOURCING, Request
 from sutler.protocols.tasks import Task
 from sutler.server.access import Access
 from tests.coalitions import load, write
@@ -96,6 +98,14 @@ def test_a_guest_s_first_start_waits_only_a_moment_for_a_seeker_that_is_away(mac
     machines.invite("laptop")
     with machines.running("yard", "laptop") as yard:
         assert machines.want("rival", 10, seconds=2.1) == 10 and not yard.recovery.record.notes
+
+
+def test_nor_does_it_wait_for_a_seeker_that_shows_itself_to_be_at_the_core_level(machines):
+    machines.invite("laptop")
+    with machines.running("yard", "laptop") as yard:
+        machines.run(seconds=0)
+        yard.receive("crew@localhost", encode(Message(RESOURCING.name, "d", 0, Request("pump", 4))))
+        assert yard.stock.free("pump", "") == 6
 
 
 @pytest.mark.parametrize("witness", ["holds units", "has only asked"])
