@@ -9,8 +9,7 @@ from sutler.agents.coordinator.owner_model import OwnerModel
 from sutler.agents.coordinator.questions import Questions
 from sutler.agents.coordinator.records import CONSULTATIONS, Consultation, Question
 from sutler.agents.coordinator.sampling import Sampling
-from sutler.agents.runtime.consulting import LATE_PAUSE
-from sutler.agents.runtime.consulting import consult_of as consult_of
+from sutler.agents.runtime.consulting import LATE_PAUSE, consult_of
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.delivery.dialogue import Dialogue
 from sutler.agents.runtime.delivery.responder import WAIT, Responder
