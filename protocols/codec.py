@@ -26,8 +26,10 @@ MAX_BODY = 64 * 1024
 """In bytes of UTF-8."""
 MAX_DEPTH = 16
 MAX_DIALOGUE_ID = 128
-FULL_FIELDS = frozenset(
-    [
+LATER_FIELDS = frozenset(
+    (
+        "priority",
+        "until",
         "ticket",
         "replaces",
         "press",
@@ -39,9 +41,9 @@ FULL_FIELDS = frozenset(
         "lent",
         "closed",
         "could_give_way",
-    ]
+    )
 )
-"""Those of resourcing that belong to the full level."""
+"""Those of resourcing that its first specification lacked."""
 
 PROTOCOLS = {
     protocol.name: protocol for protocol in (RESOURCING, BOOKING, LESSONS, SHARING, CONSULT, CONTROL)
@@ -154,15 +156,15 @@ def move_decoder(protocol: Protocol) -> Callable[[str], Move]:
     decoder: Callable[[str], Move] = msgspec.json.Decoder(union(protocol)).decode
 
     def core_if_need_be(body: str) -> Move:
-        """A core agent may have fields of its own, under names that the full level uses otherwise."""
+        """A core agent may have fields of its own, under names that have since been given a use."""
         try:
             return decoder(body)
         except msgspec.ValidationError:
             fields = _raw_fields(body)
             level, ticket = (bytes(fields.get(name, b"")) for name in ("level", "ticket"))
-            if level == b'"full"' or ticket.startswith(b'"') or FULL_FIELDS.isdisjoint(fields):
+            if level == b'"full"' or ticket.startswith(b'"') or LATER_FIELDS.isdisjoint(fields):
                 raise
-            return decoder(_encode({name: fields[name] for name in fields.keys() - FULL_FIELDS}).decode())
+            return decoder(_encode({name: fields[name] for name in fields.keys() - LATER_FIELDS}).decode())
 
     return core_if_need_be if protocol is RESOURCING else decoder
 

@@ -213,9 +213,9 @@ def several_dialogues() -> Iterator[Case]:
 def vocabulary() -> Iterator[Case]:
     yield case(
         "W12",
-        "a core seeker's own fields, under the full level's names",
+        "a core seeker's own fields, under names that have since been given a use",
         Choose("request", "any reply"),
-        sample(talk, "request", ticket=17, run=[1]),
+        sample(talk, "request", ticket=17, run=[1], priority=5, until="noon"),
         talk.agent(*DECISIONS),
     )
     yield case("R12", "an unlisted resource", ask("no such resource"), PUZZLED)

@@ -31,6 +31,13 @@ def test_a_message_is_one_object():
     assert decode(RESOURCING, json.dumps({**REQUEST, "unknown": [{"field": 1}]})) == message
 
 
+@pytest.mark.parametrize("own", [{"priority": 5}, {"until": "noon"}, {"press": True}])
+def test_a_core_agent_may_have_fields_of_its_own_under_later_names(own):
+    assert decode(RESOURCING, json.dumps(REQUEST | own)).move == Request("pump", 1, {"purpose": "rescue"})
+    with pytest.raises(Malformed):
+        decode(RESOURCING, json.dumps(REQUEST | own | {"ticket": "7"}))
+
+
 @given(st.text(max_size=30) | st.just("\x1b\ufffe\uffff"))
 def test_any_text_survives_in_a_body_that_xml_can_carry(text):
     message = Message(RESOURCING.name, "d", 1, Explain("policy", text))

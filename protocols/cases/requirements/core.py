@@ -35,9 +35,9 @@ CORE = {
         tested=False,
     ),
     "W12": should(
-        "A resourcing message with no `ticket` string and no `level` of `full` is a core agent's. If any of "
-        "the full level's fields in it doesn't fit the schema, they all count as unknown, and it is not "
-        "malformed for that."
+        "A resourcing message with no `ticket` string and no `level` of `full` is a core agent's. If "
+        "`priority`, `until` or any of the full level's fields in it doesn't fit the schema, they all count "
+        "as unknown, and it is not malformed for that."
     ),
     "W13": should(
         "Sharing and lessons have no dialogues. There `dialogue` and `n` may be left out and are ignored, "
