@@ -26,7 +26,7 @@ from sutler.agents.runtime.journal import journal_path
 from sutler.agents.seeker import queries as seeker_queries
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
 from sutler.agents.seeker.config import load_plan, tellable, without_secrets
-from sutler.agents.seeker.revisions import Change, respelt
+from sutler.agents.seeker.revisions import respelt
 from sutler.agents.seeker.strategy import Beliefs
 from sutler.agents.xmpp.agent import PATIENCE, SutlerAgent
 from sutler.agents.xmpp.login import find_credentials
@@ -116,10 +116,8 @@ class SeekerMember(_ConsultingMember):
 
         `prune` releases every other task.
         """
-        plan = self._rows(tasks)
-        changes = await self._changes(plan, prune) if prune else []
-        pruned = [each.id for each in changes if each.action == "release"]
-        journal = self._context.journal
+        plan, journal = self._rows(tasks), self._context.journal
+        pruned = seeker_queries.absent_from(journal, plan) if prune else []
         sent = plan if retry else seeker_queries.worth_sending(journal, plan)
         results = await calls.request(self._channel, sent, retry, pruned)
         return results if sent is plan else seeker_queries.task_results(journal, [task.id for task in plan])
@@ -128,15 +126,13 @@ class SeekerMember(_ConsultingMember):
         """What `request` would change, and each row's likeliest providers. No provider is sent anything."""
         context, config = self._context, self._core.config
         plan = without_secrets(self._rows(tasks), config.setting)
-        changes, experience = await self._changes(plan, prune), read_experience(context.journal)
+        await self._channel.call(Submit(plan, check=True))
+        changes = seeker_queries.plan_changes(
+            context.journal, Plan(plan), tellable(config.setting), from_plan=False, prune=prune
+        )
+        experience = read_experience(context.journal)
         advice = await asyncio.to_thread(advise, context.coalition, context.name, config, experience, plan)
         return DryRun(changes, advice)
-
-    async def _changes(self, plan: list[Task], prune: bool) -> list[Change]:
-        setting = self._core.config.setting
-        await self._channel.call(Submit(plan, check=True))
-        rows = Plan(without_secrets(plan, setting))
-        return seeker_queries.plan_changes(self._context.journal, rows, tellable(setting), False, prune)
 
     async def firm(self, task: str, firm: bool = True) -> TaskResult:
         """Keep a task's bookings where they are, or let them move again."""

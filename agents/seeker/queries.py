@@ -95,6 +95,15 @@ def worth_sending(journal: Journal, tasks: list[Task]) -> list[Task]:
         return [task for task in tasks if settled.get(task.id) != astuple(task)]
 
 
+def absent_from(journal: Journal, tasks: list[Task]) -> list[str]:
+    """The ids of the tasks that pruning by these rows would release."""
+    wanted = {fold(task.id) for task in tasks}
+    known = (
+        each.task.id for each in scan(journal, TASKS, _STANDING) if not (each.released or each.rehearsal)
+    )
+    return [id for id in known if fold(id) not in wanted]
+
+
 def task_summaries(journal: Journal) -> list[TaskSummary]:
     return list(scan(journal, RESULTS, RESULTS.decoder))
 

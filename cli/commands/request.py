@@ -1,13 +1,13 @@
 """`sutler request`."""
 
 import logging
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sutler import __version__
+from sutler.agents.coalition.public import Coalition
 from sutler.agents.files.plans import Plan
 from sutler.agents.files.spelling import fold
 from sutler.agents.launcher import calls
@@ -17,9 +17,8 @@ from sutler.agents.launcher.results import Results
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.runtime.journal import Journal, in_use, journal_path
 from sutler.agents.seeker.advice import DryRun, advise, read_experience
-from sutler.agents.seeker.config import load_plan, load_seeker, tellable
-from sutler.agents.seeker.queries import plan_changes, task_results, worth_sending
-from sutler.agents.seeker.revisions import Change
+from sutler.agents.seeker.config import SeekerConfig, load_plan, load_seeker, tellable
+from sutler.agents.seeker.queries import absent_from, plan_changes, read_journal, task_results, worth_sending
 from sutler.cli.advice import show_advice
 from sutler.cli.options import Folder, Json, Seeker, State, locate
 from sutler.cli.outcomes import MAX_ROWS, show, show_changes
@@ -49,31 +48,11 @@ def request(
     config = load_seeker(coalition, seeker)
     log_to_terminal(logging.INFO)
     tasks = load_plan(plan, coalition, config)
-    path = journal_path(state, seeker)
-    live, changes, sent = in_use(path), list[Change](), tasks
-    if prune and not (dry_run or live):
-        raise Failure(f"--prune reads the journal of {seeker}, which is not running on this machine")
-    reading: AbstractContextManager[Journal]
-    if dry_run:
-        reading = read_with_new_names(coalition, state, seeker)
-    else:
-        reading = Journal.read(path) if live else Journal.in_memory()
     try:
-        with reading as journal:
-            if dry_run or prune:
-                attributes = tellable(config.setting)
-                changes = plan_changes(journal, Plan(tasks), attributes, from_plan=False, prune=prune)
-            if dry_run:
-                weighed = tasks if as_json else _worth_showing(tasks, changes)
-                found = DryRun(changes, advise(coalition, seeker, config, read_experience(journal), weighed))
-                if as_json:
-                    print_json(found)
-                else:
-                    _show_dry_run(found, len(tasks))
-                return
-            if not retry:
-                sent = worth_sending(journal, tasks)
-        pruned = [change.id for change in changes if change.action == "release"]
+        if dry_run:
+            _dry_run(coalition, state, seeker, config, tasks, prune, as_json)
+            return
+        sent, pruned = _select(journal_path(state, seeker), tasks, retry, prune)
         with progress("Resourcing", len(sent)) as done:
             outcomes = call_running(
                 coalition, state, seeker, lambda client: calls.request(client, sent, retry, pruned, done)
@@ -83,28 +62,49 @@ def request(
     if pruned:
         more = f" and {len(pruned) - MAX_ROWS} more" * (len(pruned) > MAX_ROWS)
         note(f"Released, since {plan} lacks them: {', '.join(pruned[:MAX_ROWS])}{more}")
-    if unchanged := len(tasks) - len(sent):
-        if as_json:
-            with Journal.read(path) as journal:
-                outcomes = task_results(journal, [task.id for task in tasks])
-        else:
-            say(f"{unchanged:,} rows are unchanged, and left out here; `sutler results` has them.", "dim")
+    unchanged = len(tasks) - len(sent)
+    if unchanged and as_json:
+        with read_journal(state, seeker) as journal:
+            outcomes = task_results(journal, [task.id for task in tasks])
+    elif unchanged:
+        say(f"{unchanged:,} rows are unchanged, and left out here; `sutler results` has them.", "dim")
     if as_json or outcomes or not (unchanged or pruned):
         show(Results(__version__, coalition.seed, {seeker: config.strategy}, outcomes), as_json)
 
 
-def _worth_showing(tasks: list[Task], changes: list[Change]) -> list[Task]:
-    """Of a long plan, the rows that would change come first."""
-    changed = {fold(change.id) for change in changes}
-    if len(tasks) <= ROWS_ADVISED:
-        return tasks
-    return sorted(tasks, key=lambda task: fold(task.id) not in changed)[:ROWS_ADVISED]
+def _select(path: Path, tasks: list[Task], retry: bool, prune: bool) -> tuple[list[Task], list[str]]:
+    """The rows to send, and the ids to release. Only a running seeker's journal is sure to be current."""
+    if not in_use(path):
+        if prune:
+            seeker = path.parent.name
+            raise Failure(f"--prune reads the journal of {seeker}, which is not running on this machine")
+        return tasks, []
+    with Journal.read(path) as journal:
+        sent = tasks if retry else worth_sending(journal, tasks)
+        return sent, absent_from(journal, tasks) if prune else []
 
 
-def _show_dry_run(dry_run: DryRun, rows: int) -> None:
-    show_changes(dry_run.changes)
-    show_advice(dry_run.advice)
-    if len(dry_run.advice) < rows:
-        say(
-            f"These are {len(dry_run.advice)} of {rows:,} rows, any that change first; --json has all.", "dim"
-        )
+def _dry_run(
+    coalition: Coalition,
+    state: Path,
+    seeker: str,
+    config: SeekerConfig,
+    tasks: list[Task],
+    prune: bool,
+    as_json: bool,
+) -> None:
+    with read_with_new_names(coalition, state, seeker) as journal:
+        changes = plan_changes(journal, Plan(tasks), tellable(config.setting), from_plan=False, prune=prune)
+        experience = read_experience(journal)
+    weighed = tasks
+    if len(tasks) > ROWS_ADVISED and not as_json:
+        changed = {fold(change.id) for change in changes}
+        weighed = sorted(tasks, key=lambda task: fold(task.id) not in changed)[:ROWS_ADVISED]
+    advice = advise(coalition, seeker, config, experience, weighed)
+    if as_json:
+        print_json(DryRun(changes, advice))
+        return
+    show_changes(changes)
+    show_advice(advice)
+    if len(weighed) < len(tasks):
+        say(f"These are {len(weighed)} of {len(tasks):,} rows, any that change first; --json has all.", "dim")
