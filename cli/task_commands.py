@@ -10,7 +10,7 @@ from sutler.cli.terminal import print_json, say
 from sutler.protocols.control import Firm, GiveBack, Receive
 
 
-def give(
+def run_task_command(
     folder: Path, state: Path | None, seeker: str, command: GiveBack | Firm | Receive, as_json: bool
 ) -> None:
     coalition, state = locate(folder, state)

@@ -1,6 +1,7 @@
 """What the demo shows."""
 
 import asyncio
+import shlex
 import sys
 import threading
 from pathlib import Path
@@ -73,7 +74,7 @@ def conclude(coalition: Coalition, state: Path, as_json: bool) -> None:
     report = coalition.folder.absolute() / "report.html"
     write_report(coalition, state, report, private=True)
     if not as_json:
-        say(f"Try next: sutler why {coalition.folder} {demo_script.SEEKER} m1", "dim")
+        say(f"Try next: sutler why {shlex.quote(str(coalition.folder))} {demo_script.SEEKER} m1", "dim")
     (note if as_json else say)(f"The full report: {report}")
 
 

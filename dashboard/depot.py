@@ -76,7 +76,7 @@ def _bookings_of(journal: Journal, movements: list[Movement]) -> dict[int, Booki
 
 
 def _request(booking: Booking) -> tuple[str, str]:
-    return booking.seeker, booking.request.partition(" ")[2]
+    return booking.seeker, booking.dialogue
 
 
 def _task_ids(

@@ -95,17 +95,23 @@ def _with_kept(
     roster: Roster, found: list[tuple[Agent, Dialogue[Any]]], ids: list[str]
 ) -> list[tuple[Agent, Dialogue[Any]]]:
     """Each id is a seeker's name and a dialogue's own id, joined by a slash."""
-    listed, kept = {dialogue.id for _, dialogue in found}, []
-    for seeker, _, id in (each.partition("/") for each in dict.fromkeys(ids)):
-        own = [agent for agent in roster.here("seeker") if agent.name == seeker]
-        for agent in () if (id := unquote(id)) in listed else own or roster.here("provider"):
-            dialogue: Dialogue[Any] | None
-            if own:
-                dialogue = roster.read(agent.name, find_attempt, id)
-            else:
-                dialogue = roster.read(agent.name, find_request, roster.address_of(seeker), id)
-            kept += [(agent, dialogue)] if dialogue else []
+    listed, kept = {dialogue.id for _, dialogue in found}, list[tuple[Agent, Dialogue[Any]]]()
+    for key in dict.fromkeys(ids):
+        seeker, _, id = key.partition("/")
+        if unquote(id) not in listed:
+            kept += _records_of(roster, seeker, unquote(id))
     return sorted([*found, *kept], key=lambda each: -each[1].opened) if kept else found
+
+
+def _records_of(roster: Roster, seeker: str, id: str) -> Iterator[tuple[Agent, Dialogue[Any]]]:
+    """The seeker's own, or if its journal isn't here, a provider's."""
+    if seeker in (agent.name for agent in roster.here("seeker")):
+        if attempt := roster.read(seeker, find_attempt, id):
+            yield roster.agents[seeker], attempt
+        return
+    for agent in roster.here("provider"):
+        if request := roster.read(agent.name, find_request, roster.address_of(seeker), id):
+            yield agent, request
 
 
 def _of_seekers(roster: Roster, search: Search) -> Iterator[Query]:

@@ -7,11 +7,9 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import msgspec
-
 from sutler.agents.coalition.public import Coalition, Role
 from sutler.agents.runtime.heartbeat import is_beating
-from sutler.agents.runtime.journal import Journal, in_use, journal_path
+from sutler.agents.runtime.journal import Journal, in_use, journal_names, journal_path
 from sutler.agents.runtime.recovery import read_recovery
 from sutler.agents.runtime.status import STATUS, Status
 from sutler.protocols.errors import Failure
@@ -79,11 +77,8 @@ class Agent:
             with Journal.read(self.path) as journal:
                 return reader(journal)
         except Failure as error:
-            self.trouble = str(error)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            self.trouble = f"{self.path} is damaged ({error})."
-        self.presence = "unreadable"
-        return None
+            self.presence, self.trouble = "unreadable", str(error)
+            return None
 
     def recall(self, reader: Callable[..., Found], *arguments: object, use: Hashable = None) -> Found | None:
         """`reader(journal, *arguments)`, read anew only if the arguments or the files have changed.
@@ -123,8 +118,7 @@ class Roster:
         self.problems = problems
         """What is wrong with the latest edit of `coalition.toml`."""
         self.agents: dict[str, Agent] = {}
-        found = sorted(path.parent.name for path in state.glob(str(journal_path(Path(), "*"))))
-        for name in dict.fromkeys([*coalition.members, *found]):
+        for name in dict.fromkeys([*coalition.members, *journal_names(state)]):
             member = coalition.members.get(name)
             role, organisation = (member.role, member.organisation) if member else (None, "")
             self.agents[name] = Agent(name, role, organisation, journal_path(state, name), memory or Memory())

@@ -191,7 +191,7 @@ class Situation:
     def _holder(self, booking: Booking) -> tuple[str, str]:
         """Its seeker, and its task if that seeker's journal is here."""
         seeker = self.roster.name_at(booking.seeker)
-        return seeker, self._task_ids.get((seeker, booking.request.partition(" ")[2]), "")
+        return seeker, self._task_ids.get((seeker, booking.dialogue), "")
 
     def _add(self, row: MovementRow) -> None:
         if row.time >= self._start and self._wanted(row.seeker, row.resource, row.provider):

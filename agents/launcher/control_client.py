@@ -22,7 +22,7 @@ from sutler.agents.runtime.routing import Router
 from sutler.agents.xmpp.login import find_credentials
 from sutler.agents.xmpp.shell import Shell
 from sutler.agents.xmpp.stream import Unreachable
-from sutler.protocols.control import Rejected
+from sutler.protocols.control import Receive, Rejected
 from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.moves import Move
 
@@ -72,8 +72,9 @@ class ControlClient(Opener[None]):
         silent = (
             f"does not answer. Is it running? `sutler up {folder}` or `sutler run {folder} {name}` starts it."
         )
-        if getattr(dialogue.turns[0].move, "expires", None):
-            silent += "\nIf it was running, look at `sutler stock` before you record this again."
+        if getattr(move := dialogue.turns[0].move, "expires", None):
+            record = "why" if isinstance(move, Receive) else "stock"
+            silent += f"\nIf it was running, look at `sutler {record}` before you record this again."
         if not (future := self._replies.pop(dialogue.id)).done():
             future.set_exception(Failure(f"{name} {fault or silent}"))
 

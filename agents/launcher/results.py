@@ -9,7 +9,7 @@ from sutler import __version__
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.queries import read_profile
 from sutler.agents.coordinator.records import OwnerResult
-from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.journal import Journal, journal_names, journal_path
 from sutler.agents.runtime.status import STATUS
 from sutler.agents.seeker.queries import task_results
 from sutler.protocols.tasks import TaskResult
@@ -42,11 +42,8 @@ def gather(journals: Iterable[Journal], seed: int) -> Results:
 
 def local_journals(coalition: Coalition, state: Path) -> Iterator[Journal]:
     """The journals on this machine, in the coalition's order and then those of former members."""
-    found = {path.parent.name for path in state.glob(str(journal_path(Path(), "*")))}
-    for name in [
-        *(name for name in coalition.members if name in found),
-        *sorted(found - set(coalition.members)),
-    ]:
+    found = journal_names(state)
+    for name in dict.fromkeys([*(name for name in coalition.members if name in found), *found]):
         with Journal.read(journal_path(state, name)) as journal:
             yield journal
 

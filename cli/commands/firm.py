@@ -6,7 +6,7 @@ import typer
 
 from sutler.agents.launcher.calls import name
 from sutler.cli.options import Folder, Json, Seeker, State, TaskId
-from sutler.cli.task_commands import give
+from sutler.cli.task_commands import run_task_command
 from sutler.protocols.control import Firm
 
 
@@ -18,4 +18,4 @@ def firm(
     as_json: Json = False,
     state: State = None,
 ) -> None:
-    give(folder, state, seeker, Firm(name(task), not undo), as_json)
+    run_task_command(folder, state, seeker, Firm(name(task), not undo), as_json)

@@ -6,7 +6,7 @@ import typer
 
 from sutler.agents.launcher.calls import name
 from sutler.cli.options import Folder, Json, Seeker, State, TaskId
-from sutler.cli.task_commands import give
+from sutler.cli.task_commands import run_task_command
 from sutler.protocols.control import Receive
 from sutler.protocols.tasks import MAX_QUANTITY
 
@@ -22,4 +22,4 @@ def receive(
     as_json: Json = False,
     state: State = None,
 ) -> None:
-    give(folder, state, seeker, Receive(name(task), quantity, undo), as_json)
+    run_task_command(folder, state, seeker, Receive(name(task), quantity, undo), as_json)
