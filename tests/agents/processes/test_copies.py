@@ -1,6 +1,7 @@
 """Two copies of one member, and a journal that is deleted, through real servers."""
 
 import asyncio
+import json
 import shutil
 import signal
 
@@ -16,7 +17,7 @@ from sutler.server.access import Access
 from tests.cli.test_running import NO_PROSODY, holder
 from tests.coalitions import write
 from tests.network import background, eventually, plain, serving, sutler
-from tests.stage import REPAIR
+from tests.stage import REPAIR, RESOURCING
 
 
 def join_from_elsewhere(folder, monkeypatch):
@@ -71,7 +72,10 @@ async def test_a_frozen_copy_that_wakes_stops_for_good(tmp_path, monkeypatch):
             finally:
                 first.send_signal(signal.SIGCONT)
             await eventually(lambda: "will not be started again" in log.read_text() and not in_use(path))
-            assert await crew.ask("store", "d", 0, "release") == {"move": "ack"}
+            crew.say("store", {"protocol": RESOURCING, "dialogue": "d", "n": 0, "move": "release"})
+            while (reply := json.loads(await crew.hear()))["protocol"] != RESOURCING:
+                pass  # a new journal away from the server first asks its seekers what they hold
+            assert reply["move"] == "ack"
             await second.__aexit__(None, None, None)
         assert "starting it again" not in log.read_text()
 
