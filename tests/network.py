@@ -90,7 +90,8 @@ class Plain(slixmpp.ClientXMPP):
     async def ask(self, name, dialogue, n, move, protocol="sutler.resourcing/1", **fields):
         """Send one move, and give the reply's own fields."""
         self.say(name, {"protocol": protocol, "dialogue": dialogue, "n": n, "move": move, **fields})
-        reply = json.loads(await self.hear())
+        while (reply := json.loads(await self.hear()))["move"] == "update":  # a provider's greeting
+            pass
         assert (reply.pop("protocol"), reply.pop("dialogue"), reply.pop("n")) == (protocol, dialogue, n)
         return reply
 

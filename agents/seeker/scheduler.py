@@ -247,7 +247,8 @@ class Scheduler:
             self.save(record)
             self.work_soon()
             return
-        if request.replaces and (replaced := self.holdings.find(record, request.replaces)):
+        number = holding.booking if holding else None  # a comparison may have given it another dialogue
+        if request.replaces and (replaced := self.holdings.find(record, request.replaces, provider, number)):
             holding = self._exchanges.replace(record, replaced, holding, request.quantity, current)
         elif holding:
             record.holdings.append(holding)
