@@ -173,18 +173,18 @@ class ProviderRecovery(Recovery, Endpoint):
 
     def advise(self, absent: str) -> str:
         folder, name = self.context.coalition.folder, self.context.name
-        resume = f"`sutler resume {folder} {name}`"
         sentences = ["It promises nothing until that is settled."]
         if absent:
             sentences.append(
-                f"It has yet to compare bookings with {absent}. Start them; or record what is on hand, "
-                f"and go on without them by {resume}. What they were promised may then be promised again."
+                f"It has yet to compare bookings with {absent}: start them, or what they were promised may "
+                "be promised again."
             )
         if self.record.recount:
-            sentences.append(
-                "A delivery, a recount or a cancellation may have been forgotten: record what is on hand "
-                f"with `sutler stock {folder} {name} count RESOURCE N`, and then run {resume}."
-            )
+            sentences.append("A delivery, a recount or a cancellation may have been forgotten.")
+        sentences.append(
+            f"To go on{'' if self.record.recount else ' without them'}, record what is on hand with "
+            f"`sutler stock {folder} {name} count RESOURCE N`, and then run `sutler resume {folder} {name}`."
+        )
         return " ".join(sentences)
 
     def settled(self) -> None:

@@ -227,4 +227,4 @@ def test_a_forgotten_recount_is_still_owed_after_a_rename_and_a_second_loss(fold
         assert doubts(load_coalition(folder), folder / "state")
         with running(folder) as network:
             network.run(seconds=10)
-            assert "count RESOURCE N" in network.cores["depot"].recovery.record.advice
+            assert "a recount" in network.cores["depot"].recovery.record.advice

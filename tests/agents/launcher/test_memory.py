@@ -86,7 +86,7 @@ def test_a_recount_at_an_invited_copy_is_asked_for_wherever_it_runs_next(machine
     if next_machine != "base":
         machines.invite(next_machine)
     with machines.running("crew"), machines.running("yard", next_machine) as yard:
-        assert machines.want("rival", 10) == 0 and "count RESOURCE N" in yard.recovery.record.advice
+        assert machines.want("rival", 10) == 0 and "a recount" in yard.recovery.record.advice
         machines.give("yard", Restock("count", "pump", 3))
         machines.give("yard", Resume())
         assert machines.want("rival", 10) == 3
