@@ -9,7 +9,7 @@ from sutler.agents.files.plans import Plan
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.runtime.notices import HEARD_KEPT, NOTICES_HEARD
 from sutler.agents.runtime.recovery import record_doubt
-from sutler.protocols.control import Firm, GiveBack, Issue, Restock, Resume
+from sutler.protocols.control import Firm, GiveBack, Issue, Restock, Resume, Submit
 from sutler.protocols.tasks import Task
 from tests.stage import REPAIR, Stage
 
@@ -78,7 +78,7 @@ def test_a_provider_takes_back_what_it_forgot_before_it_promises_more(depot, res
     depot.carried.clear()
     depot.want("rival", "t2", 50)
     if not noticed:  # so nothing tells whether a recount was lost too
-        assert depot.held("rival", "t2") == 0 and "count RESOURCE N" in depot.advice
+        assert depot.held("rival", "t2") == 0 and "a recount" in depot.advice
         depot.give("store", Resume())
     assert depot.held("rival", "t2") == 20
     assert not any('"grant"' in body for _, _, body in depot.carried)
@@ -118,7 +118,7 @@ def test_a_forgotten_recount_waits_for_a_person(depot):
     depot.give("store", Restock("count", "sandbags", 10))
     depot.lose("store", backup)
     depot.run(seconds=100)
-    assert depot.held("crew", "t1") == 10 and "count RESOURCE N" in depot.advice
+    assert depot.held("crew", "t1") == 10 and "a recount" in depot.advice
     depot.give("store", Restock("count", "sandbags", 15))
     depot.give("store", Resume())
     assert depot.held("crew", "t1") == 15
@@ -133,11 +133,36 @@ def test_a_rollback_shows_though_nothing_is_booked_and_only_once(depot):
     depot.give("crew", GiveBack("t2"))
     depot.lose("store", backup)
     depot.run(seconds=10)
-    assert "count RESOURCE N" in depot.advice
+    assert "a recount" in depot.advice
     depot.give("store", Resume())
     depot.restart("store")
     depot.run(seconds=10)
     assert not depot.advice
+
+
+def test_a_comparison_begins_again_if_a_reply_from_before_the_loss_cuts_it_short(depot):
+    depot.want("crew", "t1", 30)
+    depot.restart("crew")
+    tally = depot.in_transit.pop()
+    depot.deliver(tally)
+    agreed = depot.in_transit.pop()
+    depot.lose("store", noticed=True)
+    depot.in_transit.popleft()  # its greeting to crew is lost
+    depot.in_transit.extend([tally, agreed])
+    depot.run(seconds=60)
+    assert (depot.left, depot.advice) == (20, "")
+
+
+def test_a_restored_seeker_that_has_a_booking_decided_again_holds_it_once(tmp_path):
+    depot = Depot(tmp_path, "crew")
+    edited = [Task("t1", "sandbags", 30, facts=REPAIR | {"place": "town"})]
+    depot.want("crew", "t1", 30)
+    backup = depot.back_up("crew")
+    depot.give("crew", Submit(edited))
+    depot.lose("crew", backup)
+    depot.restart("store")
+    depot.give("crew", Submit(edited))
+    assert (len(depot.seeker("crew").scheduler.tasks.find("t1").holdings), depot.left) == (1, 20)
 
 
 def test_a_seeker_that_was_excused_stays_so_through_a_second_doubt(tmp_path):
@@ -200,7 +225,7 @@ def test_a_forgotten_delivery_that_was_handed_over_waits_for_a_person(depot):
     depot.give("store", Issue(2))
     depot.lose("store", backup, noticed=True)
     depot.run(seconds=60)
-    assert "count RESOURCE N" in depot.advice
+    assert "a recount" in depot.advice
     depot.give("store", Restock("count", "sandbags", 50))
     depot.give("store", Resume())
     assert (depot.want("crew", "t2", 50), depot.held("rival", "early")) == (40, 10)
