@@ -42,10 +42,10 @@ def show(results: Results, as_json: bool) -> None:
     )
 
 
-def fail_if_unfollowed(problems: Sequence[str]) -> None:
-    """They have been shown with the results, but a script looks only at the exit status."""
-    if problems:
-        raise BadInput("part of a plan could not be used; `sutler check` lists the causes")
+def fail_if_refused(seekers: Sequence[str]) -> None:
+    """A script looks only at the exit status, and must not take a refused plan for an empty one."""
+    if seekers:
+        raise BadInput(*(f"the plan of {name} can't be used; `sutler check` says why" for name in seekers))
 
 
 def show_tasks(tasks: Sequence[TaskResult]) -> None:

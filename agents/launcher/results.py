@@ -24,6 +24,8 @@ class Results(Struct):
     owners: list[OwnerResult] = []
     problems: list[str] = []
     """The rows of plans that can't be used."""
+    refused_plans: list[str] = []
+    """The seekers whose plan can't be used at all."""
 
 
 def gather(journals: Iterable[Journal], seed: int) -> Results:
@@ -32,6 +34,7 @@ def gather(journals: Iterable[Journal], seed: int) -> Results:
         if status := journal.find(STATUS, ""):
             results.seed = status.seed
             results.problems += status.plan_problems
+            results.refused_plans += [status.name] * status.plan_refused
             if status.method:
                 results.methods[status.name] = status.method
         results.tasks += task_results(journal)
@@ -50,12 +53,3 @@ def local_journals(coalition: Coalition, state: Path) -> Iterator[Journal]:
 
 def read_results(coalition: Coalition, state: Path) -> Results:
     return gather(local_journals(coalition, state), coalition.seed)
-
-
-def plan_problems(state: Path, seekers: Iterable[str]) -> list[str]:
-    """What these seekers, which have run here, could not use of their plans."""
-    problems: list[str] = []
-    for name in seekers:
-        with Journal.read(journal_path(state, name)) as journal:
-            problems += status.plan_problems if (status := journal.find(STATUS, "")) else ()
-    return problems

@@ -21,6 +21,8 @@ class Status(Struct):
     """Why the latest edit of its files was not adopted."""
     plan_problems: list[str] = []
     """The rows of a seeker's plan that can't be used."""
+    plan_refused: bool = False
+    """Whether none of it can be."""
     may_move: bool = False
     """Whether a seeker's file lets its bookings move or give way."""
     tells_priority: bool = False

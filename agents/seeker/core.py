@@ -47,7 +47,7 @@ class Seeker(Core[SeekerConfig]):
     def follow_plan(self, plan: Plan) -> None:
         problems = self.intake.follow_plan(plan)
         if problems != self.status.plan_problems:
-            self.status.plan_problems = problems
+            self.status.plan_problems, self.status.plan_refused = problems, not plan.readable
             self.report_problem(self.status.problem)
         if problems:
             what = "is followed, except for this" if plan.readable else "can't be followed"

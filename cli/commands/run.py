@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from sutler.agents.launcher.results import plan_problems
+from sutler.agents.launcher.results import gather
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.processes.worker import run_member, until_signalled
-from sutler.agents.seeker.queries import read_journal, task_results
+from sutler.agents.seeker.queries import read_journal
 from sutler.cli.options import Folder, Once, State, locate
-from sutler.cli.outcomes import fail_if_unfollowed, show_tasks
+from sutler.cli.outcomes import fail_if_refused, show_tasks
 
 
 def run(
@@ -34,5 +34,6 @@ def run(
         asyncio.run(until_signalled(work, [signal.SIGINT, signal.SIGTERM]))
     if once and coalition.members[name].role == "seeker":
         with read_journal(state, name) as journal:
-            show_tasks(task_results(journal))
-        fail_if_unfollowed(plan_problems(state, [name]))
+            results = gather([journal], coalition.seed)
+        show_tasks(results.tasks)
+        fail_if_refused(results.refused_plans)

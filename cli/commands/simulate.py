@@ -6,7 +6,7 @@ import typer
 
 from sutler.agents.simulation.run import simulate as run_in_memory
 from sutler.cli.options import Folder, Json
-from sutler.cli.outcomes import fail_if_unfollowed, show
+from sutler.cli.outcomes import fail_if_refused, show
 
 
 def simulate(
@@ -18,4 +18,4 @@ def simulate(
 ) -> None:
     results = run_in_memory(folder, strategy, seed, approve)
     show(results, as_json)
-    fail_if_unfollowed(results.problems)
+    fail_if_refused(results.refused_plans)

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from sutler.agents.launcher.results import plan_problems, read_results
+from sutler.agents.launcher.results import read_results
 from sutler.agents.processes.logs import log_to_terminal
 from sutler.agents.processes.running import Newcomers, members_here, running, server_address
 from sutler.cli.options import Folder, Json, Listen, Once, Port, Site, State, locate
-from sutler.cli.outcomes import fail_if_unfollowed, show
+from sutler.cli.outcomes import fail_if_refused, show
 
 
 def up(
@@ -49,6 +49,7 @@ def up(
         log.info("members ready: %d.%s", len(members.kept), "" if once else " Ctrl-C stops them.")
         members.run_until(members.plans_finished if once else lambda: False)
 
-    show(read_results(coalition, state), as_json)
+    results = read_results(coalition, state)
+    show(results, as_json)
     if once:
-        fail_if_unfollowed(plan_problems(state, members.seekers))
+        fail_if_refused([name for name in results.refused_plans if name in members.seekers])

@@ -77,6 +77,8 @@ def test_check_names_a_column_that_could_be_the_quantity(tmp_path):
     for command in (["simulate"], ["up", "--once", "--only", "crew"]):
         [problem] = json.loads(sutler(*command, tmp_path, "--json", status=2).stdout)["problems"]
         assert "'Quantité demandée' holds numbers" in problem
+    write(tmp_path, FILES | {"crew.csv": "id,resource\nt1,pump\nt2,no such thing"})
+    assert len(json.loads(sutler("simulate", tmp_path, "--json").stdout)["problems"]) == 1
 
 
 async def test_a_delivery_is_shown_as_the_queue_leaves_it_and_waiting_loans_with_their_days(tmp_path):
