@@ -73,6 +73,7 @@ def simulate(
         network.resource(name, tasks)
     results = network.results()
     results.problems = [problem for plan in files.plans.values() for problem in plan.problems]
+    results.refused_plans = [name for name, plan in files.plans.items() if not plan.readable]
     places = {(name, task.id): place for place, (_, _, name, task) in enumerate(turns)}
     results.tasks.sort(key=lambda result: places[result.seeker, result.id])
     return results
