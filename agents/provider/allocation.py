@@ -15,7 +15,7 @@ from sutler.agents.provider.records import Claim, RequestRecord, span
 from sutler.agents.provider.shares import Shares
 from sutler.agents.provider.stock import Stock, folded
 from sutler.agents.runtime.context import Context
-from sutler.protocols.tasks import MAX_QUANTITY
+from sutler.protocols.tasks import MAX_QUANTITY, Priority
 
 _NO_SPAN = Verdict("forbid")
 
@@ -35,6 +35,8 @@ class Assessment(Struct, frozen=True, gc=False):
 
 
 _UNAVAILABLE = Assessment("unavailable")
+CAP_IS_CLAIMED = Assessment("unavailable")
+"""There are units, but all that its organisation may have of them is claimed."""
 
 
 class Allocator:
@@ -62,7 +64,7 @@ class Allocator:
         return self._assess(request, resource, extra)
 
     def assess_if_all_free(self, request: RequestRecord) -> Assessment:
-        """What policy alone would allow."""
+        """What policy would allow, beside the claims of the same organisation."""
         return self.assess(request, request.resource, extra=MAX_QUANTITY)
 
     def available(
@@ -93,21 +95,24 @@ class Allocator:
 
         Units that are claimed are about to go, so they count only with `claimed_too`.
         """
+        resources = resource, *self.config.policy.offers.get(resource, ())
+        return not any(
+            self.could_give(organisation, each, None if claimed_too else "low") for each in resources
+        )
+
+    def could_give(self, organisation: str, resource: str, priority: Priority | None) -> bool:
+        """Whether some facts could get the organisation any. With no priority, claims are disregarded."""
+        claimed = self.claims.ahead_of(priority, resource, None) if priority else 0
+        if (free := self.stock.free(resource, None) - claimed) <= 0:
+            return False
+        taken = self.stock.taken(organisation, resource, None)
+        if priority and claimed:
+            taken += self.claims.ahead_of(priority, resource, None, organisation)
         policy = self.config.policy
         decision = Decision(policy)
-        for offered in (resource, *policy.offers.get(resource, ())):
-            claimed = 0 if claimed_too else self.claims.ahead_of("low", offered, None)
-            if (free := self.stock.free(offered, None) - claimed) > 0:
-                taken = self.stock.taken(organisation, offered, None)
-                taken += claimed and self.claims.ahead_of("low", offered, None, organisation)
-                totals = [
-                    taken + 1,
-                    *(step for step in policy.quantity_steps if taken < step <= taken + free),
-                ]
-                verdicts = (decision.judge(organisation, offered, total, {}) for total in totals)
-                if any(verdict.effect != "forbid" or decision.exhausted for verdict in verdicts):
-                    return False
-        return True
+        totals = taken + 1, *(step for step in policy.quantity_steps if taken < step <= taken + free)
+        verdicts = (decision.judge(organisation, resource, total, {}) for total in totals)
+        return any(verdict.effect != "forbid" or decision.exhausted for verdict in verdicts)
 
     def _assess(self, request: RequestRecord, resource: str, extra: int) -> Assessment:
         level = self.stock.level(resource)
@@ -121,10 +126,12 @@ class Allocator:
             return _UNAVAILABLE
         shares = Shares(self.config.policy, self.stock, request, resource, slots)
         found = self._permitted(shares, units)
-        if self.claims.by_task and found.units and not extra:
+        if self.claims.by_task and found.units and not request.replaces:
             units = self._unclaimed_under_cap(shares, found.units)
             if units < found.units:
-                return lesser if units and (lesser := self._permitted(shares, units)).units else _UNAVAILABLE
+                return (
+                    lesser if units and (lesser := self._permitted(shares, units)).units else CAP_IS_CLAIMED
+                )
         return found
 
     def _permitted(self, shares: Shares, units: int) -> Assessment:
@@ -137,7 +144,7 @@ class Allocator:
                 if not _barred(request, resource, verdict, units):
                     break
             else:
-                return Assessment("forbid", verdict=first)
+                return Assessment("forbid", 0, slots, first)
         unshown = [name for rule in verdict.rules for name in rule.show if name not in request.facts]
         if verdict.question or slots[0] is None or unshown:
             wanted = (verdict.question, shares.per if slots[0] is None else None, *unshown)

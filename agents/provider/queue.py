@@ -3,17 +3,21 @@
 Whenever units come free or the policy changes, the queue is *served*: most urgent first, then oldest first.
 A task that could now get something has it claimed, and is invited. Only a new request can book it, so policy
 and stock are always decided in one place. A task is passed over while asking again would be futile.
+
+Each organisation has a *line* of its own, so that one which has reached its cap is passed over in one step.
 """
 
+import heapq
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
 from msgspec.structs import replace
 
-from sutler.agents.provider.allocation import Allocator, Assessment
+from sutler.agents.provider.allocation import CAP_IS_CLAIMED, Allocator, Assessment
 from sutler.agents.provider.records import QUEUE, Claim, QueueEntry, RequestRecord
 from sutler.agents.provider.rules import Rule
 from sutler.agents.provider.stock import folded
@@ -22,6 +26,18 @@ from sutler.protocols.tasks import MAX_QUANTITY, URGENCY
 
 Position = tuple[int, bool, float, str]
 """Rank, whether it would be a substitute, age and the task's key."""
+
+
+@dataclass
+class _Line:
+    """One organisation's tasks that want one resource, or could have it as a substitute."""
+
+    positions: list[Position] = field(default_factory=list)
+    """In order, those that more of it might help."""
+    barred: set[str] = field(default_factory=set)
+    """Those that policy or an earlier dialogue rules out."""
+    outclaimed: set[str] = field(default_factory=set)
+    """Those whose room under the cap other tasks have claimed."""
 
 
 def task_key(seeker: str, ticket: str) -> str:
@@ -44,10 +60,8 @@ class WaitingQueue:
         self.on_rules_edited: Callable[[bool], None] = lambda at_start: None
         self.on_served: Callable[[str], None] = lambda resource: None
         self.is_overdue: Callable[[str], bool] = lambda seeker: False
-        self._lines: dict[str, list[Position]] = {}
-        """By resource, in order, the tasks that more of it might help."""
-        self._barred: dict[str, dict[str, set[str]]] = {}
-        """By resource and organisation, the tasks that policy or an earlier dialogue rules out."""
+        self._lines: dict[str, dict[str, _Line]] = {}
+        """By resource and organisation."""
         self._arrivals: dict[str, int] = {}
         self._rules: Sequence[Rule] | None = None
         self._due: dict[str, None] = {}
@@ -57,7 +71,7 @@ class WaitingQueue:
 
     def apply_config(self) -> None:
         members = self._context.coalition.by_address
-        self._lines, self._barred = {}, {}
+        self._lines = {}
         rules = self._allocator.config.policy.rules
         if rules != self._rules:
             self._context.after(0, (self, "rules"), partial(self.on_rules_edited, self._rules is None))
@@ -120,17 +134,19 @@ class WaitingQueue:
 
     def drop_claim(self, key: str) -> None:
         if claim := self._claims.put(key, None):
+            if line := self._lines.get(folded(claim.resource), {}).get(folded(claim.organisation)):
+                self._line_up_all(line.outclaimed)
             self.serve_soon(claim.resource)
 
     def freed(self, resource: str, organisation: str) -> None:
         """Stock that arrives may end a pause, and any that comes back may make room under a cap."""
         arrivals = self._allocator.stock.levels[folded(resource)].arrivals
         arrived, self._arrivals[resource] = arrivals != self._arrivals.get(resource), arrivals
-        barred = self._barred.get(folded(resource), {})
-        capped = [folded(organisation)] if self._allocator.config.policy.quantity_steps else []
-        for whose in list(barred) if arrived else capped:
-            for key in barred.pop(whose, ()):
-                self._line_up(key)
+        capped = self._allocator.config.policy.quantity_steps
+        for whose, line in self._lines.get(folded(resource), {}).items():
+            if arrived or (capped and whose == folded(organisation)):
+                self._line_up_all(line.barred)
+                self._line_up_all(line.outclaimed)
         self.serve_soon(resource)
 
     def serve_soon(self, resource: str) -> None:
@@ -148,15 +164,20 @@ class WaitingQueue:
                 self.on_served(resource)
 
     def _serve(self, resource: str) -> None:
-        line, index = self._lines.get(folded(resource), []), 0
-        while index < len(line):
-            key = line[index][-1]
-            if not self._allocator.available(self.entries[key].request, resource, [None]):
-                return
-            if self._turn_to(key, resource):
-                del line[index]
+        lines = self._lines.get(folded(resource), {}).values()
+        heads = sorted((line.positions[0], 0, line.positions) for line in lines if line.positions)
+        while heads and not self._allocator.suspended:
+            (*_, key), index, positions = heapq.heappop(heads)
+            request = self.entries[key].request
+            valid = self._allocator.still_valid(request)
+            if valid and not self._allocator.could_give(request.organisation, resource, request.priority):
+                continue
+            if not valid or self._turn_to(key, resource):
+                del positions[index]
             else:
                 index += 1
+            if index < len(positions):
+                heapq.heappush(heads, (positions[index], index, positions))
 
     def _turn_to(self, key: str, resource: str) -> bool:
         """Invite the task if it could get something. The result is whether it can leave this line for now."""
@@ -166,19 +187,20 @@ class WaitingQueue:
             return False
         if entry.invited and not before and key not in self.asking:
             return True
-        if not self._allocator.still_valid(request):
-            return True
         self._claims.put(key, None)
         found = self._allocator.assess(request, resource)
         no_better = entry.above and self.reach(request, resource) <= entry.above.get(resource, 0)
         self._claims.put(key, before)
         if (last_slot := found.slots[-1]) and self._missed(entry, last_slot):
             return True
+        if found is CAP_IS_CLAIMED:
+            self._line(key, resource).outclaimed.add(key)
+            return True
         if self.futile(request, resource, found):
             by_quantity = self._allocator.config.policy.quantity_steps and found.outcome == "forbid"
-            if by_quantity and self._allocator.available(request, resource, [None]) < request.quantity:
+            if by_quantity and self._allocator.available(request, resource, found.slots) < request.quantity:
                 return False  # a rule may want more units than are free
-            self._barred_like(request, resource).add(key)
+            self._line(key, resource).barred.add(key)
             return True
         if no_better or found.units <= (before.units if before else 0):
             return False
@@ -211,9 +233,6 @@ class WaitingQueue:
             found.outcome == "question" and found.question == request.withheld
         )
 
-    def _barred_like(self, request: RequestRecord, resource: str) -> set[str]:
-        return self._barred.setdefault(folded(resource), {}).setdefault(folded(request.organisation), set())
-
     def _missed(self, entry: QueueEntry, last_slot: str) -> bool:
         """Whether a loan's days ran out while it waited. A return frees those days too, to no purpose."""
         try:
@@ -245,18 +264,27 @@ class WaitingQueue:
             (each, (URGENCY[entry.request.priority], each != wanted, entry.since, key)) for each in resources
         ]
 
+    def _line(self, key: str, resource: str) -> _Line:
+        lines = self._lines.setdefault(folded(resource), defaultdict(_Line))
+        return lines[folded(self.entries[key].request.organisation)]
+
     def _line_up(self, key: str) -> None:
         for resource, position in self._positions(key):
-            line = self._lines.setdefault(folded(resource), [])
-            index = bisect_left(line, position)
-            if line[index : index + 1] != [position]:
-                line.insert(index, position)
+            positions = self._line(key, resource).positions
+            index = bisect_left(positions, position)
+            if positions[index : index + 1] != [position]:
+                positions.insert(index, position)
             self.serve_soon(resource)
+
+    def _line_up_all(self, keys: set[str]) -> None:
+        while keys:
+            self._line_up(keys.pop())
 
     def _leave_lines(self, key: str) -> None:
         for resource, position in self._positions(key):
-            self._barred_like(self.entries[key].request, resource).discard(key)
-            line = self._lines.get(folded(resource), [])
-            index = bisect_left(line, position)
-            if line[index : index + 1] == [position]:
-                del line[index]
+            line = self._line(key, resource)
+            line.barred.discard(key)
+            line.outclaimed.discard(key)
+            index = bisect_left(line.positions, position)
+            if line.positions[index : index + 1] == [position]:
+                del line.positions[index]

@@ -36,6 +36,8 @@ from sutler.protocols.resourcing import (
 )
 from sutler.protocols.tasks import Facts
 
+SUSPENDED = "Nothing is promised until our records have been checked."
+
 RequestDialogue = Dialogue[RequestRecord]
 
 
@@ -195,7 +197,7 @@ class RequestResponder(Responder[RequestRecord]):
         if record.press and found.units < record.quantity and (reply := self._press(dialogue, found)):
             return reply
         if found.outcome == "unavailable":
-            return self._turn_down(dialogue, "unavailable")
+            return self._turn_down(dialogue, "unavailable", SUSPENDED if self._allocator.suspended else None)
         if found.outcome == "forbid" and record.denied and found.verdict.effect == "ask":
             return self._turn_down(dialogue, record.cause, record.reason)
         if found.outcome == "forbid":

@@ -1,6 +1,6 @@
 """What a holder does when a provider asks it to make room: move, give way, ask its owner, or decline.
 
-An owner gets one question for all of a task's bookings that a provider asks for together. Their no, or
+An owner gets one question at a time, for all of a task's bookings that a provider asks for. Their no, or
 their yes to only a part, holds for all that the task has there.
 """
 
@@ -34,11 +34,11 @@ class Asks:
         """`ask` is the one in the provider's latest statement."""
         if holding.ask and (not ask or ask.serial != holding.ask.serial):
             self.drop(record, holding)
-        if not ask or holding.ask or ask.serial == holding.answered:
-            return
+        if not ask or holding.ask or ask.serial == holding.answered or holding.review:
+            return  # one under review is asked again with the new decision's statement
         config, task = self._scheduler.config, record.task
         holding.ask = RoomRequest(ask.serial, ask.step, min(ask.quantity, holding.loose), ask.priority)
-        free = holding.loose > 0 and not holding.firm and not holding.review and record.plan != "dropped"
+        free = holding.loose > 0 and not holding.firm and record.plan != "dropped"
         outranked = URGENCY[ask.priority] < URGENCY[task.priority]
         if ask.step == "move" and free and config.movable and not record.shortfall:
             return  # the scheduler seeks the units elsewhere, which for a short task it has done in vain
@@ -46,8 +46,6 @@ class Asks:
             self.answer(record, holding)
         elif config.give_way in URGENCY and URGENCY[task.priority] >= URGENCY[config.give_way]:
             self._give_way(record, [(holding, holding.ask)], holding.ask.quantity)
-        elif holding.kept_from and URGENCY[ask.priority] >= URGENCY[holding.kept_from]:
-            self.answer(record, holding)
         else:
             self._ask_owner_soon(record, holding.provider)
 
@@ -67,7 +65,7 @@ class Asks:
             self._consulter.release(ask.consult)
             for _, other in _giving_way(record, holding.provider, ask.consult):
                 other.consult = ""
-                self._ask_owner_soon(record, holding.provider)
+            self._ask_owner_soon(record, holding.provider)
 
     def owner_answered(self, about: str, answer: Reply | Declined) -> None:
         scheduler = self._scheduler
@@ -88,6 +86,7 @@ class Asks:
             self._give_way(record, asked, agreed)
         else:
             self._decline(record, asked)
+        self._ask_owner_soon(record, first.provider)
         if isinstance(answer, Reply):
             self._consulter.report(consult, _outcome(record, first, before, answer))
 
@@ -98,11 +97,16 @@ class Asks:
 
     def _ask_owner(self, task: str, provider: str) -> None:
         config, record = self._scheduler.config, self._scheduler.tasks.find(task)
+        if any(each.provider == provider and each.ask and each.ask.consult for each in record.holdings):
+            return
         if not (asked := _giving_way(record, provider, consult="")):
             return
-        if config.give_way != "ask" or not config.coordinator or record.rehearsal:
-            self._decline(record, asked)
+        may_ask = config.give_way == "ask" and config.coordinator and not record.rehearsal
+        if refused := [(each, ask) for each, ask in asked if not may_ask or _has_refused(each, ask)]:
+            self._decline(record, refused)
+            self._ask_owner(task, provider)
             return
+        assert config.coordinator
         first, units = asked[0][0], _units(asked)
         text = (
             f"A task of {_most_urgent(asked)} priority is waiting at {provider}. Will you give up "
@@ -117,7 +121,6 @@ class Asks:
         for _, ask in asked:
             ask.consult = consult
         self._scheduler.save(record)
-        self._ask_owner_soon(record, provider)  # for any other resource
 
     def _give_way(self, record: TaskRecord, asked: Asked, most: int) -> None:
         scheduler, first, given = self._scheduler, asked[0][0], 0
@@ -125,10 +128,12 @@ class Asks:
             units = scheduler.holdings.lower(record, holding, min(ask.quantity, most - given), "gave-way")
             ask.quantity, given = ask.quantity - units, given + units
             self.answer(record, holding)
-        scheduler.announce(
-            record, f"gave up {given} {first.resource} at {first.provider} to a more urgent task"
-        )
-        scheduler.seek_elsewhere(record, first, "gave the units to a more urgent task")
+        if given:
+            what = f"{given} {first.resource} at {first.provider}"
+            scheduler.announce(record, f"gave up {what} to a more urgent task")
+            scheduler.seek_elsewhere(record, first, "gave the units to a more urgent task")
+        else:
+            scheduler.save(record)
 
     def _decline(self, record: TaskRecord, asked: Asked) -> None:
         provider = asked[0][0].provider
@@ -151,6 +156,10 @@ def _giving_way(record: TaskRecord, provider: str, consult: str) -> Asked:
         and ask.consult == consult
     ]
     return [(each, ask) for each, ask in asked if each.resource == asked[0][0].resource]
+
+
+def _has_refused(holding: Holding, ask: RoomRequest) -> bool:
+    return holding.kept_from is not None and URGENCY[ask.priority] >= URGENCY[holding.kept_from]
 
 
 def _units(asked: Asked) -> int:

@@ -231,22 +231,26 @@ def test_a_holders_file_decides_whether_it_gives_way(tmp_path, setting, priority
         assert stage.result("later").why.startswith("less urgent tasks hold 30 at yard")
 
 
-@pytest.mark.parametrize(("answer", "given"), [("yes", 80), ("yes 50", 50), ("no", 0)])
-def test_an_owner_gets_one_question_for_all_of_a_tasks_bookings(tmp_path, answer, given):
-    stage = Depots(tmp_path, {RIVAL: TRAVEL + 'coordinator = "olga"', YARD: depot(40), STORE: depot(0)})
+def held_in_three_bookings(folder):
+    stage = Depots(folder, {RIVAL: TRAVEL + 'coordinator = "olga"', YARD: depot(40), STORE: depot(0)})
     stage.submit("rival", bags("early", 100))
     for _ in range(2):
         stage.do("yard", Restock("add", "sandbags", 30))
+    return stage
+
+
+def questions_put(stage):
+    return {body.partition("?")[0] for _, to, body in stage.sent if "phone" in to and "?" in body}
+
+
+@pytest.mark.parametrize(("answer", "given"), [("yes", 80), ("yes 50", 50), ("no", 0)])
+def test_an_owner_gets_one_question_for_all_of_a_tasks_bookings(tmp_path, answer, given):
+    stage = held_in_three_bookings(tmp_path)
     stage.submit("crew", bags("late", 80, "urgent", "rescue"), seconds=10)
     stage.restart("rival")
     stage.answer = answer
     stage.run(seconds=200)
-    questions = {
-        body.partition("?")[0]
-        for to, body in (each[1:] for each in stage.sent)
-        if "phone" in to and "?" in body
-    }
-    assert ["give up 80 of the 100 sandbags" in each for each in questions] == [True]
+    assert ["give up 80 of the 100 sandbags" in each for each in questions_put(stage)] == [True]
     assert (stage.result("late").shortfall, stage.result("early", "rival").shortfall) == (80 - given, given)
 
 

@@ -18,7 +18,9 @@ from tests.agents.test_allocation import (
     Depots,
     bags,
     depot,
+    held_in_three_bookings,
     late_rescue,
+    questions_put,
 )
 
 PLAIN = TRAVEL + 'strategy = "nl+dt"\n'
@@ -261,3 +263,66 @@ def test_a_slow_holder_delays_one_request_only_and_brings_no_offer_of_a_substitu
     assert sum('"move":"alternative"' in body for _, _, body in stage.sent) == 1
     stage.submit("crew", bags("later", 10, "urgent", "rescue"), seconds=0.5)
     assert stage.result("later").outcome == "unresourced"
+
+
+CAP = '{ name = "cap", effect = "forbid", quantity = { above = 100 } }'
+SURVEYS = '{ name = "ask", effect = "ask", purpose = "survey" }'
+CAPPED_YARD = {YARD: depot(1000, ANYTHING, CAP, SURVEYS, more='coordinator = "olga"'), STORE: depot(0)}
+
+
+def test_an_edit_loses_no_booking_to_a_claim_under_the_cap(tmp_path):
+    stage = Depots(tmp_path, CAPPED_YARD)
+    stage.submit("crew", bags("held", 50, "low"))
+    for priority in ("routine", "urgent"):
+        stage.submit("crew", bags(priority, 50, priority, "survey"))
+    stage.submit("crew", bags("held", 50, "low", place="farm"))
+    assert stage.held("held") == {"yard": 50}
+
+
+def test_room_is_made_for_a_task_whose_room_under_the_cap_is_claimed(tmp_path):
+    stage = Depots(tmp_path, CAPPED_YARD | {CREW: TRAVEL + 'give_way = "low"'})
+    for task in (bags("low", 50, "low"), bags("asking", 50, "urgent", "survey"), bags("next", 50)):
+        stage.submit("crew", task)
+    assert (stage.held("low"), stage.held("next")) == ({}, {"yard": 50})
+
+
+def test_a_claim_that_ends_frees_its_room_under_a_cap_that_the_owner_may_waive(tmp_path):
+    share = '{ name = "a share", effect = "permit", quantity = { max = 100 } }'
+    stage = Depots(
+        tmp_path, {YARD: depot(1000, share, SURVEYS, more='coordinator = "olga"'), STORE: depot(0)}
+    )
+    stage.submit("crew", bags("asking", 100, "urgent", "survey"))
+    stage.submit("crew", bags("next", 50))
+    assert stage.held("next") == {}
+    stage.answer = "no"
+    stage.run(seconds=200)
+    assert stage.held("next") == {"yard": 50}
+
+
+def test_a_loan_that_a_rule_wants_whole_is_served_by_anothers_release(tmp_path):
+    convoy = '{ name = "convoy", effect = "permit", quantity = { min = 3 } }'
+    stage = Depots(tmp_path, {YARD: f'stock.boat = {{ quantity = 5, per = "day" }}\nrules = [{convoy}]'})
+    for seeker in ("rival", "crew"):
+        stage.submit(seeker, Task("t", "boat", 3, 100, {"day": "2027-03-01", "place": "dike"}))
+    assert stage.held("t") == {}
+    stage.seeker("rival").scheduler.release("t")
+    stage.run(seconds=1)
+    assert stage.held("t") == {"yard": 3}
+
+
+def test_an_edit_while_the_owner_is_asked_to_give_way_is_no_refusal(tmp_path):
+    stage = held_in_three_bookings(tmp_path)
+    stage.submit("crew", bags("late", 80, "urgent", "rescue"), seconds=10)
+    stage.submit("rival", bags("early", 100, place="farm"))
+    stage.answer = "yes"
+    stage.run(seconds=600)
+    assert stage.held("late") == {"yard": 80}
+
+
+def test_an_owners_no_holds_for_the_other_tasks_that_ask_meanwhile(tmp_path):
+    stage = held_in_three_bookings(tmp_path)
+    stage.submit("crew", *(bags(f"late{number}", 30, "urgent", "rescue") for number in range(3)), seconds=10)
+    stage.answer = "no"
+    stage.run(seconds=600)
+    assert len(questions_put(stage)) == 1
+    assert not any(each.ask for each in stage.cores["yard"].stock.loose_bookings("sandbags"))

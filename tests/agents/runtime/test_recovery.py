@@ -98,6 +98,7 @@ def test_an_absent_seeker_stops_a_provider_only_until_a_person_says_otherwise(de
     crew = depot.cores.pop("crew")
     depot.lose("store", noticed=True)
     assert depot.want("rival", "t2", 50) == 0
+    assert "until our records have been checked" in depot.seeker("rival").result("t2").why
     depot.restart("store")
     depot.run(seconds=100)
     assert depot.held("rival", "t2") == 0
