@@ -26,7 +26,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?|20\d{6}(T\d{6}Z?)?")
 _DAY_NUMBER = re.compile(r"4[5-9]\d{3}([.,]\d{4,})?")
 _BARE_DAY = re.compile(r"\b(20\d\d)(\d\d)(\d\d)(?!\d)")
 _BARE_CLOCK = re.compile(r"(\d{4}(?:-\d\d-\d\d)?[ t])(\d\d)(\d\d)(?= ?z?$)")
-_YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?) ?([./-]) ?(\d\d?) ?\2 ?\d{4}(?![\d:])")
+_YEAR_LAST = re.compile(r"(?<![\d:])(?<!\d[./-])(\d\d?) ?([./-]) ?(\d\d?) ?\2 ?\d{4}(?![\d:])")
 _CLOCK = re.compile(
     r"(?P<iso>(?<=\d)t)?(?<!\d)(?P<hour>\d\d?)(?=[:h]\d|h\b| ?[ap]\.?m\b)"
     r"([:h](?P<minute>\d\d)(:(?P<second>\d\d([.,]\d+)?))?|h)?( ?(?P<half>[ap])\.?m\b\.?)?"
@@ -145,7 +145,7 @@ def _day(text: str, day_first: bool | None) -> date:
     known = shape.replace("?", "")
     if "Y" in known and len(known) > 3:
         raise _Doubtful("is more than one date; a plan gives a loan's last day in the column 'until'")
-    if shape in ("nnn", "nM", "Mn", "MY", "nMn", "Mnn"):
+    if shape in ("nnn", "nM", "Mn", "MY", "nMn", "Mnn", "nnM"):
         raise _Doubtful("needs a day, a month and a year in full, like 2027-04-23")
     if known in _ORDERS and shape.count("?") in (1, 2):
         raise _Doubtful("is not a date alone; write it like 2027-04-23")

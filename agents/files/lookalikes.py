@@ -12,6 +12,7 @@ from sutler.agents.files.dates import speaks_of_a_date
 
 SAMPLE = 200
 
+_UNIT = re.compile(r"(?<=\d) ?[^\W\d]+\.?$")
 _LEVEL = re.compile(r"urgent|routine|low|high|medium|normal|critical|p[0-4]", re.IGNORECASE)
 
 
@@ -24,9 +25,11 @@ def _is_number(text: str) -> bool:
 
 
 def _is_count(text: str) -> bool:
-    """A number, or a text that begins with a short one: 0400, ~400, 10-20 or 3 boxes of 10."""
+    """A number with any unit, or a text that begins with a short one: 0400, ~400, 10-20 or 3 boxes of 10."""
     begins = re.fullmatch(r"[~≈<>x×]? ?\d[^:]*", text) and sum(map(str.isdigit, text)) <= 6
-    return _is_number(text) or (bool(begins) and not speaks_of_a_date(text))
+    return _is_number(text) or (
+        bool(begins or _is_number(_UNIT.sub("", text))) and not speaks_of_a_date(text)
+    )
 
 
 _SHAPES: dict[str, tuple[str, Callable[[str], object], float]] = {

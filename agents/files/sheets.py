@@ -240,7 +240,8 @@ class Sheet:
                 rows = [row for row in rows if place < len(row)]
                 cells = [row[place] for row in rows if not _blank(row[place])]
                 if heading or cells:
-                    unread.setdefault(quoted(heading) if heading else f"number {place + 1}", []).extend(cells)
+                    by_name = heading and quoted(heading) not in unread
+                    unread[quoted(heading) if by_name else f"number {place + 1}"] = cells
         return unread
 
     def _find_shifted(self) -> set[int]:

@@ -3,7 +3,7 @@ from datetime import date, datetime
 
 import pytest
 
-from sutler.agents.files.dates import in_zone, read_date, read_moment
+from sutler.agents.files.dates import in_zone, read_date, read_moment, shown_order
 
 
 def read_deadline(raw):
@@ -81,3 +81,8 @@ def test_a_doubtful_deadline_is_refused(raw, cause):
 def test_a_span_of_dates_is_refused_with_a_pointer_to_until(span):
     with pytest.raises(ValueError, match=r"more than one date.*'until'"):
         read_date(span)
+
+
+@pytest.mark.parametrize("cell", ["2027-04-13 - 2027-04-15", "2027/04/13/2027/04/15", "2027-04-13-1430"])
+def test_a_date_that_begins_with_its_year_settles_no_order(cell):
+    assert shown_order([cell, "05/04/2027"]) is None

@@ -11,6 +11,8 @@ from tests.agents.files.plan_samples import load, problems, usable
         *((heading, ["400"], "quantity") for heading in ("Requested Qty", "Count", "数量", "No.")),
         ("Wanted", ["400 pcs", "tbc", "", "1.200"], "quantity"),
         *(("Qty", [cell], "quantity") for cell in ("10-20", "400+", "3 boxes of 10", "400 tents (family)")),
+        *(("Amount", [cell], "quantity") for cell in ("12500.00 kg", '"1,500,000 L"', "1500000 litres")),
+        ("Need by", ["10-12 April"], "deadline"),
         ("Due", ["by 23 April 2027", "ASAP"], "deadline"),
         ("Date Required", ["2027-04-23"], "deadline"),
         ("Need by", ["03/04/27", "23 April"], "deadline"),
@@ -54,6 +56,8 @@ def test_a_column_of_codes_or_notes_is_no_lookalike(save, cell):
     assert load(save(f"id,resource,Other\nt1,jeep,{cell}")) == [Task("t1", "jeep")]
 
 
-def test_a_column_is_not_hidden_by_another_with_the_same_heading(save):
-    [problem] = problems(save("id,resource,Need,Need\nt1,jeep,400,tents"))
+@pytest.mark.parametrize("cells", ["400,tents", "by Ann,400"])
+def test_a_column_is_not_hidden_by_another_with_the_same_heading(save, cells):
+    rows = "".join(f"\nt{number},jeep,{cells}" for number in range(300))
+    [problem] = problems(save(f"id,resource,Need,Need{rows}"))
     assert "could be 'quantity'" in problem
