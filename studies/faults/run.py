@@ -161,7 +161,7 @@ class FaultRun:
         while not self._crashes:
             await asyncio.sleep(0.5)
             if not resuming or resuming.done():
-                resuming = asyncio.create_task(self._workload.resume())
+                resuming = asyncio.create_task(self._workload.resume(FORGETFUL))
         raise Failure("\n".join([f"the journals are kept in {self._coalition.folder}", *self._crashes]))
 
     async def _outage(self, injector: FaultInjector, pid: int, number: int) -> float:
@@ -183,7 +183,7 @@ class FaultRun:
     async def _settle(self) -> None:
         end = time.monotonic() + SETTLE_SECONDS
         while await asyncio.to_thread(self._audit) and time.monotonic() < end:
-            await self._workload.resume()
+            await self._workload.resume(FORGETFUL)
             await asyncio.sleep(1)
 
     def _journals(self, stack: ExitStack) -> audit.Journals:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -104,9 +104,9 @@ class Workload:
         recount = control.Restock("count", rng.choice(RESOURCES), rng.randint(STOCK // 3, STOCK * 3 // 2))
         await self._insist(rng.choice(providers), recount)
 
-    async def resume(self) -> None:
-        """As an operator would, once a provider waits for nothing but a person."""
-        for provider in self._coalition.named("provider"):
+    async def resume(self, forgetful: Collection[str]) -> None:
+        """As an operator would. A provider that has lost nothing must never need it."""
+        for provider in filter(forgetful.__contains__, self._coalition.named("provider")):
             with suppress(Failure):
                 with Journal.read(journal_path(self._state, provider)) as journal:
                     record = read_recovery(journal)

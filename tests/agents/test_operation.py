@@ -249,7 +249,8 @@ class Operation(Stage):
         self.delayed.clear()
         self.run(seconds=50)
         for provider in OPENING:
-            assert not self.cores[provider].recovery.record.waiting
+            record = self.cores[provider].recovery.record
+            assert not (record.waiting if provider in self.forgetful else record.cause)
             self.give(provider, Resume())
         self.run(seconds=100)
 
