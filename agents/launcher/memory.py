@@ -155,7 +155,7 @@ def _find_loss(coalition: Coalition, state: Path, name: str, journal: Journal) -
         if path := _find(coalition, state, peer):
             with suppress(Failure), Journal.read(path) as theirs:
                 if peer_levels(theirs).get(member.jid) == "full":
-                    return "its journal was lost", member.role == "provider"
+                    return "it has run elsewhere, or its journal was lost", member.role == "provider"
     return None
 
 

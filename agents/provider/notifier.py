@@ -86,7 +86,7 @@ class SeekerNotifier(Notifier):
 def _statement(booking: Booking) -> Statement:
     ask = booking.ask
     return Statement(
-        dialogue=booking.request.partition(" ")[2],
+        dialogue=booking.dialogue,
         booking=booking.number,
         revision=booking.revision,
         quantity=booking.quantity,

@@ -64,7 +64,6 @@ class ProviderRecovery(Recovery, Endpoint):
         self._deferred: dict[tuple[str, str, int], tuple[str, str, Message]] = {}
         self._runs: dict[str, str] = {}
         self._unlisted: dict[str, _Unlisted] = {}
-        self._counted_until = context.journal.last_number(LEDGER)
         allocator.suspended = bool(self.record.cause)
 
     def receive(self, sender: str, peer: str, message: Message) -> None:
@@ -149,15 +148,10 @@ class ProviderRecovery(Recovery, Endpoint):
             self._mark_ledger()
         super().apply_config()
 
-    def resume(self) -> None:
-        if self.record.cause:
-            earlier = self.record.recounted if self.record.excused else []
-            self.record.recounted = sorted({*earlier, *self._counted_in_doubt()})
-        super().resume()
-
     def recounted(self, peer: str, resource: str) -> bool:
-        earlier = self.record.recounted if peer in self.record.excused else []
-        return folded(resource) in map(folded, (*earlier, *self._counted_in_doubt()))
+        since = self.record.excused.get(peer, self.record.since)
+        counts = () if since is None else self._stock.counts_after(since)
+        return any(folded(entry.resource) == folded(resource) and not entry.booking for entry in counts)
 
     def compared(self, peer: str) -> None:
         self._awaited.discard(peer)
@@ -200,8 +194,11 @@ class ProviderRecovery(Recovery, Endpoint):
         self.context.after(0, (self, "deferred"), self._pass_on)
 
     def newly_counted(self) -> bool:
-        journal, since = self.context.journal, self._counted_until
-        self._counted_until = journal.last_number(LEDGER)
+        journal, since = self.context.journal, self.record.examined
+        if (last := journal.last_number(LEDGER)) == since:
+            return False
+        self.record.examined = last
+        self._table.put("", self.record)
         counts = "number > ? AND json_extract(body, '$.kind') IN ('add', 'count', 'cancel')"
         return bool(journal.query(LEDGER, f"SELECT 1 FROM ledger WHERE {counts} LIMIT 1", since))
 
@@ -220,11 +217,6 @@ class ProviderRecovery(Recovery, Endpoint):
         """Later recounts allow for whatever has been forgotten."""
         if self.record.since is None:
             self.record.since = self.context.journal.last_number(LEDGER)
-
-    def _counted_in_doubt(self) -> set[str]:
-        since = self.record.since
-        counts = () if since is None else self._stock.counts_after(since)
-        return {entry.resource for entry in counts if not entry.booking}
 
     def _meet(self, seeker: str, request: Request) -> None:
         """Only one of us believes that we have dealt before."""

@@ -47,12 +47,12 @@ class RecoveryRecord(Struct, omit_defaults=True):
     """Whether a watermark has told if one was."""
     lacking: dict[str, str] = {}
     """By seeker, a `latest` dialogue that is known to be lost, and so is no sign of a further loss."""
-    excused: list[str] = []
-    """The addresses that a person chose to go on without."""
     since: int | None = None
     """A provider's last ledger entry when the doubt began."""
-    recounted: list[str] = []
-    """The resources that a person counted before going on without the `excused`."""
+    excused: dict[str, int] = {}
+    """The addresses that a person chose to go on without, each with the `since` of that doubt."""
+    examined: int = 0
+    """A provider's last ledger entry that its watermark has allowed for."""
     advice: str = ""
     """While in doubt: what happened, and what a person can do."""
     notes: list[tuple[float, str]] = []
@@ -74,6 +74,8 @@ def record_doubt(journal: Journal, cause: str, recount: bool | None = False) -> 
         recount=recount or before.recount,
         watermarked=recount is not None and (before.watermarked or not before.cause),
         lacking=before.lacking,
+        excused=before.excused,
+        examined=before.examined,
         notes=before.notes,
     )
     journal.table(RECOVERY).put("", record)
@@ -156,7 +158,7 @@ class Recovery(ABC):
     def compared(self, peer: str) -> None:
         self._compared.add(peer)
         if peer in self.record.excused:
-            self.record.excused.remove(peer)
+            del self.record.excused[peer]
             self._table.put("", self.record)
         if peer in (waiting := self.record.waiting or []):
             self._await([each for each in waiting if each != peer])
@@ -167,7 +169,8 @@ class Recovery(ABC):
         if record.cause:
             if record.waiting:
                 self.note(f"went on without comparing with {self._names(record.waiting)}")
-            record.excused, record.recount = sorted({*record.excused, *(record.waiting or ())}), False
+            record.excused = dict.fromkeys(record.waiting or (), record.since or 0) | record.excused
+            record.recount = False
             self._await([])
 
     def note(self, text: str) -> None:

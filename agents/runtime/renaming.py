@@ -17,7 +17,7 @@ from sutler.agents.files.spelling import fold
 from sutler.agents.runtime.journal import Journal
 
 _MEMBERS = {"provider", "providers", "invited", "tried", "coordinator", "asker", "peer", "name"}
-_RESOURCES = {"resource", "offered", "reopened", "recounted"}
+_RESOURCES = {"resource", "offered", "reopened"}
 _SLOTS = {"slot", "slots", "outdated"}
 _BY_MEMBER = {"places", "had", "shares"}
 _BY_RESOURCE = {"chances", "asks", "above"}

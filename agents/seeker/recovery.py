@@ -16,8 +16,11 @@ _LATEST = """
     SELECT key FROM attempts
     WHERE number > (SELECT max(number) FROM attempts) - 10000 AND instr(body, '"peer":' || json_quote(?))
         AND json_extract(body, '$.turns[0].reply') IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.key = json_extract(attempts.body, '$.note.task')
+            AND json_extract(tasks.body, '$.rehearsal') IS NOT NULL)
     ORDER BY number DESC LIMIT 1
 """
+"""The last dialogue that a provider answered. In a rehearsal, it was the conformance kit that did."""
 
 _Tallied = tuple[str, int, int, int]
 
@@ -82,7 +85,7 @@ class SeekerRecovery(Recovery):
         self._scheduler.work_soon()
 
     def _latest(self, peer: str) -> list[str]:
-        """The last dialogue in which the provider replied, if that is recent enough to find quickly."""
+        """If it is recent enough to find quickly."""
         return [dialogue for (dialogue,) in self.context.journal.query(ATTEMPTS, _LATEST, peer)]
 
     def _holdings(self, provider: str) -> list[tuple[str, _Tallied]]:

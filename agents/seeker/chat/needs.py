@@ -16,6 +16,7 @@ from sutler.agents.files.spelling import Names, fold, suggest
 from sutler.agents.files.text import quoted
 from sutler.agents.runtime.chat.orders import TypedNames, find_resource, read_quantity, spell_out_day
 from sutler.agents.runtime.narration import spell, spell_facts
+from sutler.agents.seeker.revisions import date_attributes
 from sutler.protocols.tasks import URGENCY, Task
 
 LONGEST_PHRASE = 8
@@ -67,7 +68,7 @@ class _Reader:
         self._values = {
             name: TypedNames(each.values) for name, each in self._attributes.items() if each.values
         }
-        self._dates = [name for name, each in self._attributes.items() if each.kind == "date"]
+        self._dates = date_attributes(coalition)
 
     def next(self, words: Sequence[str]) -> tuple[Field | None, Any, list[str]]:
         """What the longest phrase at the start means, and the words after it."""

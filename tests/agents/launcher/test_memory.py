@@ -7,10 +7,10 @@ import pytest
 
 from sutler.agents.launcher.memory import doubts, note_invitation, open_journal, pack_memory
 from sutler.agents.runtime.journal import journal_path
-from sutler.agents.runtime.watermark import watermark_path
+from sutler.agents.runtime.watermark import Watermark, watermark_path
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.codec import Message, encode
-from sutler.protocols.control import GiveBack, Restock, Resume
+from sutler.protocols.control import GiveBack, Issue, Restock, Resume
 from sutler.protocols.resourcing import RESOURCING, Request
 from sutler.protocols.tasks import Task
 from sutler.server.access import Access
@@ -48,6 +48,12 @@ class Machines(InMemoryNetwork):
             yield self.cores[name]
             journal.commit()
             del self.cores[name]
+
+    def back_up(self):
+        shutil.copy(journal_path(self.base, "yard"), self.folder / "backup")
+
+    def restore(self):
+        shutil.copy(self.folder / "backup", journal_path(self.base, "yard"))
 
     def invite(self, *machines):
         """One invitation, unpacked on each of these."""
@@ -130,7 +136,7 @@ def test_a_peer_s_journal_on_the_same_machine_shows_a_loss_that_took_the_waterma
         machines.want("crew", 10)
     shutil.rmtree(journal_path(machines.base, "yard").parent)
     watermark_path(machines.base, "yard").unlink()
-    assert "yard: its journal was lost" in doubts(machines.coalition, machines.base)[0]
+    assert "or its journal was lost" in doubts(machines.coalition, machines.base)[0]
     with machines.running("yard"):
         assert machines.want("rival", 10) == 0
 
@@ -142,3 +148,46 @@ def test_a_loss_travels_in_an_invitation(machines):
     machines.invite("laptop")
     with machines.running("yard", "laptop"):
         assert machines.want("rival", 10) == 0
+
+
+def test_a_count_that_a_kill_kept_from_the_watermark_reaches_it_at_the_next_start(machines, monkeypatch):
+    with machines.running("crew"):
+        with machines.running("yard"):
+            machines.want("crew", 1)
+        machines.back_up()
+        with monkeypatch.context() as killed:
+            killed.setattr(Watermark, "update", lambda watermark: None)
+            with machines.running("yard"):
+                machines.give("yard", Restock("count", "pump", 3))
+        with machines.running("yard"):
+            machines.run(seconds=10)
+        machines.restore()
+        with machines.running("yard") as yard:
+            assert machines.want("rival", 9) == 0
+            assert "a recount" in yard.recovery.record.advice
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("restored_again", [False, True])
+def test_goods_that_a_count_allowed_for_stay_off_it_when_their_seeker_returns(
+    machines, order, restored_again
+):
+    with machines.running("yard"):
+        pass
+    machines.back_up()
+    with machines.running("crew"), machines.running("yard"):
+        machines.want("crew", 3)
+        machines.give("yard", Issue(1))
+    machines.restore()
+    with machines.running("yard"):
+        machines.run(seconds=10)
+        for command in (Restock("count", "pump", 7), Resume())[::order]:
+            machines.give("yard", command)
+    if restored_again:
+        machines.back_up()
+        with machines.running("yard"):
+            machines.run(seconds=10)
+        machines.restore()
+    with machines.running("yard") as yard, machines.running("crew"):
+        machines.run(seconds=60)
+        assert (yard.stock.level("pump").on_hand, yard.stock.bookings[1].issued) == (7, 3)

@@ -98,7 +98,6 @@ def test_an_absent_seeker_stops_a_provider_only_until_a_person_says_otherwise(de
     crew = depot.cores.pop("crew")
     depot.lose("store", noticed=True)
     assert depot.want("rival", "t2", 50) == 0
-    assert "until our records have been checked" in depot.seeker("rival").result("t2").why
     depot.restart("store")
     depot.run(seconds=100)
     assert depot.held("rival", "t2") == 0
@@ -111,6 +110,25 @@ def test_an_absent_seeker_stops_a_provider_only_until_a_person_says_otherwise(de
     depot.run(seconds=10)
     assert depot.held("rival", "t2") + depot.held("crew", "t1") == 50
     assert not depot.advice
+
+
+def test_a_provider_in_doubt_explains_its_refusals(tmp_path):
+    stage = Stage(tmp_path, "crew", "yard")
+    record_doubt(stage.cores["yard"].context.journal, "its journal was lost")
+    stage.restart("yard")
+    stage.seeker("crew").intake.submit([Task("t", "pump", facts=REPAIR)])
+    stage.run(seconds=60)
+    assert "until our records have been checked" in stage.result("t").why
+
+
+def test_a_rehearsal_with_the_kit_is_no_sign_that_the_provider_forgot(depot):
+    depot.want("crew", "t1", 10)
+    journal = depot.back_up("store")
+    depot.lose("store", journal)  # stands in for the kit
+    depot.seeker("crew").intake.submit([Task("rehearsed", "pump", facts=REPAIR)], rehearse="store")
+    depot.run(seconds=10)
+    depot.lose("store", journal)
+    assert (depot.want("crew", "t2", 10), depot.advice) == (10, "")
 
 
 def test_a_forgotten_recount_waits_for_a_person(depot):
