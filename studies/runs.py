@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -34,8 +35,8 @@ def run_all(
 ) -> list[Result]:
     """`work(job)` for each job, in order, on all cores unless `workers` says otherwise.
 
-    Both must pickle, as a module's function or a `functools.partial` of one does. Jobs should take from a
-    hundredth of a second to a second: Ctrl-C waits for those under way.
+    Both must pickle, as a module's function or a `functools.partial` of one does. Jobs should take at least
+    a hundredth of a second.
     """
     results = []
     with _mapper(min(workers or _cores(), len(jobs))) as apply:
@@ -57,13 +58,35 @@ def _mapper(workers: int) -> Iterator[Callable[[Callable[[Job], Result], Sequenc
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers inherit it, and they fill the cores
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool, others = ProcessPoolExecutor(workers, context, _set_signals), multiprocessing.active_children()
     try:
-        yield pool.map
+        yield lambda work, jobs: pool.map(partial(_work_or_exit, work), jobs)
     except BrokenProcessPool as error:
         raise Failure("a worker process died, perhaps for lack of memory") from error
+    except BaseException:
+        for worker in {*multiprocessing.active_children()} - {*others}:
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _set_signals() -> None:
+    """Only the parent heeds Ctrl-C. It then terminates each worker, which first cleans up after its job."""
+
+    def unwind(number: int, frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise SystemExit
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, unwind)
+
+
+def _work_or_exit(work: Callable[[Job], Result], job: Job) -> Result:
+    try:
+        return work(job)
+    except SystemExit:  # the pool would take it for the job's result, and begin the next
+        os._exit(1)
 
 
 class Interval(NamedTuple):

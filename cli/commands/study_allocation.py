@@ -61,10 +61,17 @@ def allocation(
         found = run_all(study.run_trial, trials, lambda done, _: advance(done), workers)
     rows = list(chain(*(rows for rows, _ in found)))
     summary = list(study.summarise(rows))
+    headers = _HEADERS if steps else _HEADERS[:-1]
     for name in worlds:
         heading(name)
-        table(_HEADERS, [[method, *study.cells(figures)] for of, method, figures in summary if of == name])
+        lines = [[method, *study.cells(figures)] for of, method, figures in summary if of == name]
+        table(headers, [line[: len(headers)] for line in lines])
     study.write(rows, chain(*(tasks for _, tasks in found)), out)
     say()
     say("Worth and units are shares of the best, and travel is over the least. The rest is for a task.")
-    say(f"Means over {runs} seeds from {seed}, ± 95% confidence. The files are in {out}.")
+    if steps:
+        say("Each row down to Sutler adds a step to the one above it. Sutler's own step is giving way.")
+    seeds = (
+        f"Means over {runs} seeds from {seed}, ± 95% confidence" if runs > 1 else f"One run, on seed {seed}"
+    )
+    say(f"{seeds}. The files are in {out}.")

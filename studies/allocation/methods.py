@@ -26,8 +26,8 @@ from sutler.studies.allocation.planner import Allocation
 from sutler.studies.allocation.worlds import World
 from sutler.studies.bench import processes
 
-STEPS = ("first come", "nearest first", "offer the share", "queue", "make room", "give way")
-"""Each adds to the one before, and the last is Sutler as it is."""
+STEPS = ("first come", "nearest first", "offer the share", "queue", "make room", "Sutler")
+"""Each adds to the one before, and the last, which adds giving way, is Sutler as it is."""
 WITH_OFFERS, THROUGH_PROSODY = "with offers", "through Prosody"
 CONTRACT_NET, NET_WITH_OFFERS = "contract net", "contract net with offers"
 
@@ -137,7 +137,7 @@ def contract_net(world: World, offers: bool) -> Outcome:
 
 @contextmanager
 def written(world: World, steps: Iterable[str] = STEPS, offers: bool = False) -> Iterator[Coalition]:
-    lines = {"nearest first": 'travel = "hours.csv"', "give way": f'give_way = "{world.give_way}"'}
+    lines = {"nearest first": 'travel = "hours.csv"', "Sutler": f'give_way = "{world.give_way}"'}
     with tempfile.TemporaryDirectory(prefix="sutler-allocation-") as folder:
         world.write(Path(folder), [lines.get(step, "") for step in steps], offers)
         yield load_coalition(Path(folder))

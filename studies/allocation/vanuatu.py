@@ -1,12 +1,15 @@
 """Vanuatu's real stock, travel hours and disasters (ESUPS and EM-DAT), with generated policies and tasks."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
 from random import Random
 
 from sutler.agents.files.cells import as_text
 from sutler.agents.files.headers import Columns
 from sutler.agents.files.sheets import Sheet
+from sutler.agents.files.text import quoted
 from sutler.protocols.errors import BadInput
 from sutler.studies.allocation.worlds import Conditions, World, populate, split_need
 
@@ -34,18 +37,24 @@ class Vanuatu:
 
 
 def read_vanuatu(folder: Path) -> Vanuatu:
-    stock = _rows(folder / "vanuatu_stock.csv", "ItemName", "gglAddress", "Total")
-    blankets = {address.partition(",")[0]: int(count) for _, address, count in stock}
+    stock, travel, needs = (folder / f"vanuatu_{name}.csv" for name in ("stock", "hours", "disasters"))
+    blankets = Counter[str]()
+    for item, address, count in _rows(stock, "ItemName", "gglAddress", "Total"):
+        blankets[address.partition(",")[0]] += int(count) * (item == "blankets")
     hours: dict[str, dict[str, float]] = {}
-    for depot, province, time in _rows(folder / "vanuatu_hours.csv", "depot", "province", "hours"):
+    for depot, province, time in _rows(travel, "depot", "province", "hours"):
         hours.setdefault(depot, {})[province] = time
     disasters: dict[str, dict[str, float]] = {}
-    table = folder / "vanuatu_disasters.csv"
-    for disaster, province, people in _rows(table, "disaster", "province", "people_affected"):
-        disasters.setdefault(disaster, {})[province] = people
-    provinces = {province for affected in disasters.values() for province in affected}
-    if not provinces or not blankets or any(provinces - hours.get(each, {}).keys() for each in blankets):
-        raise BadInput(f"{folder}: it needs stock, disasters, and hours from each depot to each province")
+    for disaster, province, people in _rows(needs, "disaster", "province", "people_affected"):
+        if people:
+            disasters.setdefault(disaster, {})[province] = people
+    if not (blankets := +blankets):
+        raise BadInput(f"{stock}: no depot has any blankets")
+    if not disasters:
+        raise BadInput(f"{needs}: no disaster affects anyone")
+    for depot, province in product(blankets, chain(*disasters.values())):
+        if province not in hours.get(depot, ()):
+            raise BadInput(f"{travel}: there are no hours from {quoted(depot)} to {quoted(province)}")
     return Vanuatu(blankets, hours, list(disasters.values()))
 
 

@@ -1,4 +1,6 @@
 import math
+import multiprocessing
+import time
 
 import numpy as np
 import pytest
@@ -14,6 +16,16 @@ def test_results_keep_the_order_of_their_jobs(workers):
     results = run_all(math.sqrt, [9, 1, 4], lambda done, total: seen.append((done, total)), workers)
     assert results == [3, 1, 2]
     assert seen == [(1, 3), (2, 3), (3, 3)]
+
+
+def test_an_interruption_ends_the_jobs_under_way():
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    before = {*multiprocessing.active_children()}
+    with pytest.raises(KeyboardInterrupt):
+        run_all(time.sleep, [0, 3600, 3600, 3600], interrupt, workers=2)
+    assert {*multiprocessing.active_children()} <= before
 
 
 def test_the_interval_of_a_mean_is_students():

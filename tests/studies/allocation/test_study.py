@@ -7,7 +7,7 @@ from sutler.agents.launcher.check import load_configs
 from sutler.agents.runtime.journal import Journal
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.control import Firm
-from sutler.protocols.errors import Failure
+from sutler.protocols.errors import BadInput, Failure
 from sutler.protocols.tasks import Task
 from sutler.studies.allocation import methods
 from sutler.studies.allocation.planner import Allocation, Planner
@@ -147,3 +147,23 @@ def test_vanuatu_has_its_real_stock_and_needs(shared):
     world = read_vanuatu(shared / "data").world(SMALL, 0)
     assert sum(depot.stock["blankets"] for depot in world.depots.values()) == 4744
     assert sum(task.quantity for _, task in world.tasks) == pytest.approx((28870 + 42148) / 0.6, abs=36)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "problem"),
+    [
+        ("stock", "Tents,Bay,5", "no depot has any blankets"),
+        ("hours", "Bay,Hill,2", "no hours from 'bay' to 'bay'"),
+        ("disasters", "storm,Bay,0", "no disaster affects anyone"),
+    ],
+)
+def test_data_that_makes_no_world_is_refused_by_name(tmp_path, name, row, problem):
+    tables = {
+        "stock": ("ItemName,gglAddress,Total", "Blankets,Bay,5"),
+        "hours": ("depot,province,hours", "Bay,Bay,0"),
+        "disasters": ("disaster,province,people_affected", "storm,Bay,9"),
+    }
+    for table, (header, sound) in tables.items():
+        (tmp_path / f"vanuatu_{table}.csv").write_text(f"{header}\n{row if table == name else sound}\n")
+    with pytest.raises(BadInput, match=f"vanuatu_{name}.csv: .*{problem}"):
+        read_vanuatu(tmp_path)
