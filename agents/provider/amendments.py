@@ -57,7 +57,7 @@ class AmendmentResponder(NoticeResponder):
         return self._notifier.compose([*self._notifier.take(seeker, everything), *room], Amended)
 
     def _place(self, seeker: str, place: Place) -> bool:
-        """The result is whether to offer room: the task is new to the queue, wants more or is more urgent."""
+        """The result is whether to offer room: the task is new here, wants more or has a new priority."""
         key, coalition = task_key(seeker, place.ticket), self.context.coalition
         before = self._queue.entries.get(key)
         if not place.quantity:
@@ -80,14 +80,10 @@ class AmendmentResponder(NoticeResponder):
             claim=None,
         )
         self._queue.join(key, QueueEntry(seeker, place.since, {}, request, self.context.clock()))
-        if key not in self._queue.asking and self._room.asked_for(key) > place.quantity:
-            self._room.withdraw(key)  # an owner should be asked for no more than is still needed
-            return True
-        return (
-            not before
-            or place.quantity > before.request.quantity
-            or URGENCY[place.priority] < URGENCY[before.request.priority]
-        )
+        reranked = before is not None and place.priority != before.request.priority
+        if key not in self._queue.asking:
+            self._room.trim(key, 0 if reranked else place.quantity)
+        return not before or reranked or place.quantity > before.request.quantity
 
     def _amend(self, seeker: str, amendment: Amendment) -> None:
         key = f"{seeker} {amendment.dialogue}"

@@ -7,7 +7,7 @@ passed. One that wouldn't give way has *declined*, for that priority and any low
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from sutler.agents.provider.records import Booking
@@ -52,8 +52,9 @@ class _Lines:
 
 
 class Holders:
-    def __init__(self, context: Context, stock: Stock) -> None:
-        self._clock, self._stock = context.clock, stock
+    def __init__(self, context: Context, stock: Stock, on_changed: Callable[[], None]) -> None:
+        """`on_changed` is called when a booking that stands in some line is saved."""
+        self._clock, self._stock, self._on_changed = context.clock, stock, on_changed
         self._lines: dict[str, _Lines] = {}
         """By resource, once it has run short."""
         stock.on_loose_saved = self._saved
@@ -72,6 +73,8 @@ class Holders:
 
     def _saved(self, booking: Booking) -> None:
         if lines := self._lines.get(folded(booking.resource)):
+            if booking.number in lines.listings:
+                self._on_changed()
             lines.put(booking, self._clock())
 
 

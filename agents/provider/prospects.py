@@ -39,9 +39,11 @@ class Prospect(NamedTuple):
 
 
 class Prospects:
-    def __init__(self, context: Context, allocator: Allocator, notifier: SeekerNotifier) -> None:
+    def __init__(
+        self, context: Context, allocator: Allocator, notifier: SeekerNotifier, holders: Holders
+    ) -> None:
         self._clock, self._allocator, self._notifier = context.clock, allocator, notifier
-        self._holders = Holders(context, allocator.stock)
+        self._holders = holders
 
     def find(self, waiter: str, request: RequestRecord, step: Step, askable: bool = True) -> Prospect | None:
         """From the holders that may be asked; or else from those that have said no, or say nothing."""

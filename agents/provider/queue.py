@@ -104,13 +104,15 @@ class WaitingQueue:
                 self.drop_claim(key)
 
     def asked(self, key: str, request: RequestRecord, granted: int) -> None:
-        """A request about the task has ended. Its seeker will say what it still needs."""
+        """A request about the task has ended. Its seeker will say what it still needs, and how urgently."""
         if entry := self.entries.get(key):
             left = entry.request.quantity - granted
             if left <= 0 or request.moving or folded(request.resource) != folded(entry.request.resource):
                 self.leave(key)
             else:
-                latest = replace(request, quantity=left, press=None, claim=None)
+                latest = replace(
+                    request, quantity=left, priority=entry.request.priority, press=None, claim=None
+                )
                 self.join(key, QueueEntry(entry.seeker, entry.since, entry.above, latest))
 
     def discount(self, key: str, given_back: int) -> None:

@@ -344,6 +344,8 @@ class RequestResponder(Responder[RequestRecord]):
             self._queue.asking.discard(task)
             self._queue.drop_claim(task)
             self._queue.asked(task, dialogue.note, booked)
+        if dialogue.note.could_give_way and booked < dialogue.note.quantity:
+            self._room.hints[task_of(dialogue)] = dialogue.note.could_give_way
 
     def _closed(self, dialogue: RequestDialogue) -> bool:
         record = dialogue.note

@@ -34,6 +34,8 @@ class Asks:
         """`ask` is the one in the provider's latest statement."""
         if holding.ask and (not ask or ask.serial != holding.ask.serial):
             self.drop(record, holding)
+        if ask and holding.ask:
+            holding.ask.quantity = min(holding.ask.quantity, ask.quantity)
         if not ask or holding.ask or ask.serial == holding.answered or holding.review:
             return  # one under review is asked again with the new decision's statement
         config, task = self._scheduler.config, record.task
@@ -48,6 +50,13 @@ class Asks:
             self._give_way(record, [(holding, holding.ask)], holding.ask.quantity)
         else:
             self._ask_owner_soon(record, holding.provider)
+
+    def rerank(self, record: TaskRecord, holding: Holding) -> None:
+        """The task's priority has changed, so what the owner said, or is being asked, no longer fits."""
+        holding.kept_from = None
+        if (ask := holding.ask) and ask.step == "give-way":
+            self.drop(record, holding)
+            self.follow(record, holding, Ask(ask.serial, ask.step, ask.quantity, ask.priority))
 
     def answer(self, record: TaskRecord, holding: Holding) -> None:
         """Tell the provider that no more will come of its ask."""

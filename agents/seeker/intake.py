@@ -174,7 +174,7 @@ class Intake:
             if "deadline" in changed:
                 holding.late = scheduler.chooser.is_late(record, holding.provider)
             if "priority" in changed:
-                holding.kept_from = None
+                scheduler.asks.rerank(record, holding)
                 scheduler.notifier.tell(record, holding.provider)
         record.new_round(new_terms or ("benefit" in changed and scheduler.config.setting.abstain))
         if new_terms:

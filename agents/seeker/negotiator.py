@@ -148,7 +148,7 @@ class Negotiator(Opener[Attempt]):
         if promised and not dialogue.note.waited:
             dialogue.note.waited = True
             self.save(dialogue)
-        what = "room" if transcript.request_of(dialogue).press else "an approval"
+        what = "room or an approval" if transcript.request_of(dialogue).press else "an approval"
         self._listener.stalled(dialogue.note, f"{what} at {dialogue.note.provider}" if promised else None)
 
     def abandoned(self, dialogue: Dialogue[Attempt], fault: str | None) -> None:

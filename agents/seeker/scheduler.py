@@ -234,7 +234,7 @@ class Scheduler:
         current = attempt.revision == record.revision
         if request.press and not holding and (earlier := record.answers().get(provider)):
             summary.why = earlier.why
-        elif not (request.press or holding):  # as on a retry, which brings no new offer of room
+        elif not request.press:  # only a press or an offer of room renews the hint
             hints = (each.could_give_way for each in reversed(record.attempts) if each.provider == provider)
             summary.could_give_way = next(hints, 0)
         record.attempts.append(summary if current else replace(summary, barred=False, for_move=True))

@@ -72,7 +72,8 @@ FEATURES = {
     "P8": must(
         "For a request with `press` that holders could help, a provider says `wait`, and asks them for what "
         "it lacks, each by a new `serial` above 0. It may pass over one that is out of reach or has lately "
-        "declined. It decides when they have `answered`, or when it stops waiting."
+        "declined. It decides when they have `answered`, or when it stops waiting. An ask's quantity may "
+        "fall while it keeps its `serial`."
     ),
     "P9": must(
         "A provider never asks for units that are firm, handed over or booked without a ticket. It asks "
