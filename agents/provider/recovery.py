@@ -20,7 +20,6 @@ from sutler.protocols.resourcing import RESOURCING, Request
 
 MAX_DEFERRED = 2000
 """Further messages are dropped, and their senders repeat them."""
-STALLED_SECONDS = 30
 
 _TALLIED = """
     SELECT number, json_extract(body, '$.request'), coalesce(json_extract(body, '$.revision'), 0),
@@ -93,6 +92,8 @@ class ProviderRecovery(Recovery, Endpoint):
     def take_entries(self, seeker: str, news: Amend) -> None:
         if news.latest and news.latest != self.record.lacking.get(seeker):
             self._check_remembered(seeker, news.latest)
+        if news.entries:
+            self.expect(seeker)
         unlisted = self._unlisted.get(seeker) or _Unlisted({}, set())
         unlisted.places -= {task_key(seeker, place.ticket) for place in news.places}
         for entry in news.entries:
@@ -130,7 +131,6 @@ class ProviderRecovery(Recovery, Endpoint):
             places = {key for key, entry in self._queue.entries.items() if entry.seeker == seeker}
             self._unlisted[seeker] = _Unlisted(dict.fromkeys(numbers, ""), places)
             post(seeker, f"{COMPARING}list")
-            self.context.after(STALLED_SECONDS, (self, "stalled", seeker), lambda: self._begin_again(seeker))
 
     def describe(self, peer: str, subject: str) -> Sequence[object]:
         if " " not in subject:
@@ -201,11 +201,6 @@ class ProviderRecovery(Recovery, Endpoint):
         self._table.put("", self.record)
         counts = "number > ? AND json_extract(body, '$.kind') IN ('add', 'count', 'cancel')"
         return bool(journal.query(LEDGER, f"SELECT 1 FROM ledger WHERE {counts} LIMIT 1", since))
-
-    def _begin_again(self, seeker: str) -> None:
-        """The seeker may have taken a reply from before our loss, in place of our `list`."""
-        if seeker in (self.record.waiting or ()):
-            self.notifier.post_last(seeker, TALLY)
 
     def _check_remembered(self, seeker: str, dialogue: str) -> None:
         """A loss shows even if the seeker holds nothing, and so the tallies agree."""

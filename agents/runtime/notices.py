@@ -127,6 +127,9 @@ class Notifier(Opener[list[str]]):
         """Whether a peer that is expected to reply has yet to take the subject in."""
         return any(subject in subjects and self.expected(peer) for peer, subjects in self._unsent.items())
 
+    def has_news(self, peer: str) -> bool:
+        return bool(self._unsent.get(peer))
+
     @property
     def busy(self) -> bool:
         peers = [*self._in_flight, *(peer for peer, subjects in self._unsent.items() if subjects)]

@@ -34,6 +34,7 @@ from sutler.agents.runtime.notices import TALLY, Notifier
 
 NOTES_KEPT = 50
 RECHECK_SECONDS = 1.0
+STALLED_SECONDS = 30.0
 
 
 class RecoveryRecord(Struct, omit_defaults=True):
@@ -188,6 +189,17 @@ class Recovery(ABC):
             self.notifier.greet(peer)
         self.wait_for(peers)
 
+    def expect(self, peer: str) -> None:
+        """Begin again if the comparison stalls. The peer may take a message for one from before the loss."""
+
+        def begin_again() -> None:
+            if peer in (self.record.waiting or ()):
+                if not self.notifier.has_news(peer):
+                    self.notifier.post_last(peer, TALLY)
+                self.expect(peer)
+
+        self.context.after(STALLED_SECONDS, (self, "stalled", peer), begin_again)
+
     def _peers(self) -> list[str]:
         coalition = self.context.coalition
         return list(map(coalition.address, coalition.named(self.peer_role)))
@@ -221,6 +233,8 @@ class Recovery(ABC):
         """Say what the doubt still waits for; or if that is nothing, end it."""
         record, first = self.record, not self.record.advice
         record.waiting = waiting
+        for peer in waiting:
+            self.expect(peer)
         if waiting or record.recount:
             record.advice = f"{self.context.name}: {record.cause}. {self.advise(self._names(waiting))}"
             if first:

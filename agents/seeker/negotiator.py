@@ -276,7 +276,8 @@ class Negotiator(Opener[Attempt]):
             dialogue, transcript.shortcoming(dialogue), holding, queues=transcript.shows_full_level(dialogue)
         )
 
-    def _holding(self, dialogue: Dialogue[Attempt], most: int = MAX_QUANTITY) -> Holding:
+    def _holding(self, dialogue: Dialogue[Attempt], kept: int = 0) -> Holding:
+        """What was granted; or after a release, what was `kept`. A new decision is on only part of that."""
         attempt, decision = dialogue.note, transcript.decision(dialogue)
         given = (
             decision
@@ -284,11 +285,12 @@ class Negotiator(Opener[Attempt]):
             else Grant(attempt.need.resource, attempt.need.quantity)
         )
         shares = self.config.setting.substitutes.get(attempt.need.resource, {})
+        most = MAX_QUANTITY if transcript.request_of(dialogue).replaces else given.quantity
         return Holding(
             dialogue.id,
             attempt.provider,
             given.resource,
-            min(given.quantity, most),
+            min(kept, most) if kept else given.quantity,
             worth=1.0 if given.resource == attempt.need.resource else shares.get(given.resource, 0.0),
             full=given.level == "full",
             booking=given.booking,

@@ -38,6 +38,8 @@ class SeekerRecovery(Recovery):
         self._held: tuple[int, dict[str, list[tuple[str, _Tallied]]]] = -1, {}
 
     def take_entries(self, peer: str, news: Update) -> None:
+        if news.entries:
+            self.expect(peer)
         self._restorer.restore(peer, news.entries)
 
     def take_steps(self, peer: str, news: Update) -> None:

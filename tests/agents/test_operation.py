@@ -70,6 +70,8 @@ RARE_SEEDS = {
     1083: "an old dialogue lapses after a newer place",
     1119: "a hand-over overtakes a forgotten booking's release",
     1190: "a phone's receipt is the last thing that a seeker hears",
+    4085: "a booking that was decided again is released after its goods arrived",
+    4119: "a restored journal repeats a call to compare that was answered before",
 }
 FIRST_DAY = date(2027, 3, 1)
 
