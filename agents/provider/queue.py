@@ -87,6 +87,11 @@ class WaitingQueue:
     def join(self, key: str, entry: QueueEntry) -> None:
         """Replaces any entry that the task had."""
         self.leave(key)
+        request = entry.request
+        if request.replaces and (
+            request.booking or not self._allocator.stock.bookings[request.replaces].slot
+        ):
+            request.replaces = 0  # it waits for more units, and not for more days of the same ones
         self.on_joining(key, entry)
         self.entries[key] = entry
         self.counts[entry.seeker] += 1

@@ -235,6 +235,10 @@ class ProviderRecovery(Recovery, Endpoint):
         for sender, peer, message in deferred.values():
             if peer in self.context.coalition.by_address:
                 self._requests.receive(sender, peer, message)
+        keys = (
+            f"{peer} {dialogue}" for peer, dialogue, _ in deferred
+        )  # their seekers may have forgotten them
+        self._watch({key: self._open[key] for key in keys if key in self._open})
 
     def _entry(self, booking: Booking, replaced: str) -> Entry:
         asked = self._requests.find(booking.request)

@@ -72,6 +72,8 @@ RARE_SEEDS = {
     1190: "a phone's receipt is the last thing that a seeker hears",
     4085: "a booking that was decided again is released after its goods arrived",
     4119: "a restored journal repeats a call to compare that was answered before",
+    5063: "a task waits for more after its booking was decided again",
+    5271: "a request that was held back is forgotten by its seeker",
 }
 FIRST_DAY = date(2027, 3, 1)
 
