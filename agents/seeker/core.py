@@ -98,6 +98,7 @@ class _SeekerCommands(Commands):
                 for holding in record.holdings if command.firm else ():
                     scheduler.asks.answer(record, holding)
                 scheduler.save(record)
+                scheduler.linked.review_soon(record.task.together)
             case Receive():
                 record = scheduler.tasks.find(command.task)
                 (scheduler.holdings.unreceive if command.undo else scheduler.holdings.receive)(

@@ -47,11 +47,10 @@ class LinkedSets:
             ]
             holdings = [holding for record in records for holding in record.holdings if not holding.former]
             short = any(record.shortfall and not record.blocked for record in records)
+            committed = any(each.fixed or (each.firm and each.held) for each in holdings)
             if not short:
                 self._unblock(records)
-            elif any(holding.loose for holding in holdings) and not any(
-                each.firm or each.fixed for each in holdings
-            ):
+            elif any(each.loose for each in holdings) and not committed:
                 if graced:
                     self._give_back(records)
                 else:

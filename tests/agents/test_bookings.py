@@ -233,6 +233,15 @@ def test_a_set_is_whole_or_holds_nothing(office):
     assert office.held("a", "b") == [5, 0]
 
 
+def test_a_short_set_keeps_what_is_firm_until_that_is_undone(office):
+    office.plan(HEAD + "a,sandbags,10,,,,kit\nb,pump,1,,,,kit")
+    office.do("crew", Firm("a"))
+    office.plan(HEAD + "a,sandbags,10,,,,kit\nb,pump,1000,,,,kit")
+    assert office.held("a") == [10]
+    office.do("crew", Firm("a", firm=False))
+    assert office.held("a", "b") == [0, 0]
+
+
 def test_a_set_that_cannot_be_whole_keeps_nothing_from_others_and_falls_silent(office):
     office.plan(HEAD + "a,pump,5,urgent,,,kit\nb,sandbags,1000,urgent,,,kit")
     office.plan(HEAD + "r,pump,4,low\ns,sandbags,1000,low", "rival")

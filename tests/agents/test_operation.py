@@ -74,6 +74,7 @@ RARE_SEEDS = {
     4119: "a restored journal repeats a call to compare that was answered before",
     5063: "a task waits for more after its booking was decided again",
     5271: "a request that was held back is forgotten by its seeker",
+    6229: "a set's only firm booking is given back",
 }
 FIRST_DAY = date(2027, 3, 1)
 
