@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sutler.agents.provider.allocation import Allocator
 from sutler.agents.provider.notifier import SeekerNotifier
 from sutler.agents.provider.queue import WaitingQueue, task_key
-from sutler.agents.provider.records import BOOKINGS, LEDGER, Booking, in_slot
+from sutler.agents.provider.records import BOOKINGS, LEDGER, Booking, Movement, in_slot
 from sutler.agents.provider.responder import RequestResponder
 from sutler.agents.provider.restoring import Restorer
 from sutler.agents.provider.stock import folded
@@ -199,8 +199,17 @@ class ProviderRecovery(Recovery, Endpoint):
             return False
         self.record.examined = last
         self._table.put("", self.record)
-        counts = "number > ? AND json_extract(body, '$.kind') IN ('add', 'count', 'cancel')"
-        return bool(journal.query(LEDGER, f"SELECT 1 FROM ledger WHERE {counts} LIMIT 1", since))
+        kinds = "'add', 'count', 'cancel', 'issue', 'return'"
+        moved = f"WHERE number > ? AND json_extract(body, '$.kind') IN ({kinds})"
+        return not all(map(self._seeker_knows, journal.records(LEDGER, moved, since)))
+
+    def _seeker_knows(self, entry: Movement) -> bool:
+        """Whether a seeker's records could restore the movement. A reversal leaves no trace there."""
+        if entry.kind not in ("issue", "return") or entry.reverses:
+            return False
+        booking = self.context.journal.find(BOOKINGS, entry.booking)
+        assert booking, "a movement is stored with its booking"
+        return self.notifier.is_full(booking.seeker) and not self.notifier.has_news(booking.seeker)
 
     def _check_remembered(self, seeker: str, dialogue: str) -> None:
         """A loss shows even if the seeker holds nothing, and so the tallies agree."""

@@ -120,10 +120,11 @@ class Restorer:
         return booking
 
     def _catch_up(self, booking: Booking, entry: Entry) -> None:
-        """Hand-overs, returns and cuts only grow, so the greater figure is the later one."""
+        """Unless they are undone, hand-overs, returns and cuts only grow, so the greater figure stands."""
         stock, level = self._stock, self._stock.levels[folded(booking.resource)]
         issued = max(0, min(entry.handed_over, entry.quantity) - booking.issued)
         returned = max(0, min(entry.returned, booking.issued + issued) - booking.returned)
+        undone = entry.handed_over < booking.issued or entry.returned < booking.returned
         self._recovery.doubt(booking.seeker, recount=entry.cut > booking.cut)
         if level.on_hand is not None and not booking.slot and (gone := issued - returned):
             if self._recovery.recounted(booking.seeker, booking.resource):
@@ -147,6 +148,11 @@ class Restorer:
             f"booking {booking.number}{formerly} was restored from {self._recovery.name(booking.seeker)}'s "
             f"records: {booking.quantity} {booking.resource}, {booking.issued} handed over"
         )
+        if undone:
+            self._recovery.note(
+                f"those records have only {entry.handed_over} handed over and {entry.returned} returned; "
+                "if our ledger is wrong, undo its entry"
+            )
 
 
 def _is_same(booking: Booking, seeker: str, entry: Entry) -> bool:

@@ -159,7 +159,7 @@ def _free_for(stock: Stock, booking: Booking) -> int:
 
 def _require_free(stock: Stock, booking: Booking, units: int) -> None:
     if (free := _free_for(stock, booking)) < units:
-        raise BadInput(f"only {free} {booking.resource} are free now; cancel another booking first")
+        raise BadInput(f"only {free} {booking.resource} are free now; count again, or cancel a booking first")
 
 
 def _checked_count(resource: str, level: StockLevel, count: int) -> int:

@@ -72,7 +72,9 @@ class Restorer:
         else:
             record = self._own_task(entry, holding)
             fate = (
-                "was given back" if record.released else f"is firm or has left: see the task {record.task.id}"
+                "was given back"
+                if record.released
+                else f"is firm or has left: see the task {record.task.id}, and don't request it again"
             )
             self._recovery.note(f"{what} was for a forgotten task, and {fate}")
         self._transcribe(peer, entry, record)

@@ -35,5 +35,12 @@ def invite(
         return
     unpack = "unzip" if output.suffix.lower() == ".zip" else "tar xf"
     say(f"On the other machine: {unpack} {shlex.quote(output.name)} && sutler up {name}")
+    if any(file.startswith("state/watermarks/") for file in packed.files):
+        say(
+            f"{name} may have run elsewhere, as after an earlier invitation, so it first compares bookings.",
+            "yellow",
+        )
+        if coalition.members[name].role == "provider":
+            say("It then waits until its stock is counted there, and `sutler resume` is run.", "yellow")
     if coalition.member_path(name).exists():
         say(f"Once it runs there, delete {coalition.member_path(name)}, so that it isn't run here too.")

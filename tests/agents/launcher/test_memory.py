@@ -10,7 +10,7 @@ from sutler.agents.runtime.journal import journal_path
 from sutler.agents.runtime.watermark import Watermark, watermark_path
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.codec import Message, encode
-from sutler.protocols.control import GiveBack, Issue, Restock, Resume
+from sutler.protocols.control import GiveBack, Issue, Restock, Resume, Undo
 from sutler.protocols.resourcing import RESOURCING, Request
 from sutler.protocols.tasks import Task
 from sutler.server.access import Access
@@ -191,3 +191,20 @@ def test_goods_that_a_count_allowed_for_stay_off_it_when_their_seeker_returns(
     with machines.running("yard") as yard, machines.running("crew"):
         machines.run(seconds=60)
         assert (yard.stock.level("pump").on_hand, yard.stock.bookings[1].issued) == (7, 3)
+
+
+@pytest.mark.parametrize("change", ["heard", "unheard", "undone"])
+def test_a_lost_hand_over_needs_a_count_unless_its_seeker_can_restore_it(machines, change):
+    with machines.running("crew"), machines.running("yard"):
+        machines.want("crew", 6)
+        if change == "undone":
+            machines.give("yard", Issue(1))
+    machines.back_up()
+    with machines.running("yard"), ExitStack() as online:
+        if change != "unheard":
+            online.enter_context(machines.running("crew"))
+        machines.give("yard", Undo(2) if change == "undone" else Issue(1))
+    machines.restore()
+    with machines.running("crew"), machines.running("yard") as yard:
+        machines.run(seconds=60)
+        assert ("a recount" in yard.recovery.record.advice) == (change != "heard")
