@@ -193,6 +193,13 @@ class ProviderRecovery(Recovery, Endpoint):
         self._queue.apply_config()
         self.context.after(0, (self, "deferred"), self._pass_on)
 
+    def caution(self) -> str:
+        return (
+            ""
+            if self.record.watermarked
+            else ". Any delivery or recount that it lacks must be recorded again"
+        )
+
     def newly_counted(self) -> bool:
         journal, since = self.context.journal, self.record.examined
         if (last := journal.last_number(LEDGER)) == since:

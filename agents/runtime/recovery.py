@@ -120,6 +120,10 @@ class Recovery(ABC):
     def settled(self) -> None:
         """The doubt is over."""
 
+    def caution(self) -> str:
+        """What a person should still look to, once the doubt is over."""
+        return ""
+
     def newly_counted(self) -> bool:
         """Whether the journal has gained anything that no peer could restore, since this was last asked."""
         return False
@@ -240,7 +244,7 @@ class Recovery(ABC):
             if first:
                 self.context.log.warning("%s", record.advice.removeprefix(f"{self.context.name}: "))
         else:
-            self.note(f"{record.cause}, and that is now settled")
+            self.note(f"{record.cause}, and that is now settled{self.caution()}")
             record.cause, record.advice, record.since, record.watermarked = "", "", None, False
             self.settled()
         self._table.put("", record)
