@@ -1,7 +1,8 @@
 -- Keeps one account from taking the server's time, memory or disk. The figures are in limits.py.
 
 local filters = require "util.filters";
-local now = require "util.time".now;
+-- Not the time of day: if that were set back an hour, every account would owe an hour's pause.
+local monotonic = require "util.time".monotonic;
 
 local rate = module:get_option_number("sutler_bytes_per_second");
 local backlog_limit = module:get_option_number("sutler_backlog_bytes");
@@ -14,7 +15,7 @@ local BURST_SECONDS = 1;
 local paid_until = {};
 
 local function throttle(bytes, session)
-	local sender, time = session.username or session.from_host, now();
+	local sender, time = session.username or session.from_host, monotonic();
 	paid_until[sender] = math.max(paid_until[sender] or 0, time - BURST_SECONDS) + #bytes / rate;
 	if paid_until[sender] > time and session.conn then
 		session.conn:pausefor(paid_until[sender] - time);

@@ -2,16 +2,38 @@ import os
 import re
 from base64 import b64encode
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from xml.etree.ElementTree import Element
 
 import pytest
 
 from sutler.server import limits
+from sutler.server.files import write_private
 from sutler.server.prosody import NoProsody, Prosody
 from tests.server.clients import DOMAIN, Refused, read_until, secured
 
 BEN, CLEO = f"ben@{DOMAIN}", f"cleo@{DOMAIN}"
 MOBILE = ("xep_0198", "xep_0352")
+# Lua runs this before Prosody. It adds the seconds in a file to each way of reading the time of day.
+SHIFTED_CLOCK = """
+local real_require, real_time, real_now = require, os.time, nil
+local function shift()
+    local file = io.open(os.getenv("CLOCK_SHIFT"))
+    local seconds = file:read("*n")
+    file:close()
+    return seconds
+end
+function require(name)
+    local library = real_require(name)
+    if name:match("util%.time$") and not real_now then
+        real_now = library.now
+        library.now = function () return real_now() + shift() end
+        real_require("socket").gettime = library.now
+        os.time = function (date) return date and real_time(date) or math.floor(library.now()) end
+    end
+    return library
+end
+"""
 
 
 def test_without_prosody_it_says_how_to_install_it(site, monkeypatch):
@@ -133,6 +155,24 @@ async def test_a_flooding_account_is_held_back_while_others_are_served(site, joi
         for _ in range(300):
             await cleo.round_trip()
         assert ben.inbox.qsize() < 150
+
+
+async def test_accounts_are_served_when_the_servers_clock_jumps(site, join, monkeypatch, tmp_path):
+    shift = tmp_path / "shift"
+    write_private(shift, b"0")
+    monkeypatch.setenv("CLOCK_SHIFT", str(shift))
+    monkeypatch.setenv("LUA_INIT", SHIFTED_CLOCK)
+    with Prosody(site) as server:
+        ana, ben = await join(server, "ana"), await join(server, "ben")
+        for hours in (-1, 24, -2):
+            write_private(shift, b"%d" % (hours * 3600))
+            for body in ("one", "two"):  # a pause would begin after the first
+                ana.say(BEN, body)
+                assert (await ben.hear())["body"] == body
+        ana.say(CLEO, "What time is it?")
+        await ana.round_trip()
+        stored = await (await join(server, "cleo", plugins=["xep_0203"])).hear()
+        assert round((stored["delay"]["stamp"] - datetime.now(UTC)) / timedelta(hours=1)) == -2
 
 
 async def test_a_client_that_stops_reading_has_a_bounded_backlog_and_recovers(site, join, monkeypatch):
