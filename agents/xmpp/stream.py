@@ -35,6 +35,7 @@ MAX_OTHER_STANZAS = 200
 """From one peer in one tick. Presence, queries and errors go the slow way, so a flood of them is dropped."""
 MAX_UNSENT_BYTES = 8 * 1024 * 1024
 
+_OUTSIDE_ITS_DATES = (9, 10)  # OpenSSL's X509_V_ERR_CERT_NOT_YET_VALID and X509_V_ERR_CERT_HAS_EXPIRED
 _MESSAGE, _BODY = "{jabber:client}message", "{jabber:client}body"
 _PING = '<iq type="get" id="alive" to="{}"><ping xmlns="urn:xmpp:ping"/></iq>'
 _METADATA = re.compile(
@@ -272,9 +273,12 @@ class Stream(ClientXMPP):
 
     def _certificate_refused(self, error: ssl.SSLError) -> None:
         if isinstance(error, ssl.SSLCertVerificationError):
+            advice = "SUTLER_CA names the authority to trust"
+            if error.verify_code in _OUTSIDE_ITS_DATES:
+                advice = "Either a clock is wrong, here or on the server, or the server must renew it"
             self._trouble = Failure(
                 f"the certificate of the server at {self._where} is not trusted ({error.verify_message}). "
-                "SUTLER_CA names the authority to trust."
+                + advice
             )
         self.abort()
         self.connection_lost(error)  # after a failed handshake the transport doesn't report its own loss

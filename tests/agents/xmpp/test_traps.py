@@ -3,6 +3,8 @@
 import asyncio
 import json
 import signal
+from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from spade.behaviour import CyclicBehaviour, OneShotBehaviour
@@ -80,8 +82,17 @@ async def test_stock_templates_match_our_metadata(tmp_path, server):
 async def test_an_untrusted_certificate_is_refused(tmp_path, server, monkeypatch):
     ensure_certificates(other := Access(tmp_path / "other"), "localhost")
     monkeypatch.setenv("SUTLER_CA", str(other.ca))
-    with pytest.raises(Failure, match=r"certificate .* is not trusted"):
+    with pytest.raises(Failure, match=r"certificate .* is not trusted.*SUTLER_CA"):
         await open_member(tmp_path, "store").__aenter__()
+
+
+@pytest.mark.parametrize("year", [1971, 2999])
+async def test_a_certificate_outside_its_dates_points_to_the_clocks(tmp_path, monkeypatch, year):
+    then = datetime(year, 1, 1, tzinfo=UTC)
+    monkeypatch.setattr("sutler.server.base.ensure_certificates", partial(ensure_certificates, now=then))
+    with serving(write(tmp_path)), pytest.raises(Failure, match="a clock is wrong") as refusal:
+        await open_member(tmp_path, "store").__aenter__()
+    assert "SUTLER_CA" not in str(refusal.value)
 
 
 async def test_a_wrong_password_is_refused_and_not_repeated_in_the_error(tmp_path, server, monkeypatch):
