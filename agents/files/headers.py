@@ -1,7 +1,7 @@
 """Finding a table's header among title rows, and its columns among extra ones."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, zip_longest
@@ -45,8 +45,8 @@ class Columns:
     optional: Sequence[str] = ()
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Headings and HXL tags that stand for a column, if the table has none by its own name."""
-    headings: Mapping[str, str] = field(default_factory=dict)
-    """A member's own headings, each with its column or IGNORE. They come before all else."""
+    headings: Mapping[str, str] | None = None
+    """A member's own headings, each with its column or IGNORE, if it can map any. They come first."""
     guarded: bool = True
     """Whether a heading that resembles an absent optional column is a fault."""
 
@@ -74,30 +74,56 @@ class Columns:
     def sought(self) -> str:
         return f"the columns {', '.join(self.required)}"
 
+    def without_blanks(self, header: Header, is_blank: Callable[[int], bool], has_rows: bool) -> Header:
+        """A wholly blank column counts as absent if it is optional, or if another has its name."""
+        names = list(header.names)
+        for place, name in enumerate(names):
+            optional = has_rows and name in self.optional
+            spare = self._named(header.headings[place]) if names.count(name) > 1 else optional
+            if spare and is_blank(place):
+                names[place] = ""
+        return Header(header.row, header.headings, names)
+
     def faults(self, header: Header) -> Iterator[str]:
         """Why reading by this header would fail, or give a wrong result."""
         if len(header.headings) > MAX_COLUMNS:
             yield f"there are more than the limit of {MAX_COLUMNS:,} columns"
             return
         unknown = header.headings_for(None)
+        remedy = "" if self.headings is None else ", or map {} under [columns] in the member's file"
         for name in (*self.required, *self.optional):
             if len(found := header.headings_for(name)) > 1:
                 first, second = map(quoted, found[:2])
-                yield f"the column '{name}' appears more than once, as {first} and {second}"
+                advice = "keep one" + remedy.format(f"one to '{name}' and the other to '{IGNORE}'")
+                yield f"the column '{name}' appears more than once, as {first} and {second}; {advice}"
             elif found or not (self.guarded or name in self.required):
                 continue
             elif slip := next((text for text in unknown if _resembles(text, name)), None):
-                otherwise = "" if name in self.required else f", or add a column '{name}' if it is another"
+                otherwise = remedy.format(f"it to '{name}' or '{IGNORE}'")
                 yield f"the column {quoted(slip)} looks like '{name}'; rename it{otherwise}"
             elif name in self.required:
                 yield f"the column '{name}' is missing"
 
     def _continues(self, header: Header, cells: Sequence[str]) -> bool:
         """Whether the next row has no data in the known columns, as with merged headings or HXL tags."""
-        beneath = (cell for name, cell in zip(header.names, cells, strict=False) if name and cell)
+        split = self._split(header, cells)
         return bool(header.places) and all(
-            HXL_TAG.fullmatch(cell) or self._named(cell) or self._aliased(cell) for cell in beneath
+            place in split or HXL_TAG.fullmatch(cell) or self._named(cell) or self._aliased(cell)
+            for place, (name, cell) in enumerate(zip(header.names, cells, strict=False))
+            if name and cell
         )
+
+    def _split(self, header: Header, cells: Sequence[str]) -> dict[int, str]:
+        """The column at each place where its heading spans several words, as over Requested and Approved."""
+        split: dict[int, str] = {}
+        for place in range(1, min(len(cells), len(header.names))) if self.complete(header) else ():
+            name = split.get(place - 1, header.names[place - 1])
+            spans = (
+                not header.headings[place] and cells[place - 1][:1].isalpha() and cells[place][:1].isalpha()
+            )
+            if spans and name and name != self.required[0]:
+                split[place - 1] = split[place] = name
+        return split
 
     def _extended(self, header: Header, number: int, cells: Sequence[str]) -> Header:
         """The header with one more row. A heading replaces the one above it, and a tag only fills a gap."""
@@ -106,9 +132,10 @@ class Columns:
             for above, cell in zip_longest(header.headings, cells, fillvalue="")
         ]
         names = list(map(self._named, headings))
-        for texts in (headings, cells):
+        aliases = (enumerate(map(self._aliased, texts)) for texts in (headings, cells))
+        for guesses in (self._split(header, cells).items(), *aliases):
             settled = set(names)
-            for place, alias in enumerate(map(self._aliased, texts)):
+            for place, alias in guesses:
                 if names[place] is None and alias not in settled:
                     names[place] = alias
         return Header(number, headings, names)
@@ -125,7 +152,7 @@ class Columns:
     @cached_property
     def _by_spelling(self) -> dict[str, str]:
         known = {name: name for name in (*self.required, *self.optional)}
-        own = {heading: known.get(name, "") for heading, name in self.headings.items()}
+        own = {heading: known.get(name, "") for heading, name in (self.headings or {}).items()}
         pairs = [
             (spell(text), table[text]) for table in (known, own) for spell in (_words, fold) for text in table
         ]

@@ -5,10 +5,13 @@ unread one holds what it would hold, the plan is refused: else 400 tents would b
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 
 from sutler.agents.files.cells import as_text, read_number
 from sutler.agents.files.dates import speaks_of_a_date
+from sutler.agents.files.sheets import Sheet
+from sutler.agents.files.text import quoted
 
 SAMPLE = 200
 
@@ -41,26 +44,43 @@ _SHAPES: dict[str, tuple[str, Callable[[str], object], float]] = {
 }
 """What a column holds, a test for one cell, and the share that must pass, since people write 'tbc' too."""
 _INDEX_HEADING = re.compile(r"number 1|'(#|no\.?|nr\.?|n[°º]|s/n|row|line|index|unnamed: 0)'", re.IGNORECASE)
+_URGENCY_HEADING = re.compile(r"'urgen\w+\W*'", re.IGNORECASE)
+"""No shape tells a priority of 1 or 'yes' from a team's number or a tick, so only the heading can."""
 
 
-def lookalikes(unread: Mapping[str, Sequence[object]], absent: Collection[str]) -> Iterator[str]:
-    """A fault for each unread column that could be an absent one."""
-    for heading, cells in unread.items():
-        texts = list(map(as_text, cells[:SAMPLE]))
+def lookalikes(sheet: Sheet, guarded: Collection[str]) -> Iterator[str]:
+    """A fault for each unread column that could be an absent one. Complains of single rows too."""
+    for heading, cells in sheet.unread.items():
+        texts = list(map(as_text, islice(cells.values(), SAMPLE)))
         if not texts or (_INDEX_HEADING.fullmatch(heading) and _counts_up(texts)):
             continue
-        fitting = {
-            name: noun
-            for name, (noun, test, share) in _SHAPES.items()
-            if name in absent and sum(bool(test(text)) for text in texts) >= share * len(texts)
-        }
-        if fitting:
-            name, *others = fitting
+        fitting = [
+            name
+            for name, (_, test, share) in _SHAPES.items()
+            if name in guarded and sum(bool(test(text)) for text in texts) >= share * len(texts)
+        ]
+        if _URGENCY_HEADING.fullmatch(heading) and "priority" not in sheet.cells:
+            fitting = ["priority"]
+        if absent := [name for name in fitting if name not in sheet.cells]:
+            name, *others = sorted(absent, key=lambda name: name not in sheet.blank)
             also = "".join(f" (or '{other}')" for other in others)
             yield (
-                f"the column {heading} holds {fitting[name]} and could be '{name}'{also}, which is absent or "
-                f"blank; rename it, or map it to '{name}' or 'ignore' under [columns] in the seeker's file"
+                f"the column {heading} holds {_SHAPES[name][0]} and could be '{name}'{also}, which is absent "
+                f"or blank; rename it, or map it to '{name}' or 'ignore' under [columns] in the seeker's file"
             )
+        for name in () if absent else fitting:
+            _guard_gaps(sheet, name, heading)
+
+
+def _guard_gaps(sheet: Sheet, name: str, heading: str) -> None:
+    """Complains where the unread column fills a gap in the named one, unless the two mostly differ."""
+    own, other = sheet.cells[name], sheet.unread[heading]
+    agreements = (text == as_text(cell) for index, cell in other.items() if (text := as_text(own[index])))
+    sample = list(islice(agreements, SAMPLE))
+    for index, cell in other.items() if 2 * sum(sample) >= len(sample) else ():
+        if not as_text(own[index]) and _SHAPES[name][1](text := as_text(cell)):
+            advice = "fill it in, or map that column to 'ignore' under [columns] in the seeker's file"
+            sheet.complain(index, name, f"is blank, but the column {heading} has {quoted(text)}; {advice}")
 
 
 def _counts_up(texts: list[str]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from msgspec import Struct
 
 from sutler.agents.files.attributes import Attribute
-from sutler.agents.files.cells import as_text, name_reader, read_name
+from sutler.agents.files.cells import name_reader, read_name
 from sutler.agents.files.dates import in_zone, read_date, read_moment
 from sutler.agents.files.headers import Columns
 from sutler.agents.files.lookalikes import lookalikes
@@ -72,14 +72,12 @@ def read_plan(
     try:
         with collector_paused():
             sheet = Sheet(path, columns)
-            absent = {*columns.optional} - {*attributes, *sheet.cells}
-            if not any(map(as_text, sheet.cells.get("quantity", ()))):
-                absent.add("quantity")
+            guarded = {*columns.optional} - {*attributes}
             if not abstains:
-                absent.discard("benefit")
+                guarded.discard("benefit")
             if not any(name in sheet.cells for name, each in attributes.items() if each.kind == "date"):
-                absent.discard("until")
-            sheet.refuse(lookalikes(sheet.unread, absent))
+                guarded.discard("until")
+            sheet.refuse(lookalikes(sheet, guarded))
             sheet.name_dropped()
             return _plan(sheet, resources, attributes, zone)
     except BadInput as error:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
@@ -51,16 +51,19 @@ class Sheet:
         self._header, rows = (self._open_workbook if is_workbook else self._open_text)(content, columns)
         if not self._header.places:
             raise BadInput(f"{path}: found no header row with {columns.sought}")
-        self.refuse(columns.faults(self._header))
-        body = self._body(rows)
+        body, headed = self._body(rows), self._header.places
         self.row_numbers, self._rows = list(body), list(body.values())
+        self._header = columns.without_blanks(self._header, self._is_blank, bool(body))
+        self.blank = headed.keys() - self._header.places.keys()
+        """The optional columns that have a heading and nothing else."""
+        self.refuse(columns.faults(self._header))
         self.cells = {
             name: [row[place] if place < len(row) else "" for row in self._rows]
             for name, place in self._header.places.items()
         }
         """Those of each known column that is there."""
         self.unread = self._unread()
-        """The filled cells of each column that is dropped, by its heading as a message shows it."""
+        """Each dropped column's filled cells by index, under its heading as a message shows it."""
         self._shifted = self._find_shifted()
         cause = f"more cells than the header has; quote any that holds {self._delimiter!r}"
         self._problems: list[tuple[int, str, object]] = [(index, "", cause) for index in self._shifted]
@@ -174,13 +177,12 @@ class Sheet:
         """The delimiter is the one under which a header appears."""
         text = decode(content, Path(self.source), "row", "save it as 'CSV UTF-8' or xlsx")
         self.open_ended = not text.endswith("\n")
-        headers = {delimiter: Header() for delimiter in ",;\t|"}
+        start = text[:MEGABYTE]
+        headers = {delimiter: Header() for delimiter in ",;\t|" if delimiter in start} or {",": Header()}
         for delimiter in headers:
             with suppress(csv.Error):
-                start = io.StringIO(text[:MEGABYTE])
-                headers[delimiter] = columns.find_header(
-                    csv.reader(start, delimiter=delimiter, skipinitialspace=True)
-                )
+                records = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
+                headers[delimiter] = columns.find_header(records)
         self._delimiter = max(headers, key=lambda delimiter: columns.fit(headers[delimiter]))
         return headers[self._delimiter], self._records(text)
 
@@ -220,25 +222,26 @@ class Sheet:
     def _body(self, rows: Iterable[Row]) -> dict[int, Row]:
         """The rows that say something in a known column, by their number in a spreadsheet."""
         body: dict[int, Row] = {}
-        places = sorted(self._header.places.values())
+        places = [place for place, name in enumerate(self._header.names) if name]
         for number, row in islice(enumerate(rows, 1), self._header.row, None):
-            for place in places:
-                if place < len(row) and not _blank(row[place]):
-                    body[number] = row
-                    break
+            if not all(map(_blank, compress(row, self._header.names))):
+                body[number] = row
             if len(body) > MAX_ROWS or number > MAX_SHEET_ROWS:
                 raise BadInput(f"{self.source}: the table is over the limit of {MAX_ROWS:,} rows; split it")
         if body and _TOTAL.fullmatch("|".join(_texts(body[max(body)], places))):
             body.popitem()
         return body
 
-    def _unread(self) -> dict[str, list[object]]:
-        unread: dict[str, list[object]] = {}
-        rows = self._rows
+    def _is_blank(self, place: int) -> bool:
+        return all(_blank(row[place]) for row in self._rows if place < len(row))
+
+    def _unread(self) -> dict[str, dict[int, object]]:
+        unread: dict[str, dict[int, object]] = {}
+        rows = dict(enumerate(self._rows))
         for place, heading in enumerate(self._header.headings):
             if self._header.names[place] is None:
-                rows = [row for row in rows if place < len(row)]
-                cells = [row[place] for row in rows if not _blank(row[place])]
+                rows = {index: row for index, row in rows.items() if place < len(row)}
+                cells = {index: row[place] for index, row in rows.items() if not _blank(row[place])}
                 if heading or cells:
                     by_name = heading and quoted(heading) not in unread
                     unread[quoted(heading) if by_name else f"number {place + 1}"] = cells

@@ -42,3 +42,25 @@ def test_headings_merged_down_two_rows_are_read(save):
     for cells in ("A1:A2", "B1:B2", "C1:D1"):
         book.active.merge_cells(cells)
     assert load(save(book)) == [Task("t1", "jeep", 4, facts={"weight": 2})]
+
+
+@pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.parametrize("approved", [300, None])
+def test_a_heading_over_two_columns_is_refused_until_they_are_mapped(save, merged, approved):
+    book = workbook(
+        ["id", "resource", "Quantity"], [None, None, "Requested", "Approved"], ["t1", "jeep", 400, approved]
+    )
+    for cells in ("A1:A2", "B1:B2", "C1:D1"):
+        book.active.merge_cells(cells)
+    path = save(
+        book if merged else f"id,resource,Quantity,\n,,Requested,Approved\nt1,jeep,400,{approved or ''}"
+    )
+    [problem] = problems(path)
+    assert "'quantity' appears more than once, as 'Requested' and 'Approved'; keep one, or map" in problem
+    assert load(path, headings={"Requested": "quantity"}) == [Task("t1", "jeep", 400)]
+    assert load(path, headings={"Approved": "quantity", "Requested": "ignore"})[0].quantity == (approved or 1)
+
+
+def test_a_first_row_with_a_note_under_no_heading_is_no_part_of_the_header(save):
+    path = save("id,resource,priority,\nt1,jeep,low,ask Ann")
+    assert load(path) == [Task("t1", "jeep", priority="low")]

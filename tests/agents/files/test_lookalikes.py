@@ -20,6 +20,8 @@ from tests.agents.files.plan_samples import load, problems, usable
         ("Score", ["0.5"], "quantity"),
         ("Amount", ["400", "tbc", "tbc"], "quantity"),
         ("Urgency", ["High", "low"], "priority"),
+        ("Urgency", ["1", "3"], "priority"),
+        ("Urgent?", ["yes", "no"], "priority"),
     ],
 )
 def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, caplog, heading, cells, name):
@@ -32,13 +34,44 @@ def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, caplog, h
     assert (len(ignored.tasks), caplog.messages) == (len(cells), [])
 
 
-def test_a_blank_quantity_is_guarded_as_an_absent_one_is(save):
-    [problem] = problems(save("id,resource,quantity,Qty needed\nt1,jeep,,400"))
-    assert "could be 'quantity'" in problem
+@pytest.mark.parametrize(
+    ("name", "heading", "cell"),
+    [
+        ("quantity", "Qty needed", "400"),
+        ("deadline", "Need by", "2027-04-23"),
+        ("until", "Return date", "2027-04-23"),
+        ("priority", "Level", "urgent"),
+        ("weight", "Weight (kg)", "12"),
+    ],
+)
+def test_a_blank_column_is_guarded_as_an_absent_one_is_and_gives_way_to_a_mapping(save, name, heading, cell):
+    meant = load(save(f"id,resource,day,{name}\nt1,jeep,2027-04-10,{cell}"))
+    for headings, cells in ((f"{name},{heading}", f",{cell}"), (f"{heading},{name}", cell)):
+        path = save(f"id,resource,day,{headings}\nt1,jeep,2027-04-10,{cells}")
+        assert f"map it to '{name}'" in problems(path)[0]
+        assert load(path, headings={heading: name}) == meant
+        emptied = save(f"id,resource,day,{headings}\n")
+        assert load(emptied) == load(emptied, headings={heading: name}) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "cell"),
+    [("quantity", "4,", "400"), ("quantity", "4,4", "400"), ("deadline", "2027-04-22,", "2027-04-23")],
+)
+def test_a_row_is_left_out_if_an_unread_column_fills_its_gap(save, name, first, cell):
+    plan = usable(save(f"id,resource,{name},Other\nt1,jeep,{first}\nt2,jeep,,{cell}\nt3,jeep,,"))
+    assert ([task.id for task in plan.tasks], plan.unusable) == (["t1", "t3"], {"t2"})
+    [problem] = plan.problems
+    assert f"row 3, {name}: is blank, but the column 'Other' has '{cell}'" in problem
+
+
+def test_a_column_that_differs_from_the_quantity_leaves_its_default_alone(save):
+    path = save("id,resource,quantity,Households\na,jeep,4,30\nb,jeep,,12\nc,jeep,2,2\nd,jeep,3,9\ne,jeep,5,")
+    assert [task.quantity for task in load(path)] == [4, 1, 2, 3, 5]
 
 
 def test_a_loans_end_is_guarded_too_and_a_benefit_where_it_could_skip_a_task(save):
-    [problem] = problems(save("id,resource,deadline,day,Back on\nt1,jeep,,2027-04-10,2027-04-12"))
+    [problem] = problems(save("id,resource,deadline,day,Back on\nt1,jeep,2027-04-09,2027-04-10,2027-04-12"))
     assert "could be 'until'" in problem
     path = save("id,resource,quantity,Worth\nt1,jeep,2,500")
     assert load(path) == [Task("t1", "jeep", 2)]

@@ -46,7 +46,7 @@ def test_all_problems_come_at_once_in_row_order(save):
         ("", "found no header row"),
         ('id,resource\nt6,"jeep\nt7,jeep', 'row 2: a quote (") is left open'),
         ("id,quantity\nt1,1", "row 1: the column 'resource' is missing"),
-        ("id,resource,day,Day\n", "'day' appears more than once"),
+        ("id,resource,day,Day\nt1,jeep,2027-04-03,2027-04-04", "'day' appears more than once"),
         (CLEAN.replace("東京", "").encode("cp1252"), "row 2: this is not UTF-8 text; save it as 'CSV UTF-8'"),
         (CLEAN.encode("utf-16-le"), "row 1: this is not UTF-8"),
         ("id,resource\n#REF!,jeep", "spreadsheet error"),
