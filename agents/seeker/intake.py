@@ -220,5 +220,8 @@ class Intake:
 
 
 def _gap(last: object, new_first: object) -> bool:
-    """Whether a day or more lies between the two."""
-    return bool(new_first) and (date.fromisoformat(str(new_first)) - date.fromisoformat(str(last))).days > 1
+    """Whether a day or more lies between the two. Either may be blank, or from before it had to be a date."""
+    try:
+        return (date.fromisoformat(str(new_first)) - date.fromisoformat(str(last))).days > 1
+    except ValueError:
+        return False
