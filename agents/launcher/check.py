@@ -10,11 +10,12 @@ from sutler.agents.coalition.public import Coalition
 from sutler.agents.coordinator.config import CoordinatorConfig
 from sutler.agents.files.plans import Plan
 from sutler.agents.files.toml import Document
+from sutler.agents.launcher.memory import read_with_new_names
 from sutler.agents.launcher.roles import load_config
 from sutler.agents.provider.config import ProviderConfig
 from sutler.agents.provider.policy_tests import verdicts
 from sutler.agents.provider.queries import refuse_if_cut_short
-from sutler.agents.runtime.journal import Journal, journal_path
+from sutler.agents.runtime.status import STATUS
 from sutler.agents.seeker.config import SeekerConfig, load_own_plan, tellable
 from sutler.agents.seeker.queries import plan_changes
 from sutler.agents.seeker.revisions import Change
@@ -73,24 +74,24 @@ def check(coalition: Coalition) -> Findings:
     return findings
 
 
-def check_stock_tables(files: Files, state: Path) -> None:
+def check_stock_tables(coalition: Coalition, files: Files, state: Path) -> None:
     """Raises `BadInput` for a table that its provider's journal shows to be cut short."""
     for name, config in files.members.items():
-        if isinstance(config, ProviderConfig) and config.open_row and journal_path(state, name).exists():
-            with Journal.read(journal_path(state, name)) as journal:
+        if isinstance(config, ProviderConfig) and config.open_row:
+            with read_with_new_names(coalition, state, name) as journal:
                 refuse_if_cut_short(config, journal)
 
 
-def pending_changes(files: Files, state: Path) -> dict[str, list[Change]]:
+def pending_changes(coalition: Coalition, files: Files, state: Path) -> dict[str, list[Change]]:
     """How each seeker's plan differs from its journal, if it has one here.
 
     A fault that only the journal can show is added to the plan's problems.
     """
     changes = {}
     for name, plan in files.plans.items():
-        if journal_path(state, name).exists():
-            config = files.members[name]
-            with Journal.read(journal_path(state, name)) as journal:
+        with read_with_new_names(coalition, state, name) as journal:
+            if journal.last_number(STATUS):
+                config = files.members[name]
                 try:
                     changes[name] = plan_changes(journal, plan, tellable(config.setting), from_plan=True)
                 except BadInput as error:

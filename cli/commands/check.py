@@ -14,14 +14,14 @@ def check(folder: Folder, state: State = None) -> None:
     findings = check_coalition(coalition)
     if problems := edit_problems(coalition, state):
         raise BadInput(*problems)
-    check_stock_tables(findings.files, state)
+    check_stock_tables(coalition, findings.files, state)
     plans = findings.files.plans.values()
     for warning in (*findings.warnings, *doubts(coalition, state)):
         say(f"warning: {warning}", "yellow")
     if findings.absent:
         absent = ", ".join(f"{name}.toml" for name in findings.absent)
         say(f"Not checked, since {folder / 'members'} lacks them: {absent}", "yellow")
-    for seeker, changes in pending_changes(findings.files, state).items():
+    for seeker, changes in pending_changes(coalition, findings.files, state).items():
         if changes:
             heading(f"Where the plan of {seeker} differs from its journal")
             show_changes(changes)
