@@ -8,24 +8,38 @@ cap, unless `retired` lists the name.
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from sutler.agents.coalition.public import Coalition
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import Names, fold
-from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS
+from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS, Booking
 from sutler.agents.runtime.journal import Journal, Schema
 from sutler.agents.runtime.notices import peer_levels
-from sutler.agents.runtime.renaming import Renaming, renamed, rewrite
+from sutler.agents.runtime.renaming import Renaming, clashes, renamed, rewrite
 from sutler.agents.runtime.status import STATUS
-from sutler.agents.seeker.records import RESULTS, TASKS
+from sutler.agents.seeker.records import RESULTS, TASKS, TaskRecord
 from sutler.protocols.errors import BadInput
+from sutler.protocols.tasks import Value
 
 EXAMPLES = 5
+HAS_HOLDINGS = """instr(body, '"holdings":[{')"""
 
-_Loss = tuple[str, str, str, str]
-"""The key in `[renamed]`, the name that is gone, what would be harmed, and one case of that."""
+
+class _Loss(NamedTuple):
+    name: str
+    harm: str
+    key: str = ""
+    """Where `[renamed]` would list the name, if it can."""
+    cause: str = ""
+    """What the edit did, if it is more than that the name is gone."""
+
+
+_Losses = Iterator[tuple[_Loss, str]]
+"""Each with one case of it."""
 
 
 class Vocabulary(Struct):
@@ -34,6 +48,8 @@ class Vocabulary(Struct):
     organisations: list[str]
     resources: list[str]
     values: dict[str, list[str]]
+    kinds: dict[str, str] = {}
+    """By attribute."""
 
     @classmethod
     def of(cls, coalition: Coalition) -> "Vocabulary":
@@ -42,6 +58,7 @@ class Vocabulary(Struct):
             list(coalition.organisations),
             list(coalition.resources),
             {name: list(attribute.values) for name, attribute in coalition.attributes.items()},
+            {name: attribute.kind for name, attribute in coalition.attributes.items()},
         )
 
 
@@ -81,20 +98,15 @@ class Edit:
             ]
         if self._stored == self._now and not removals:
             return []
-        losses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for key, name, harm, example in (
+        losses: dict[_Loss, list[str]] = defaultdict(list)
+        for loss, example in (
             *self._booking_losses(removals),
             *self._count_losses(),
             *self._holding_losses(removals),
         ):
-            if fold(name) not in self._retired:
-                losses[key, name, harm].append(example)
-        return self._mergers() + [
-            f"{self._coalition.path}: {name} is gone, but {self._name} has {harm}: {_some(examples)}. Put it "
-            f'back; or add `{key} = {{ "{name}" = "NEW NAME" }}` under [renamed]; or, if it is gone for '
-            f'good, cancel what it has booked and add `retired = ["{name}"]` at the top'
-            for (key, name, harm), examples in losses.items()
-        ]
+            if fold(loss.name) not in self._retired:
+                losses[loss].append(example)
+        return self.mergers() + [self._refusal(loss, examples) for loss, examples in losses.items()]
 
     def apply(self) -> None:
         """Store the coalition's names. If there is any `renaming`, the journal's agent mustn't be running."""
@@ -114,7 +126,7 @@ class Edit:
         self._journal.table(VOCABULARY).put("", self._now)
         self._journal.commit()
 
-    def _mergers(self) -> list[str]:
+    def mergers(self) -> list[str]:
         """Two names that each have records can't become one. Organisations can: their totals add up."""
         new, levels = self.renaming, {key: level for _, key, level in self._journal.rows(STOCK_LEVELS)}
         peers = peer_levels(self._journal)
@@ -131,7 +143,8 @@ class Edit:
                 groups[fold(renamed(renames, name))].append(name)
             why = f"{self._name} has {what} each"
             problems += [merging(self._coalition, group, why) for group in groups.values() if len(group) > 1]
-        return problems
+        why = f"{self._name} has records of each"
+        return problems or [merging(self._coalition, names, why) for names in clashes(self._journal, new)]
 
     def _gathered(self) -> Vocabulary:
         """For a journal from before names were kept: those that it shows, and any that were renamed."""
@@ -147,49 +160,113 @@ class Edit:
             {name: list(renames) for name, renames in listed.values.items()},
         )
 
-    def _booking_losses(self, removals: bool) -> Iterator[_Loss]:
+    def _refusal(self, loss: _Loss, examples: list[str]) -> str:
+        name, harm, key, cause = loss
+        rename = f'or add `{key} = {{ "{name}" = "NEW NAME" }}` under [renamed]; ' if key else ""
+        proviso = (
+            "to go ahead all the same," if cause else "if it is gone for good, cancel what it has booked and"
+        )
+        return (
+            f"{self._coalition.path}: {cause or f'{name} is gone'}, but {self._name} has {harm}: "
+            f'{_some(examples)}. Put it back; {rename}or, {proviso} add `retired = ["{name}"]` at the top'
+        )
+
+    def _booking_losses(self, removals: bool) -> _Losses:
         coalition, new = self._coalition, self.renaming
         levels = {fold(key): level for _, key, level in self._journal.rows(STOCK_LEVELS)}
-        resources, organisations = Names(coalition.resources), Names(coalition.organisations)
-        new_seeker = removals or _any_new(coalition.named("seeker"), self._before.addresses, new.members)
-        new_organisation = self._stored and _any_new(
-            coalition.organisations, self._before.organisations, new.organisations
-        )
+        resources = Names(coalition.resources)
+        new_seeker = _any_new(coalition.named("seeker"), self._before.addresses, new.members)
+        were_members = set(self._stored.addresses.values() if self._stored else ())
         for booking in self._journal.records(BOOKINGS, "WHERE json_extract(body, '$.quantity')"):
             what = f"booking {booking.number} ({booking.quantity} {booking.resource})"
-            member = new.addresses.get(booking.seeker, booking.seeker) in coalition.by_address
-            known = organisations.find(renamed(new.organisations, booking.organisation))
-            if booking.quantity > booking.returned and not known and (member or new_organisation):
-                yield "organisations", booking.organisation, "bookings that count towards its caps", what
+            member = coalition.by_address.get(new.addresses.get(booking.seeker, booking.seeker))
+            seeker, kept = booking.seeker.partition("@")[0], booking.quantity > booking.returned
+            if kept and (loss := self._cap_loss(booking, member)):
+                yield loss, what
+            if not member and booking.reserved > 0 and (new_seeker or removals):
+                yield _Loss(seeker, "open bookings for it", "members"), what
+            elif not member and kept and new_seeker and booking.seeker in were_members:
+                yield _Loss(seeker, "handed goods over to it", "members"), what
             if booking.reserved <= 0:
                 continue
-            if not member and new_seeker:
-                yield "members", booking.seeker.partition("@")[0], "open bookings for it", what
             if not resources.find(renamed(new.resources, booking.resource)):
-                yield "resources", booking.resource, "open bookings of it", what
+                yield _Loss(booking.resource, "open bookings of it", "resources"), what
             level = levels[fold(booking.resource)]
-            attribute = coalition.attributes.get(level.per or "")
-            if attribute and attribute.values and booking.slot and booking.slot not in level.outdated:
-                slot = renamed(new.values[attribute.name], booking.slot)
-                if not Names(attribute.values).find(slot):
-                    yield f"values.{attribute.name}", booking.slot, "loans booked for it", what
+            for slot in booking.slots if booking.slot and booking.slot not in level.outdated else ():
+                if loss := self._value_loss(level.per or "", slot, "loans booked"):
+                    yield loss, what
 
-    def _count_losses(self) -> Iterator[_Loss]:
-        had, resources = Names(self._stored.resources if self._stored else ()), Names(self._now.resources)
+    def _cap_loss(self, booking: Booking, member: str | None) -> _Loss | None:
+        """Its units would no longer count against whoever has them."""
+        old, harm = booking.organisation, "bookings that count towards"
+        known = self._organisations.find(renamed(self.renaming.organisations, old))
+        if not known and (member or self._new_organisations):
+            return _Loss(old, f"{harm} its caps", "organisations")
+        if member and (now := self._coalition.members[member].organisation) in self._new_organisations:
+            cause = f"{member} has moved to {now}, whose caps are unused"
+            return _Loss(old, f"{harm} {old}'s", cause=cause) if now != known else None
+        return None
+
+    @cached_property
+    def _organisations(self) -> Names:
+        return Names(self._now.organisations)
+
+    @cached_property
+    def _new_organisations(self) -> set[str]:
+        before = (self._stored or self._now).organisations
+        return set(self._now.organisations) - {renamed(self.renaming.organisations, old) for old in before}
+
+    def _value_loss(self, name: str, value: Value, harm: str) -> _Loss | None:
+        """For a stored value that its attribute no longer has."""
+        attribute, text = self._coalition.attributes.get(name), str(value)
+        if not attribute or attribute.admits(value):
+            return None
+        was = self._before.kinds.get(name, "choice" if self._before.values.get(name) else attribute.kind)
+        if was == attribute.kind == "number":  # a slot has its number as text
+            return None
+        if attribute.values and Names(attribute.values).find(renamed(self.renaming.values[name], text)):
+            return None
+        if was == attribute.kind == "choice":
+            return _Loss(text, f"{harm} for it", f"values.{name}")
+        kind = "list" if attribute.values else attribute.kind
+        return _Loss(text, f"{harm} for {text}", cause=f"{name} is now a {kind}")
+
+    def _count_losses(self) -> _Losses:
         for _, name, level in self._journal.rows(STOCK_LEVELS):
             used = level.on_hand != level.opening or any(level.taken.values())
-            gone = had.find(name) and not resources.find(renamed(self.renaming.resources, name))
-            if gone and used and not level.reserved:
-                yield "resources", name, "a count of it", f"{level.on_hand or 'none counted'} on hand"
+            if fold(name) in self._gone_resources and used and not level.reserved:
+                yield _Loss(name, "a count of it", "resources"), f"{level.on_hand or 'none counted'} on hand"
 
-    def _holding_losses(self, removals: bool) -> Iterator[_Loss]:
+    @cached_property
+    def _gone_resources(self) -> set[str]:
+        """Folded."""
+        had = map(fold, self._stored.resources if self._stored else ())
+        return set(had) - set(map(fold, self._now.resources)) - set(self.renaming.resources)
+
+    def _holding_losses(self, removals: bool) -> _Losses:
+        """A seeker that took a new name for a change of its task would give the booking back."""
         coalition, members = self._coalition, self.renaming.members
-        if removals or _any_new(coalition.named("provider"), self._before.addresses, members):
-            for record in self._journal.records(TASKS, """WHERE instr(body, '"holdings":[{')"""):
-                for holding in record.holdings:
-                    if holding.loose > 0 and renamed(members, holding.provider) not in coalition.members:
-                        what = f"task {record.task.id} ({holding.held} {holding.resource})"
-                        yield "members", holding.provider, "open bookings with it", what
+        new_provider = removals or _any_new(coalition.named("provider"), self._before.addresses, members)
+        for record in self._journal.records(TASKS, f"WHERE {HAS_HOLDINGS}"):
+            for holding in record.holdings:
+                what = f"task {record.task.id} ({holding.held} {holding.resource})"
+                if renamed(members, holding.provider) not in coalition.members:
+                    if holding.loose > 0 and new_provider:
+                        yield _Loss(holding.provider, "open bookings with it", "members"), what
+                elif holding.loose > 0 or (holding.lent and holding.fixed > holding.returned):
+                    yield from ((loss, what) for loss in self._lost_terms(record, holding.resource))
+
+    def _lost_terms(self, record: TaskRecord, held: str) -> Iterator[_Loss]:
+        """Only what this edit takes away: a task may still have a value that was retired long ago."""
+        for resource in dict.fromkeys((held, record.task.resource)):
+            if fold(resource) in self._gone_resources:
+                yield _Loss(resource, "open bookings of it", "resources")
+        before, now = self._stored or self._now, self._now
+        for name, value in record.facts.items():
+            kind = now.kinds.get(name)
+            had = value in before.values.get(name, ()) or before.kinds.get(name, kind) != kind
+            if had and (loss := self._value_loss(name, value, "open bookings")):
+                yield loss
 
 
 def merging(coalition: Coalition, names: list[str], why: str) -> str:

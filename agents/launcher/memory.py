@@ -9,13 +9,14 @@ from pathlib import Path
 from sutler.agents.coalition.public import ACCOUNT, Coalition, Role
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
-from sutler.agents.launcher.edits import Edit, merging
-from sutler.agents.provider.records import BOOKINGS
+from sutler.agents.launcher.edits import HAS_HOLDINGS, Edit, merging
+from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS
 from sutler.agents.runtime.journal import Journal, in_use, journal_names, journal_path
 from sutler.agents.runtime.notices import PEER_LEVELS, peer_levels
 from sutler.agents.runtime.recovery import read_recovery, record_doubt
 from sutler.agents.runtime.status import STATUS
 from sutler.agents.runtime.watermark import Watermark, find_loss, mark_invited, watermark_path
+from sutler.agents.seeker.records import TASKS
 from sutler.agents.xmpp.login import Displaced
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.access import Access
@@ -32,10 +33,11 @@ class RestartNeeded(Failure):
 @contextmanager
 def open_journal(coalition: Coalition, state: Path, name: str) -> Iterator[tuple[Journal, Watermark]]:
     path, role = journal_path(state, name), coalition.members[name].role
+    for problems in (_unclaimed, _merged, _refused_renaming):
+        if found := problems(coalition, state, name):
+            raise BadInput(*found)
     if not path.exists():
         _inherit(coalition, state, name)
-    if problems := _unclaimed(coalition, state, name) + _merged(coalition, state, name):
-        raise BadInput(*problems)
     with Journal.open(path) as journal:
         Edit(coalition, name, journal).apply()
         watermark = Watermark(watermark_path(state, name), journal)
@@ -73,6 +75,8 @@ def take_up_names(coalition: Coalition, name: str, journal: Journal) -> None:
     """For a running agent. Raises `BadInput` if the edit is refused."""
     edit = Edit(coalition, name, journal)
     if edit.renaming and not edit.problems():
+        if problems := _mergers(coalition, Path(journal.name).parents[2]):
+            raise BadInput(*problems)
         raise RestartNeeded(f"{coalition.path} has new names, which {name} takes up when it starts again")
     edit.apply()
 
@@ -184,6 +188,25 @@ def _merged(coalition: Coalition, state: Path, name: str) -> list[str]:
     return [merging(coalition, names, "each has a journal")] if len(names) > 1 else []
 
 
+def _refused_renaming(coalition: Coalition, state: Path, name: str) -> list[str]:
+    """Found before anything moves, so that undoing the edit is enough."""
+    if path := _find(coalition, state, name):
+        with suppress(Failure), Journal.read(path) as journal:
+            if (edit := Edit(coalition, name, journal)).renaming:
+                return edit.problems() or _mergers(coalition, state)
+    return []
+
+
+def _mergers(coalition: Coalition, state: Path) -> list[str]:
+    """A new name that one journal here can't take is taken by none."""
+    problems = []
+    for name in coalition.members:
+        if path := _find(coalition, state, name):
+            with suppress(Failure, sqlite3.Error), Journal.read(path) as journal:
+                problems += Edit(coalition, name, journal).mergers()
+    return problems
+
+
 def _inherit(coalition: Coalition, state: Path, name: str) -> None:
     """Take over what the member kept under an earlier name. Its watermark may be all that is left."""
     old, mark = _find(coalition, state, name), _watermark(coalition, state, name)
@@ -197,18 +220,31 @@ def _inherit(coalition: Coalition, state: Path, name: str) -> None:
 
 
 def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
-    """A new provider may be a former one by another name, and would then promise its stock again."""
-    if coalition.members[name].role != "provider" or journal_path(state, name).exists():
+    """A new member may be a former one by another name, and would promise its stock or book its plan anew."""
+    role = coalition.members[name].role
+    if role not in _PEER_ROLE or _find(coalition, state, name):
         return []
     known = {*coalition.members, *map(fold, (*coalition.retired, *coalition.renamed.members))}
     problems = []
     for former in journal_names(state):
         if former not in known:
             with Journal.read(journal_path(state, former)) as journal:
-                if journal.last_number(BOOKINGS):
+                if kept := _worth_keeping(journal, role):
                     problems.append(
-                        f"{coalition.path}: {name} is new, and {former}, which has bookings, is gone. If "
+                        f"{coalition.path}: {name} is new, and {former}, which has {kept}, is gone. If "
                         f'they are one, add `members = {{ "{former}" = "{name}" }}` under [renamed]; if not, '
                         f'add `retired = ["{former}"]` at the top'
                     )
     return problems
+
+
+def _worth_keeping(journal: Journal, role: Role) -> str:
+    """What a member of the role would get wrong if it started without this journal."""
+    if role == "seeker":
+        had = f"SELECT 1 FROM {TASKS.name} WHERE {HAS_HOLDINGS} OR json_extract(body, '$.released') LIMIT 1"
+        return "had bookings" if journal.query(TASKS, had) else ""
+    if journal.last_number(BOOKINGS):
+        return "bookings"
+    levels = journal.rows(STOCK_LEVELS)
+    counted = [resource for _, resource, level in levels if level.on_hand not in (None, level.opening)]
+    return f"a count of {', '.join(counted)}" if counted else ""

@@ -53,7 +53,7 @@ class Renaming:
 def rewrite(journal: Journal, renaming: Renaming) -> None:
     """Raises `sqlite3.IntegrityError` if two records would get one key. The caller commits."""
     connection = journal.connection
-    tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    tables = _tables(connection)
     rewriter = _Rewriter(connection, renaming, "stock" in tables)
     for table in tables:
         for number, key, body in connection.execute(f"SELECT number, key, body FROM {table}").fetchall():
@@ -64,6 +64,28 @@ def rewrite(journal: Journal, renaming: Renaming) -> None:
                 connection.execute(
                     f"UPDATE {table} SET key = ?, body = ? WHERE number = ?", [new_key, text, number]
                 )
+
+
+def clashes(journal: Journal, renaming: Renaming) -> list[list[str]]:
+    """Each old name and new one that `rewrite` would find to have a record of their own already."""
+    if not renaming:
+        return []
+    found, rewriter = set(), _Rewriter(journal.connection, renaming, has_stock=False)
+    for table in _tables(journal.connection):
+        keys = {key for (key,) in journal.connection.execute(f"SELECT key FROM {table}")}
+        moves = {key: new for key in keys if (new := rewriter.key(table, key)) != key}
+        for pair in moves.items():
+            if pair[1] in keys and pair[1] not in moves:
+                found.add(tuple(_name_in(table, key) for key in pair))
+    return sorted(map(list, found))
+
+
+def _tables(connection: sqlite3.Connection) -> list[str]:
+    return [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+
+
+def _name_in(table: str, key: str) -> str:
+    return key if table in _KEYED_BY_RESOURCE else key.partition(" ")[0].partition("@")[0]
 
 
 def renamed(names: Mapping[str, str], name: str) -> str:
@@ -88,13 +110,15 @@ class _Rewriter:
         if table == "unsent" and body[1].startswith("reopened "):
             body = [body[0], f"reopened {renamed(self._new.resources, body[1].partition(' ')[2])}"]
             key = " ".join(body)
-        body = self._value("", body, key if table == "stock" else "")
+        return self.key(table, key), self._value("", body, key if table == "stock" else "")
+
+    def key(self, table: str, key: str) -> str:
         if table in _KEYED_BY_RESOURCE:
             key = renamed(self._new.resources, key)
         elif table in _KEYED_BY_MEMBER:
             member, space, rest = key.partition(" ")
             key = renamed(self._new.members, member) + space + rest
-        return key if table in ("tasks", "results") else self._addresses(key), body
+        return key if table in ("tasks", "results") else self._addresses(key)
 
     def _addresses(self, text: str) -> str:
         if "@" not in text:

@@ -2,12 +2,15 @@
 
 import shutil
 from contextlib import ExitStack, contextmanager
+from itertools import permutations
 
 import pytest
 
 from sutler.agents.coalition.public import load_coalition
+from sutler.agents.launcher.check import check, pending_changes
 from sutler.agents.launcher.memory import RestartNeeded, doubts, edit_problems, open_journal, take_up_names
 from sutler.agents.runtime.journal import journal_path
+from sutler.agents.seeker.config import load_own_plan
 from sutler.agents.simulation.network import InMemoryNetwork
 from sutler.protocols.control import GiveBack, Issue, Restock
 from sutler.protocols.errors import BadInput
@@ -134,6 +137,7 @@ def test_a_rename_in_two_saves_resets_no_count(folder):
         for task in ("p", "more"):
             for booking in network.seeker("crew").result(task).bookings:
                 network.cores["yard"].commands.execute(Issue(booking.booking))
+        network.run(seconds=5)
     path = folder / "coalition.toml"
     path.write_text(path.read_text().replace('"pump"', '"pump", "siphon"'))
     with running(folder):
@@ -228,3 +232,153 @@ def test_a_forgotten_recount_is_still_owed_after_a_rename_and_a_second_loss(fold
         with running(folder) as network:
             network.run(seconds=10)
             assert "a recount" in network.cores["depot"].recovery.record.advice
+
+
+def refusals(folder):
+    """What `check` says, and by member what an agent that starts says."""
+    coalition, state, said = load_coalition(folder), folder / "state", {}
+    problems = "\n".join(edit_problems(coalition, state))
+    for name in coalition.members:
+        try:
+            with open_journal(coalition, state, name):
+                pass
+        except BadInput as error:
+            said[name] = str(error)
+    return problems, said
+
+
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_a_provider_with_only_a_recount_may_not_simply_change_its_name(tmp_path, counted):
+    with running(write(tmp_path, base=FILES)) as network:
+        if counted:
+            network.cores["yard"].commands.execute(Restock("count", "pump", 10))
+    edit(tmp_path, "yard", "depot")
+    problems, said = refusals(tmp_path)
+    assert ("yard, which has a count of pump" in problems) == counted
+    assert said == ({"depot": problems} if counted else {})
+
+
+def test_nor_may_a_seeker_whose_goods_were_all_handed_over(tmp_path):
+    with running(write(tmp_path, base=FILES)) as network:
+        network.resource("crew", [Task("p", "pump", 10)])
+        network.cores["yard"].commands.execute(Issue(1))
+        network.run(seconds=5)
+    edit(tmp_path, "crew", "team")
+    problems, said = refusals(tmp_path)
+    assert "team is new, and crew" in said["team"] and "booking 1 (10 pump)" in said["yard"]
+    assert all(refusal in problems for refusal in said.values())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "task"),
+    [
+        ("pump", "siphon", "pump is gone", "task p (10 pump)"),
+        ("mon", "monday", "mon is gone", "task b (1 boat)"),
+        ('["mon", "tue"]', '{ type = "date" }', "day is now a date", "task b (1 boat)"),
+    ],
+)
+def test_both_sides_of_a_booking_refuse_to_lose_a_name_that_it_uses(folder, old, new, cause, task):
+    edit(folder, old, new)
+    problems, said = refusals(folder)
+    assert cause in said["yard"] and cause in said["crew"] and task in said["crew"]
+    assert all(refusal in problems for refusal in said.values())
+
+
+def test_a_seeker_keeps_its_bookings_until_a_late_renamed_comes(folder):
+    plan, rows = folder / "plan.csv", "id,resource,quantity,day\nb,boat,1,mon\np,pump,10,\n"
+    plan.write_text(rows)
+    (folder / "members/crew.toml").write_text('strategy = "nl+dt"\nplan = "plan.csv"')
+
+    def follow_plan(network):
+        seeker = network.seeker("crew")
+        seeker.follow_plan(load_own_plan(seeker.context.coalition, seeker.config))
+        network.run(seconds=10)
+        return [booking.booking for id in "bp" for booking in seeker.result(id).bookings]
+
+    with running(folder) as network:
+        booked = follow_plan(network)
+        edit(folder, "mon", "monday")
+        plan.write_text(rows.replace("mon", "monday"))
+        with pytest.raises(BadInput, match="mon is gone"):
+            take_up_names(load_coalition(folder), "crew", network.seeker("crew").context.journal)
+        assert follow_plan(network) == booked
+    replace_in(folder / "coalition.toml", "[renamed]", '[renamed]\nvalues.day = { mon = "monday" }')
+    coalition = load_coalition(folder)
+    assert pending_changes(coalition, check(coalition).files, folder / "state") == {"crew": []}
+    with running(folder) as network:
+        assert follow_plan(network) == booked and len(booked) == 2
+
+
+KINDS = {
+    '["mon", "tue"]': ("mon", '"tue"'),
+    '{ type = "date" }': ("2031-01-06", "{ min = 2040-01-01 }"),
+    '{ type = "number" }': (3.0, "{ min = 9 }"),
+}
+"""A value of each, and a condition that it doesn't meet."""
+
+
+@pytest.mark.parametrize("strategy", ["bayes", "rl+dt"])
+@pytest.mark.parametrize(("old", "new"), list(permutations(KINDS, 2)))
+def test_an_attribute_s_kind_changes_only_on_purpose_and_old_facts_stop_no_one(tmp_path, old, new, strategy):
+    def set_kind(kind, top=""):
+        forbid = f'rules = [{{ name = "later", effect = "forbid", day = {KINDS[kind][1]} }}, '
+        files = {
+            "coalition.toml": top + FILES["coalition.toml"].replace('["mon", "tue"]', kind),
+            "members/crew.toml": f'strategy = "{strategy}"',
+            "members/yard.toml": FILES["members/yard.toml"].replace("rules = [", forbid),
+        }
+        write(tmp_path, base=files)
+
+    def boats(kind, ids):
+        return [Task(id, "boat", facts={"day": KINDS[kind][0]}) for id in ids]
+
+    set_kind(old)
+    with running(tmp_path) as network:
+        network.resource("crew", boats(old, ["out", "queued", "unchanged"]))
+        network.cores["yard"].commands.execute(Issue(1))
+        network.run(seconds=5)
+    assert refusals(tmp_path) == ("", {})
+    set_kind(new)
+    assert [name for name, why in refusals(tmp_path)[1].items() if "day is now a" in why] == ["crew", "yard"]
+    set_kind(new, top='retired = ["mon", "2031-01-06", "3.0"]')
+    with running(tmp_path) as network:
+        network.resource("crew", boats(new, ["out", "queued"]))
+        network.cores["yard"].commands.execute(Restock("add", "boat", 9))
+        network.run(seconds=60)
+        assert network.seeker("crew").result("queued").outcome == "granted"
+
+
+def test_a_seeker_may_not_leave_its_cap_to_another_member(folder):
+    others = '"crimson" }\nrival = { role = "seeker", organisation = "red" }'
+    replace_in(folder / "coalition.toml", '"red" }', others)
+    problems, said = refusals(folder)
+    assert "crew has moved to crimson" in problems and said == {"yard": problems}
+    replace_in(folder / "coalition.toml", 'name = "edits"', 'name = "edits"\nretired = ["red"]')
+    assert refusals(folder) == ("", {})
+
+
+def test_a_name_that_one_journal_can_t_take_is_taken_by_none(tmp_path):
+    base = FILES | {"members/rival.toml": FILES["members/crew.toml"]}
+    base["coalition.toml"] += 'rival = { role = "seeker", organisation = "blue" }'
+    public = write(tmp_path, base=base) / "coalition.toml"
+    with running(tmp_path) as network:
+        for seeker in ("crew", "rival"):
+            network.resource(seeker, [Task("b", "boat", facts={"day": "mon"})])
+    edit(tmp_path, "yard", "depot")
+    assert set(refusals(tmp_path)[1]) == {"crew", "depot"}
+    replace_in(public, "[renamed]", '[renamed]\nmembers = { yard = "depot" }')
+    with running(tmp_path) as network:
+        network.resource("rival", [Task("b2", "boat", facts={"day": "mon"})])
+    settled = public.read_text()
+    public.write_text(settled.partition("[renamed]")[0])
+    edit(tmp_path, "depot", "yard", renamed='members = { depot = "yard" }')
+    problems, said = refusals(tmp_path)
+    assert "one of depot and yard, but rival" in problems
+    assert said == dict.fromkeys(("crew", "yard", "rival"), problems)
+    public.write_text(settled)
+    assert refusals(tmp_path) == ("", {})
