@@ -23,10 +23,11 @@ from sutler.agents.runtime.renaming import Renaming, clashes, renamed, rewrite
 from sutler.agents.runtime.status import STATUS
 from sutler.agents.seeker.records import RESULTS, TASKS, TaskRecord
 from sutler.protocols.errors import BadInput
-from sutler.protocols.tasks import Value
+from sutler.protocols.tasks import Facts, Value
 
 EXAMPLES = 5
-HAS_HOLDINGS = """instr(body, '"holdings":[{')"""
+HAS_BOOKED = """instr(body, '"holdings":[{') OR instr(body, '"released":true')"""
+"""Selects the tasks that hold something, or were released."""
 
 
 class _Loss(NamedTuple):
@@ -244,28 +245,47 @@ class Edit:
         return set(had) - set(map(fold, self._now.resources)) - set(self.renaming.resources)
 
     def _holding_losses(self, removals: bool) -> _Losses:
-        """A seeker that took a new name for a change of its task would give the booking back."""
+        """A seeker that took a new name for a change of task would give its booking back, or book anew."""
         coalition, members = self._coalition, self.renaming.members
         new_provider = removals or _any_new(coalition.named("provider"), self._before.addresses, members)
-        for record in self._journal.records(TASKS, f"WHERE {HAS_HOLDINGS}"):
+        for record in self._journal.records(TASKS, f"WHERE {HAS_BOOKED}"):
+            task = record.task
             for holding in record.holdings:
-                what = f"task {record.task.id} ({holding.held} {holding.resource})"
+                what = f"task {task.id} ({holding.held} {holding.resource})"
                 if renamed(members, holding.provider) not in coalition.members:
                     if holding.loose > 0 and new_provider:
                         yield _Loss(holding.provider, "open bookings with it", "members"), what
                 elif holding.loose > 0 or (holding.lent and holding.fixed > holding.returned):
-                    yield from ((loss, what) for loss in self._lost_terms(record, holding.resource))
+                    lost = self._lost_terms({holding.resource, task.resource}, record.facts, "open bookings")
+                    yield from ((loss, what) for loss in lost)
+            finished = record.released or all(holding.undecided <= 0 for holding in record.holdings)
+            if finished and record.plan == "listed":
+                yield from self._finished_losses(record)
 
-    def _lost_terms(self, record: TaskRecord, held: str) -> Iterator[_Loss]:
+    def _finished_losses(self, record: TaskRecord) -> _Losses:
+        """Its row would be booked again, but only if there is a new name that the row could be given."""
+        task, before, now, new = record.task, self._before, self._now, self.renaming
+        resources = {task.resource} if _any_new(now.resources, before.resources, new.resources) else set()
+        facts_matter = record.released or any(holding.lent for holding in record.holdings)
+        facts = {
+            name: value
+            for name, value in task.facts.items()
+            if facts_matter
+            and _any_new(now.values.get(name, ()), before.values.get(name, ()), new.values.get(name, {}))
+        }
+        for loss in self._lost_terms(resources, facts, "finished tasks"):
+            yield loss, f"task {task.id} ({task.quantity} {task.resource})"
+
+    def _lost_terms(self, resources: set[str], facts: Facts, harm: str) -> Iterator[_Loss]:
         """Only what this edit takes away: a task may still have a value that was retired long ago."""
-        for resource in dict.fromkeys((held, record.task.resource)):
+        for resource in sorted(resources):
             if fold(resource) in self._gone_resources:
-                yield _Loss(resource, "open bookings of it", "resources")
-        before, now = self._stored or self._now, self._now
-        for name, value in record.facts.items():
-            kind = now.kinds.get(name)
+                yield _Loss(resource, f"{harm} for it", "resources")
+        before = self._stored or self._now
+        for name, value in facts.items():
+            kind = self._now.kinds.get(name)
             had = value in before.values.get(name, ()) or before.kinds.get(name, kind) != kind
-            if had and (loss := self._value_loss(name, value, "open bookings")):
+            if had and (loss := self._value_loss(name, value, harm)):
                 yield loss
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from sutler.agents.coalition.public import ACCOUNT, Coalition, Role
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
-from sutler.agents.launcher.edits import HAS_HOLDINGS, Edit, merging
+from sutler.agents.launcher.edits import HAS_BOOKED, Edit, merging
 from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS
 from sutler.agents.runtime.journal import Journal, in_use, journal_names, journal_path
 from sutler.agents.runtime.notices import PEER_LEVELS, peer_levels
@@ -241,7 +241,7 @@ def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
 def _worth_keeping(journal: Journal, role: Role) -> str:
     """What a member of the role would get wrong if it started without this journal."""
     if role == "seeker":
-        had = f"SELECT 1 FROM {TASKS.name} WHERE {HAS_HOLDINGS} OR json_extract(body, '$.released') LIMIT 1"
+        had = f"SELECT 1 FROM {TASKS.name} WHERE {HAS_BOOKED} LIMIT 1"
         return "had bookings" if journal.query(TASKS, had) else ""
     if journal.last_number(BOOKINGS):
         return "bookings"

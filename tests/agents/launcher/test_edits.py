@@ -7,12 +7,13 @@ from itertools import permutations
 import pytest
 
 from sutler.agents.coalition.public import load_coalition
+from sutler.agents.files.plans import Plan
 from sutler.agents.launcher.check import check, pending_changes
 from sutler.agents.launcher.memory import RestartNeeded, doubts, edit_problems, open_journal, take_up_names
-from sutler.agents.runtime.journal import journal_path
+from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.config import load_own_plan
 from sutler.agents.simulation.network import InMemoryNetwork
-from sutler.protocols.control import GiveBack, Issue, Restock
+from sutler.protocols.control import GiveBack, Issue, Restock, Return
 from sutler.protocols.errors import BadInput
 from sutler.protocols.tasks import Task
 from tests.coalitions import load, write
@@ -314,6 +315,35 @@ def test_a_seeker_keeps_its_bookings_until_a_late_renamed_comes(folder):
         assert follow_plan(network) == booked and len(booked) == 2
 
 
+@pytest.mark.parametrize("ending", ["handed over", "released"])
+@pytest.mark.parametrize(("resource", "old", "new"), [("pump", "pump", "siphon"), ("boat", "mon", "monday")])
+def test_a_new_name_does_not_book_a_finished_row_again(tmp_path, resource, old, new, ending):
+    with running(write(tmp_path, base=FILES)) as network:
+        seeker, yard = network.seeker("crew"), network.cores["yard"]
+        seeker.follow_plan(Plan([Task("t", resource, facts={"day": "mon"})]))
+        network.run(seconds=5)
+        if ending == "released":
+            seeker.commands.execute(GiveBack("t"))
+        else:
+            yard.commands.execute(Issue(1))
+            if resource == "boat":
+                yard.commands.execute(Return(1))
+        network.run(seconds=5)
+    edit(tmp_path, old, new)
+    assert f"{old} is gone, but crew has finished tasks for it: task t" in refusals(tmp_path)[1]["crew"]
+
+
+def test_a_value_whose_loans_are_over_may_simply_go(tmp_path):
+    with running(write(tmp_path, base=FILES)) as network:
+        network.seeker("crew").follow_plan(Plan([Task("t", "boat", facts={"day": "mon"})]))
+        network.run(seconds=5)
+        for command in (Issue(1), Return(1)):
+            network.cores["yard"].commands.execute(command)
+        network.run(seconds=5)
+    edit(tmp_path, '"mon", ', "")
+    assert refusals(tmp_path) == ("", {})
+
+
 KINDS = {
     '["mon", "tue"]': ("mon", '"tue"'),
     '{ type = "date" }': ("2031-01-06", "{ min = 2040-01-01 }"),
@@ -380,5 +410,8 @@ def test_a_name_that_one_journal_can_t_take_is_taken_by_none(tmp_path):
     problems, said = refusals(tmp_path)
     assert "one of depot and yard, but rival" in problems
     assert said == dict.fromkeys(("crew", "yard", "rival"), problems)
+    path = journal_path(tmp_path / "state", "crew")
+    with Journal.open(path) as journal, pytest.raises(BadInput, match="but rival"):
+        take_up_names(load_coalition(tmp_path), "crew", journal)
     public.write_text(settled)
     assert refusals(tmp_path) == ("", {})
