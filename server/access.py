@@ -82,6 +82,11 @@ class Access:
                 write_private(self.state / ".gitignore", b"*\n")
         return folder
 
+    @property
+    def account_list(self) -> Path:
+        """Those whom the server last served, and those who have been given a password since."""
+        return self.server_folder / "accounts.txt"
+
     def password_file(self, account: str) -> Path:
         if not ACCOUNT.fullmatch(account):
             raise BadInput(f"{account!r} can't name an account: use up to 63 letters, digits and . _ + -")
@@ -108,6 +113,9 @@ class Access:
         path = self.password_file(account)
         self.make_folder("secrets", account)
         write_private(path, f"{secrets.token_hex(16)}\n".encode(), replace=replace)
+        if self.account_list.exists():
+            with self.account_list.open("a", encoding="utf-8") as names:
+                names.write(f"\n{account}")
 
     def address(self) -> tuple[str, int] | None:
         """The host and port that the server last listened on."""

@@ -137,13 +137,13 @@ class Server(ABC):
             self._apply()
 
     def _apply(self) -> None:
-        served = self.access.server_folder / "accounts.txt"
+        served = self.access.account_list
         with explained(self.access.state):
             before = _words(served)
             for account in self.site.accounts:
-                # A password that is older than a list without its account is an earlier holder's.
+                # A new password puts its account on the list, so any other is an earlier holder's.
                 # It can outlive the removal in a container's volume that wasn't mounted.
-                if account not in before and _older(self.access.password_file(account), served):
+                if account not in before and served.exists():
                     self.access.change_password(account)
                 self.access.ensure_password(account)
             stamps = self._stamps()  # taken before reading, so that a change in between is noticed later
@@ -230,7 +230,3 @@ class Server(ABC):
 
 def _words(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").split() if path.exists() else []
-
-
-def _older(path: Path, other: Path) -> bool:
-    return path.exists() and other.exists() and path.stat().st_mtime_ns < other.stat().st_mtime_ns

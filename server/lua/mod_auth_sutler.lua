@@ -75,6 +75,7 @@ local function on_input(watcher)
 	if accounts then return finish(accounts); end
 	watcher:close();
 	module:add_timer(GOODBYE_SECONDS, function () os.exit(0); end);
+	portmanager.deactivate("c2s"); -- or those whom we drop would come straight back
 	for session in all_sessions() do
 		session:close("system-shutdown");
 	end

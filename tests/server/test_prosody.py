@@ -1,3 +1,4 @@
+import asyncio
 import os
 import re
 from base64 import b64encode
@@ -56,6 +57,12 @@ def test_agents_must_use_scram_and_people_may_use_plain(prosody, account, owner,
     assert set(re.findall(rb"<mechanism>(.*?)(?:-PLUS)?<", features)) == {b"SCRAM-SHA-1", b"PLAIN"}
 
 
+def set_clock_back(folder, seconds):
+    """As the files would show it: whatever has been written so far is that much later."""
+    for path in folder.rglob("*"):
+        os.utime(path, (path.stat().st_atime, path.stat().st_mtime + seconds))
+
+
 async def lose_signal(server, join):
     """Cleo's phone, whose link has been cut with a message on its way."""
     ana, phone = await join(server, "ana"), await join(server, "cleo", plugins=MOBILE)
@@ -91,12 +98,15 @@ async def test_what_a_lost_phone_missed_does_not_pass_to_the_names_next_holder(p
     assert (await join(prosody, "cleo")).inbox.empty()
 
 
-async def test_only_a_password_made_for_a_new_account_serves_it(prosody, join, tmp_path):
+@pytest.mark.parametrize("set_back", [0, 3600])
+async def test_only_a_password_made_for_a_new_account_serves_it(prosody, join, tmp_path, set_back):
     """An earlier holder's comes back with its volume. An invitation's is made before the server looks."""
     folder = prosody.access.password_file("ben").parent
     old = prosody.access.ensure_password("ben")
+    set_clock_back(prosody.access.state, set_back)
     volume = folder.rename(tmp_path / "unmounted")
     prosody.sync(["ana"])
+    set_clock_back(prosody.access.state, set_back)
     volume.rename(folder)
     invited = prosody.access.ensure_password("eve")
     prosody.sync(["ana", "ben", "eve"])
@@ -135,6 +145,16 @@ async def test_an_account_removed_while_down_leaves_nothing_to_its_next_holder(s
         with pytest.raises(Refused):
             await join(server, "ben", password=password)
         assert (await join(server, "ben")).inbox.empty()
+
+
+async def test_a_server_on_its_way_out_takes_no_new_connection(prosody, join):
+    """An agent that it has just dropped would be shown the certificate that is about to be replaced."""
+    ana = await join(prosody, "ana")
+    stopping = asyncio.create_task(asyncio.to_thread(prosody.stop))
+    await ana.dropped()
+    with pytest.raises(ConnectionRefusedError):
+        await asyncio.open_connection(*ana.address)
+    await stopping
 
 
 async def test_chat_clients_can_keep_contacts(prosody, join):
