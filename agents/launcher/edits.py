@@ -21,9 +21,9 @@ from sutler.agents.runtime.journal import Journal, Schema
 from sutler.agents.runtime.notices import peer_levels
 from sutler.agents.runtime.renaming import Renaming, clashes, renamed, rewrite
 from sutler.agents.runtime.status import STATUS
-from sutler.agents.seeker.records import RESULTS, TASKS, TaskRecord
+from sutler.agents.seeker.records import RESULTS, TASKS, Holding, TaskRecord
 from sutler.protocols.errors import BadInput
-from sutler.protocols.tasks import Facts, Value
+from sutler.protocols.tasks import Value
 
 EXAMPLES = 5
 HAS_BOOKED = """instr(body, '"holdings":[{') OR instr(body, '"released":true')"""
@@ -248,6 +248,7 @@ class Edit:
         """A seeker that took a new name for a change of task would give its booking back, or book anew."""
         coalition, members = self._coalition, self.renaming.members
         new_provider = removals or _any_new(coalition.named("provider"), self._before.addresses, members)
+        new_resource = _any_new(self._now.resources, self._before.resources, self.renaming.resources)
         for record in self._journal.records(TASKS, f"WHERE {HAS_BOOKED}"):
             task = record.task
             for holding in record.holdings:
@@ -256,36 +257,31 @@ class Edit:
                     if holding.loose > 0 and new_provider:
                         yield _Loss(holding.provider, "open bookings with it", "members"), what
                 elif holding.loose > 0 or (holding.lent and holding.fixed > holding.returned):
-                    lost = self._lost_terms({holding.resource, task.resource}, record.facts, "open bookings")
-                    yield from ((loss, what) for loss in lost)
+                    for loss in self._lost_terms(record, holding):
+                        yield loss, what
             finished = record.released or all(holding.undecided <= 0 for holding in record.holdings)
-            if finished and record.plan == "listed":
-                yield from self._finished_losses(record)
+            if (
+                finished
+                and new_resource
+                and record.plan == "listed"
+                and fold(task.resource) in self._gone_resources
+            ):
+                yield _Loss(task.resource, "finished tasks for it", "resources"), f"task {task.id}"
 
-    def _finished_losses(self, record: TaskRecord) -> _Losses:
-        """Its row would be booked again, but only if there is a new name that the row could be given."""
-        task, before, now, new = record.task, self._before, self._now, self.renaming
-        resources = {task.resource} if _any_new(now.resources, before.resources, new.resources) else set()
-        facts_matter = record.released or any(holding.lent for holding in record.holdings)
-        facts = {
-            name: value
-            for name, value in task.facts.items()
-            if facts_matter
-            and _any_new(now.values.get(name, ()), before.values.get(name, ()), new.values.get(name, {}))
-        }
-        for loss in self._lost_terms(resources, facts, "finished tasks"):
-            yield loss, f"task {task.id} ({task.quantity} {task.resource})"
-
-    def _lost_terms(self, resources: set[str], facts: Facts, harm: str) -> Iterator[_Loss]:
-        """Only what this edit takes away: a task may still have a value that was retired long ago."""
-        for resource in sorted(resources):
+    def _lost_terms(self, record: TaskRecord, holding: Holding) -> Iterator[_Loss]:
+        """A value matters only to a loan, and only if another may have taken its place. It may be retired."""
+        for resource in sorted({holding.resource, record.task.resource}):
             if fold(resource) in self._gone_resources:
-                yield _Loss(resource, f"{harm} for it", "resources")
-        before = self._stored or self._now
-        for name, value in facts.items():
-            kind = self._now.kinds.get(name)
-            had = value in before.values.get(name, ()) or before.kinds.get(name, kind) != kind
-            if had and (loss := self._value_loss(name, value, harm)):
+                yield _Loss(resource, "open bookings for it", "resources")
+        before, now = self._stored or self._now, self._now
+        for name, value in record.facts.items() if holding.lent else ():
+            old, kind = before.values.get(name, ()), now.kinds.get(name)
+            replaced = value in old and _any_new(
+                now.values.get(name, ()), old, self.renaming.values.get(name, {})
+            )
+            if (replaced or before.kinds.get(name, kind) != kind) and (
+                loss := self._value_loss(name, value, "open bookings")
+            ):
                 yield loss
 
 

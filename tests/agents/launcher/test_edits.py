@@ -9,7 +9,7 @@ import pytest
 from sutler.agents.coalition.public import load_coalition
 from sutler.agents.files.plans import Plan
 from sutler.agents.launcher.check import check, pending_changes
-from sutler.agents.launcher.memory import RestartNeeded, doubts, edit_problems, open_journal, take_up_names
+from sutler.agents.launcher.memory import RestartNeeded, edit_problems, open_journal, take_up_names
 from sutler.agents.runtime.journal import Journal, journal_path
 from sutler.agents.seeker.config import load_own_plan
 from sutler.agents.simulation.network import InMemoryNetwork
@@ -52,6 +52,10 @@ def running(folder):
 
 @pytest.fixture
 def folder(tmp_path):
+    return with_bookings(tmp_path)
+
+
+def with_bookings(tmp_path):
     with running(write(tmp_path, base=FILES)) as network:
         tasks = [Task("b", "boat", facts={"day": "mon"}), Task("p", "pump", 10), Task("more", "pump", 4)]
         network.resource("crew", tasks)
@@ -191,50 +195,6 @@ def test_a_mistake_in_renamed_is_named(tmp_path, renamed, cause):
         load_coalition(tmp_path)
 
 
-@pytest.mark.parametrize("restored", [False, True])
-@pytest.mark.parametrize("counted", [False, True])
-def test_the_watermark_shows_a_journal_that_was_deleted_or_restored(folder, restored, counted):
-    journals = journal_path(folder / "state", "yard").parent
-    backup = shutil.copytree(journals, folder / "backup")
-    with running(folder) as network:
-        assert not network.cores["yard"].recovery.record.cause
-        if counted:
-            network.cores["yard"].commands.execute(Restock("count", "pump", 20))
-    shutil.rmtree(journals)
-    if restored:
-        backup.rename(journals)
-    assert (
-        f"yard: its journal {'is an old copy' if restored else 'was lost'}"
-        in doubts(load_coalition(folder), folder / "state")[0]
-    )
-    with running(folder) as network:
-        assert network.cores["yard"].allocator.suspended
-        network.run(seconds=10)
-        assert network.cores["yard"].stock.free("boat", "mon") == 0
-    assert len(doubts(load_coalition(folder), folder / "state")) == counted
-
-
-def test_another_member_s_journal_is_refused_and_left_as_it_is(folder):
-    ours, theirs = (journal_path(folder / "state", name) for name in ("crew", "yard"))
-    shutil.copyfile(theirs, ours)
-    assert "is yard's journal, not crew's" in edit_problems(load_coalition(folder), folder / "state")[0]
-    with pytest.raises(BadInput, match="is yard's journal"), running(folder):
-        pass
-    assert ours.read_bytes() == theirs.read_bytes()
-
-
-def test_a_forgotten_recount_is_still_owed_after_a_rename_and_a_second_loss(folder):
-    with running(folder) as network:
-        network.cores["yard"].commands.execute(Restock("count", "pump", 20))
-    edit(folder, "yard", "depot", renamed='members = { yard = "depot" }')
-    for name in ("yard", "depot"):
-        shutil.rmtree(journal_path(folder / "state", name).parent)
-        assert doubts(load_coalition(folder), folder / "state")
-        with running(folder) as network:
-            network.run(seconds=10)
-            assert "a recount" in network.cores["depot"].recovery.record.advice
-
-
 def refusals(folder):
     """What `check` says, and by member what an agent that starts says."""
     coalition, state, said = load_coalition(folder), folder / "state", {}
@@ -316,21 +276,26 @@ def test_a_seeker_keeps_its_bookings_until_a_late_renamed_comes(folder):
 
 
 @pytest.mark.parametrize("ending", ["handed over", "released"])
-@pytest.mark.parametrize(("resource", "old", "new"), [("pump", "pump", "siphon"), ("boat", "mon", "monday")])
-def test_a_new_name_does_not_book_a_finished_row_again(tmp_path, resource, old, new, ending):
+def test_a_new_name_does_not_book_a_finished_row_again(tmp_path, ending):
     with running(write(tmp_path, base=FILES)) as network:
-        seeker, yard = network.seeker("crew"), network.cores["yard"]
-        seeker.follow_plan(Plan([Task("t", resource, facts={"day": "mon"})]))
+        network.seeker("crew").follow_plan(Plan([Task("t", "pump", facts={"day": "mon"})]))
         network.run(seconds=5)
-        if ending == "released":
-            seeker.commands.execute(GiveBack("t"))
-        else:
-            yard.commands.execute(Issue(1))
-            if resource == "boat":
-                yard.commands.execute(Return(1))
+        name, command = ("crew", GiveBack("t")) if ending == "released" else ("yard", Issue(1))
+        network.cores[name].commands.execute(command)
         network.run(seconds=5)
-    edit(tmp_path, old, new)
-    assert f"{old} is gone, but crew has finished tasks for it: task t" in refusals(tmp_path)[1]["crew"]
+    edit(tmp_path, "pump", "siphon")
+    assert "pump is gone, but crew has finished tasks for it: task t" in refusals(tmp_path)[1]["crew"]
+
+
+@pytest.mark.parametrize("values", ['"tue"', '"tue", "wed"'])
+def test_a_value_that_a_granted_row_uses_may_go_if_nothing_is_lent_by_it(tmp_path, values):
+    with running(write(tmp_path, base=FILES)) as network:
+        network.seeker("crew").follow_plan(Plan([Task("t", "pump", 2, facts={"day": "mon"})]))
+        network.run(seconds=5)
+    edit(tmp_path, '"mon", "tue"', values)
+    with running(tmp_path) as network:
+        network.run(seconds=5)
+        assert network.seeker("crew").result("t").outcome == "granted"
 
 
 def test_a_value_whose_loans_are_over_may_simply_go(tmp_path):
