@@ -11,7 +11,7 @@ CREATE TABLE profile (number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, live
 INSERT INTO "profile" VALUES(1,'',0,'{"result":{"coordinator":"piet","observations":0,"peer_observations":0,"reservation_value":null,"probability":null,"reservation_interval":null,"probability_interval":null},"sensing_cost":2,"edges":[],"histogram":[],"shares":{}}');
 CREATE TABLE questions (number INTEGER PRIMARY KEY, key TEXT NOT NULL, live INTEGER NOT NULL, body TEXT NOT NULL);
 CREATE TABLE status (number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, live INTEGER NOT NULL, body TEXT NOT NULL);
-INSERT INTO "status" VALUES(1,'',0,'{"name":"piet","role":"coordinator","created":1800000000.0,"version":"0.2.0","seed":0,"method":"mixture","online":false,"problem":"","plan_problems":[],"may_move":false,"tells_priority":false,"providers":null}');
+INSERT INTO "status" VALUES(1,'',0,'{"name":"piet","role":"coordinator","created":1800000000.0,"version":"0.2.0","seed":0,"method":"mixture","online":false,"problem":"","plan_problems":[],"plan_refused":false,"may_move":false,"tells_priority":false,"providers":null}');
 CREATE TABLE windows (number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, live INTEGER NOT NULL, body TEXT NOT NULL);
 INSERT INTO "windows" VALUES(1,'olga interruption-cost',1,'{"coordinator":"olga","series":"interruption-cost","epoch":1800000000.0,"first":0,"values":[],"readings":0}');
 INSERT INTO "windows" VALUES(2,'olga communication',1,'{"coordinator":"olga","series":"communication","epoch":1800000000.0,"first":0,"values":[],"readings":0}');
