@@ -64,11 +64,9 @@ class RoomMaker:
 
         def units(step: Step, askable: bool = True) -> int:
             found = self.prospects.find(waiter, request, step, askable)
-            return (
-                found.units
-                if found and not self._queue.futile(request, request.resource, found.sought)
-                else 0
-            )
+            if not found or self._queue.futile(request, request.resource, found.sought):
+                return 0
+            return found.units
 
         room = Room(request.ticket, list(filter(units, STEPS)), units("give-way", askable=False))
         if room.could_give_way or waiter in self.hints:

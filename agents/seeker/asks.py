@@ -191,11 +191,8 @@ def _held_there(record: TaskRecord, holding: Holding) -> int:
 
 def _outcome(record: TaskRecord, holding: Holding, before: int, answer: Reply) -> str:
     """What came of the owner's answer about giving way."""
-    task, held, where = (
-        record.task.id,
-        _held_there(record, holding),
-        f"{holding.resource} at {holding.provider}",
-    )
+    task, held = record.task.id, _held_there(record, holding)
+    where = f"{holding.resource} at {holding.provider}"
     if given := before - held:
         return f"Task {task} gave up {given} {where}, keeps {held} there, and seeks the rest again."
     why = ", which can no longer move" if answer.answer == "yes" else ""
