@@ -5,7 +5,7 @@ import signal
 import sys
 
 from sutler.agents.files.text import printable
-from sutler.agents.processes.threads import use_one_thread
+from sutler.agents.processes.tuning import tune_process
 from sutler.protocols.errors import BadInput, Failure
 from sutler.server.litter import remove_upload_folder
 
@@ -13,7 +13,7 @@ MAX_PROBLEMS = 101
 
 
 def main() -> None:
-    use_one_thread()
+    tune_process()
     from sutler.cli.app import app
 
     for stream in (sys.stdout, sys.stderr):
