@@ -89,14 +89,14 @@ class Columns:
         if len(header.headings) > MAX_COLUMNS:
             yield f"there are more than the limit of {MAX_COLUMNS:,} columns"
             return
-        unknown = header.headings_for(None)
+        unknown, blank = header.headings_for(None), set(map(self._named, header.headings_for("")))
         remedy = "" if self.headings is None else ", or map {} under [columns] in the member's file"
         for name in (*self.required, *self.optional):
             if len(found := header.headings_for(name)) > 1:
                 first, second = map(quoted, found[:2])
                 advice = "keep one" + remedy.format(f"one to '{name}' and the other to '{IGNORE}'")
                 yield f"the column '{name}' appears more than once, as {first} and {second}; {advice}"
-            elif found or not (self.guarded or name in self.required):
+            elif found or not (name in self.required or (self.guarded and name not in blank)):
                 continue
             elif slip := next((text for text in unknown if _resembles(text, name)), None):
                 otherwise = remedy.format(f"it to '{name}' or '{IGNORE}'")

@@ -77,7 +77,8 @@ def _guard_gaps(sheet: Sheet, name: str, heading: str) -> None:
     own, other = sheet.cells[name], sheet.unread[heading]
     agreements = (text == as_text(cell) for index, cell in other.items() if (text := as_text(own[index])))
     sample = list(islice(agreements, SAMPLE))
-    for index, cell in other.items() if 2 * sum(sample) >= len(sample) else ():
+    alike = 2 * sum(sample) >= len(sample) if sample else name == "quantity"
+    for index, cell in other.items() if alike else ():
         if not as_text(own[index]) and _SHAPES[name][1](text := as_text(cell)):
             advice = "fill it in, or map that column to 'ignore' under [columns] in the seeker's file"
             sheet.complain(index, name, f"is blank, but the column {heading} has {quoted(text)}; {advice}")

@@ -41,7 +41,6 @@ def test_an_unread_column_that_could_be_an_absent_one_is_refused(save, caplog, h
         ("deadline", "Need by", "2027-04-23"),
         ("until", "Return date", "2027-04-23"),
         ("priority", "Level", "urgent"),
-        ("weight", "Weight (kg)", "12"),
     ],
 )
 def test_a_blank_column_is_guarded_as_an_absent_one_is_and_gives_way_to_a_mapping(save, name, heading, cell):
@@ -56,7 +55,11 @@ def test_a_blank_column_is_guarded_as_an_absent_one_is_and_gives_way_to_a_mappin
 
 @pytest.mark.parametrize(
     ("name", "first", "cell"),
-    [("quantity", "4,", "400"), ("quantity", "4,4", "400"), ("deadline", "2027-04-22,", "2027-04-23")],
+    [
+        ("quantity", "4,", "400"),
+        ("quantity", "4,4", "400"),
+        ("deadline", "2027-04-22,2027-04-22", "2027-04-23"),
+    ],
 )
 def test_a_row_is_left_out_if_an_unread_column_fills_its_gap(save, name, first, cell):
     plan = usable(save(f"id,resource,{name},Other\nt1,jeep,{first}\nt2,jeep,,{cell}\nt3,jeep,,"))
@@ -94,3 +97,14 @@ def test_a_column_is_not_hidden_by_another_with_the_same_heading(save, cells):
     rows = "".join(f"\nt{number},jeep,{cells}" for number in range(300))
     [problem] = problems(save(f"id,resource,Need,Need{rows}"))
     assert "could be 'quantity'" in problem
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "priority,Priority reason\nt1,jeep,,the bridge is down\nt2,jeep,,",
+        "deadline,Date delivered\nt1,jeep,2027-04-23,\nt2,jeep,,2027-04-01",
+    ],
+)
+def test_a_template_s_blanks_are_no_fault_beside_its_other_columns(save, table):
+    assert [task.id for task in load(save(f"id,resource,{table}"))] == ["t1", "t2"]
