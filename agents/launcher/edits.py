@@ -274,7 +274,8 @@ class Edit:
             if fold(resource) in self._gone_resources:
                 yield _Loss(resource, "open bookings for it", "resources")
         before, now = self._stored or self._now, self._now
-        for name, value in record.facts.items() if holding.lent else ():
+        dates = {name: value for name, value in record.facts.items() if before.kinds.get(name) == "date"}
+        for name, value in (dates or record.facts).items() if holding.lent else ():  # what it may be lent by
             old, kind = before.values.get(name, ()), now.kinds.get(name)
             replaced = value in old and _any_new(
                 now.values.get(name, ()), old, self.renaming.values.get(name, {})

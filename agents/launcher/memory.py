@@ -9,7 +9,7 @@ from pathlib import Path
 from sutler.agents.coalition.public import ACCOUNT, Coalition, Role
 from sutler.agents.coalition.renamed import successors
 from sutler.agents.files.spelling import fold
-from sutler.agents.launcher.edits import HAS_BOOKED, Edit, merging
+from sutler.agents.launcher.edits import HAS_BOOKED, VOCABULARY, Edit, merging
 from sutler.agents.provider.records import BOOKINGS, STOCK_LEVELS
 from sutler.agents.runtime.journal import Journal, in_use, journal_names, journal_path
 from sutler.agents.runtime.notices import PEER_LEVELS, peer_levels
@@ -229,6 +229,9 @@ def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
     for former in journal_names(state):
         if former not in known:
             with Journal.read(journal_path(state, former)) as journal:
+                names = journal.find(VOCABULARY, "")  # a format 1 journal has none
+                if name in names.addresses if names else role == "seeker":  # they were members together
+                    continue
                 if kept := _worth_keeping(journal, role):
                     problems.append(
                         f"{coalition.path}: {name} is new, and {former}, which has {kept}, is gone. If "

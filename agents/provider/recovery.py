@@ -12,7 +12,7 @@ from sutler.agents.provider.restoring import Restorer
 from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.notices import COMPARING, TALLY, CompareStep
-from sutler.agents.runtime.recovery import Recovery
+from sutler.agents.runtime.recovery import RECOVERY, Recovery, read_recovery
 from sutler.agents.runtime.routing import Endpoint
 from sutler.protocols.booking import Amend, Entry, tally
 from sutler.protocols.codec import Malformed, Message
@@ -204,8 +204,9 @@ class ProviderRecovery(Recovery, Endpoint):
         journal, since = self.context.journal, self.record.examined
         if (last := journal.last_number(LEDGER)) == since:
             return False
-        self.record.examined = last
-        self._table.put("", self.record)
+        stored = read_recovery(journal)  # at a stop, our own record may hold changes that were discarded
+        stored.examined = self.record.examined = last
+        journal.table(RECOVERY).put("", stored)
         kinds = "'add', 'count', 'cancel', 'issue', 'return'"
         moved = f"WHERE number > ? AND json_extract(body, '$.kind') IN ({kinds})"
         return not all(map(self._seeker_knows, journal.records(LEDGER, moved, since)))

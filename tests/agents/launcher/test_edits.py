@@ -380,3 +380,16 @@ def test_a_name_that_one_journal_can_t_take_is_taken_by_none(tmp_path):
         take_up_names(load_coalition(tmp_path), "crew", journal)
     public.write_text(settled)
     assert refusals(tmp_path) == ("", {})
+
+
+def test_a_member_that_has_yet_to_run_is_no_successor_of_one_that_it_served_beside(tmp_path):
+    rival = 'rival = { role = "seeker", organisation = "red" }'
+    files = {"coalition.toml": ("[members]", f"[members]\n{rival}"), "members/rival.toml": ""}
+    with running(write(tmp_path, files, base=FILES)) as network:
+        network.resource("crew", [Task("t", "pump")])
+        network.seeker("crew").commands.execute(GiveBack("t"))
+        network.run(seconds=5)
+    shutil.rmtree(journal_path(tmp_path / "state", "rival").parent)
+    replace_in(tmp_path / "coalition.toml", 'crew = { role = "seeker", organisation = "red" }', "")
+    (tmp_path / "members" / "crew.toml").unlink()
+    assert not edit_problems(load_coalition(tmp_path), tmp_path / "state")

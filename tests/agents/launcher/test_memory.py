@@ -208,3 +208,15 @@ def test_a_lost_hand_over_needs_a_count_unless_its_seeker_can_restore_it(machine
     with machines.running("crew"), machines.running("yard") as yard:
         machines.run(seconds=60)
         assert ("a recount" in yard.recovery.record.advice) == (change != "heard")
+
+
+def test_a_backup_that_lacks_no_count_needs_no_person(machines):
+    with machines.running("crew"):
+        with machines.running("yard"):
+            machines.give("yard", Restock("add", "pump", 1))
+        machines.back_up()
+        with machines.running("yard"):
+            machines.run(seconds=10)
+        machines.restore()
+        with machines.running("yard"):
+            assert machines.want("rival", 11) == 11
