@@ -144,15 +144,15 @@ class Restorer:
         if returned:
             stock.record("return", booking.resource, returned, booking.number)
         formerly = f" (formerly {entry.booking})" if entry.booking not in (0, booking.number) else ""
-        self._recovery.note(
-            f"booking {booking.number}{formerly} was restored from {self._recovery.name(booking.seeker)}'s "
-            f"records: {booking.quantity} {booking.resource}, {booking.issued} handed over"
-        )
+        whose = f"{self._recovery.name(booking.seeker)}'s records"
+        figures = f"{booking.quantity} {booking.resource}, {booking.issued} handed over"
         if undone:
             self._recovery.note(
-                f"those records have only {entry.handed_over} handed over and {entry.returned} returned; "
-                "if our ledger is wrong, undo its entry"
+                f"booking {booking.number} has {figures}, but {whose} have only {entry.handed_over} handed "
+                f"over and {entry.returned} returned. If they are right, `undo` the entry in our ledger"
             )
+        else:
+            self._recovery.note(f"booking {booking.number}{formerly} was restored from {whose}: {figures}")
 
 
 def _is_same(booking: Booking, seeker: str, entry: Entry) -> bool:
