@@ -58,7 +58,8 @@ def _mapper(workers: int) -> Iterator[Callable[[Callable[[Job], Result], Sequenc
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers inherit it, and they fill the cores
     context = multiprocessing.get_context("spawn")
-    pool, others = ProcessPoolExecutor(workers, context, _set_signals), multiprocessing.active_children()
+    others = multiprocessing.active_children()
+    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
         yield lambda work, jobs: pool.map(partial(_work_or_exit, work), jobs)
     except BrokenProcessPool as error:
@@ -71,20 +72,19 @@ def _mapper(workers: int) -> Iterator[Callable[[Callable[[Job], Result], Sequenc
         pool.shutdown(cancel_futures=True)
 
 
-def _set_signals() -> None:
+def _work_or_exit(work: Callable[[Job], Result], job: Job) -> Result:
     """Only the parent heeds Ctrl-C. It then terminates each worker, which first cleans up after its job."""
 
     def unwind(number: int, frame: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         raise SystemExit
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, unwind)
-
-
-def _work_or_exit(work: Callable[[Job], Result], job: Job) -> Result:
     try:
-        return work(job)
+        signal.signal(signal.SIGTERM, unwind)
+        try:
+            return work(job)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
     except SystemExit:  # the pool would take it for the job's result, and begin the next
         os._exit(1)
 
