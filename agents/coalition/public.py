@@ -64,6 +64,9 @@ class MemberEntry(Struct, frozen=True, forbid_unknown_fields=True):
     offers: tuple[str, ...] | None = None
     """The resources that a provider may be asked for. None is any."""
 
+    def carries(self, resource: str) -> bool:
+        return self.offers is None or resource in self.offers
+
 
 class SiteEntry(Struct, frozen=True, forbid_unknown_fields=True):
     """One of several federated servers: where the others reach it, and who has an address on it."""

@@ -167,9 +167,8 @@ def _refuse_other_sheets(table: Path, name: str) -> None:
     from python_calamine import CalamineWorkbook
 
     names = CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
-    used = [
-        quoted(sheet) for sheet in names if sheet not in visible or visible[sheet]
-    ]  # hidden, or not empty
+    # Those that are hidden, or not empty.
+    used = [quoted(sheet) for sheet in names if sheet not in visible or visible[sheet]]
     if len(used) > 1:
         raise BadInput(
             f"{table} has the sheets {', '.join(used)}, and {name} would get them all; "

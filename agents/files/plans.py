@@ -49,6 +49,10 @@ class Plan(Struct):
     """Whether the last task's line has no end."""
 
 
+def is_loan_span(first: date, last: date) -> bool:
+    return 0 <= (last - first).days <= MAX_LOAN_DAYS
+
+
 def column_names(attributes: Iterable[str]) -> list[str]:
     """Every column that a plan may have."""
     taken = set(map(fold, attributes))

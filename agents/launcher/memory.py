@@ -230,9 +230,8 @@ def _unclaimed(coalition: Coalition, state: Path, name: str) -> list[str]:
         if former not in known:
             with Journal.read(journal_path(state, former)) as journal:
                 names = journal.find(VOCABULARY, "")  # a format 1 journal has none
-                if name in names.addresses if names else role == "seeker":  # they were members together
-                    continue
-                if kept := _worth_keeping(journal, role):
+                served_together = (name in names.addresses) if names else (role == "seeker")
+                if not served_together and (kept := _worth_keeping(journal, role)):
                     problems.append(
                         f"{coalition.path}: {name} is new, and {former}, which has {kept}, is gone. If "
                         f'they are one, add `members = {{ "{former}" = "{name}" }}` under [renamed]; if not, '

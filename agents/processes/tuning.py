@@ -5,7 +5,7 @@ import os
 
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 ALLOCATIONS_PER_COLLECTION = 20_000
-"""Records form few cycles. At Python's usual pace, collecting takes a sixth of a large operation's CPU."""
+"""Records form few cycles, and a large operation keeps many of them, so frequent collection only costs."""
 
 
 def tune_process() -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sutler.agents.files.plans import MAX_LOAN_DAYS
+from sutler.agents.files.plans import is_loan_span
 from sutler.agents.provider.claims import Claims, tier
 from sutler.agents.provider.config import ProviderConfig
 from sutler.agents.provider.policy import Decision, Verdict
@@ -126,12 +126,11 @@ class Allocator:
             return _UNAVAILABLE
         shares = Shares(self.config.policy, self.stock, request, resource, slots)
         found = self._permitted(shares, units)
-        if self.claims.by_task and found.units and not request.replaces:
+        if self.claims.by_task and self.config.policy.quantity_steps and found.units and not request.replaces:
             units = self._unclaimed_under_cap(shares, found.units)
             if units < found.units:
-                return (
-                    lesser if units and (lesser := self._permitted(shares, units)).units else CAP_IS_CLAIMED
-                )
+                found = self._permitted(shares, units) if units else CAP_IS_CLAIMED
+                return found if found.units else CAP_IS_CLAIMED
         return found
 
     def _permitted(self, shares: Shares, units: int) -> Assessment:
@@ -159,7 +158,7 @@ class Allocator:
         claimed = max(
             self.claims.ahead_of(priority, shares.resource, slot, organisation) for slot in shares.slots
         )
-        if not claimed or not self.config.policy.quantity_steps:
+        if not claimed:
             return units
         totals = chain([claimed + units], shares.below(claimed + units))
         permitted = (total for total in totals if total > claimed and shares.judge(total).effect != "forbid")
@@ -172,7 +171,7 @@ class Allocator:
         if per not in request.facts:
             return (None,)
         first = folded(str(request.facts[per]))
-        if request.until and not 0 <= (request.until - date.fromisoformat(first)).days <= MAX_LOAN_DAYS:
+        if request.until and not is_loan_span(date.fromisoformat(first), request.until):
             return ()
         return span(first, request.until)
 

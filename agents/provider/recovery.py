@@ -9,7 +9,6 @@ from sutler.agents.provider.queue import WaitingQueue, task_key
 from sutler.agents.provider.records import BOOKINGS, LEDGER, Booking, Movement, in_slot
 from sutler.agents.provider.responder import RequestResponder
 from sutler.agents.provider.restoring import Restorer
-from sutler.agents.provider.stock import folded
 from sutler.agents.runtime.context import Context
 from sutler.agents.runtime.notices import COMPARING, TALLY, CompareStep
 from sutler.agents.runtime.recovery import RECOVERY, Recovery, read_recovery
@@ -150,8 +149,7 @@ class ProviderRecovery(Recovery, Endpoint):
 
     def recounted(self, peer: str, resource: str) -> bool:
         since = self.record.excused.get(peer, self.record.since)
-        counts = () if since is None else self._stock.counts_after(since)
-        return any(folded(entry.resource) == folded(resource) and not entry.booking for entry in counts)
+        return since is not None and self._stock.recounted_after(since, resource)
 
     def compared(self, peer: str) -> None:
         self._awaited.discard(peer)
@@ -194,11 +192,9 @@ class ProviderRecovery(Recovery, Endpoint):
         self.context.after(0, (self, "deferred"), self._pass_on)
 
     def caution(self) -> str:
-        return (
-            ""
-            if self.record.watermarked
-            else ". Any delivery or recount that it lacks must be recorded again"
-        )
+        if self.record.watermarked:
+            return ""
+        return ". Any delivery or recount that it lacks must be recorded again"
 
     def newly_counted(self) -> bool:
         journal, since = self.context.journal, self.record.examined
@@ -252,9 +248,8 @@ class ProviderRecovery(Recovery, Endpoint):
         for sender, peer, message in deferred.values():
             if peer in self.context.coalition.by_address:
                 self._requests.receive(sender, peer, message)
-        keys = (
-            f"{peer} {dialogue}" for peer, dialogue, _ in deferred
-        )  # their seekers may have forgotten them
+        # Their seekers may have forgotten them meanwhile.
+        keys = (f"{peer} {dialogue}" for peer, dialogue, _ in deferred)
         self._watch({key: self._open[key] for key in keys if key in self._open})
 
     def _entry(self, booking: Booking, replaced: str) -> Entry:

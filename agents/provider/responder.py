@@ -306,11 +306,8 @@ class RequestResponder(Responder[RequestRecord]):
         record.booking = booking.number
         with self.stock.changing(booking):
             booking.quantity += change
-            booking.request, booking.priority, booking.ticket = (
-                self.key(dialogue),
-                record.priority,
-                record.ticket,
-            )
+            booking.request = self.key(dialogue)
+            booking.priority, booking.ticket = record.priority, record.ticket
             if booking.slot and slot:
                 booking.slot, booking.until = slot, record.until
         self.stock.record("revise", booking.resource, change, booking.number)

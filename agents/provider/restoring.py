@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import date
 
-from sutler.agents.files.plans import MAX_LOAN_DAYS
+from sutler.agents.files.plans import is_loan_span
 from sutler.agents.files.text import quoted
 from sutler.agents.provider.allocation import Allocator
 from sutler.agents.provider.records import LEDGER, Booking, RequestRecord, StockLevel
@@ -167,6 +167,6 @@ def _is_same(booking: Booking, seeker: str, entry: Entry) -> bool:
 def _last_day(slot: str, until: date | None) -> date | None:
     """`until`, if it makes a span that a loan could have."""
     with suppress(ValueError):
-        if until and 0 <= (until - date.fromisoformat(slot)).days <= MAX_LOAN_DAYS:
+        if until and is_loan_span(date.fromisoformat(slot), until):
             return until
     return None

@@ -172,12 +172,17 @@ class Stock:
             self.record("count", booking.resource, units, booking.number)
             self.save(booking.resource)
 
-    def counts_after(self, entry: int) -> Iterator[Movement]:
+    def counts_after(self, entry: int, resource: str) -> list[Movement]:
         """The later recounts that still stand. Those with a booking are only entries that `balance`."""
         counts = self._context.journal.records(
             LEDGER, "WHERE number > ? AND json_extract(body, '$.kind') = 'count' ORDER BY number", entry
         )
-        return (each for each in counts if not each.reverses and not each.reversed_by)
+        standing = (each for each in counts if not each.reverses and not each.reversed_by)
+        return [each for each in standing if folded(each.resource) == folded(resource)]
+
+    def recounted_after(self, entry: int, resource: str) -> bool:
+        """Whether a person has counted the resource since."""
+        return any(not each.booking for each in self.counts_after(entry, resource))
 
     def set_count(self, resource: str, count: int, kind: MovementKind, reverses: int = 0) -> None:
         level = self.levels[folded(resource)]

@@ -104,7 +104,7 @@ def _undo_cancel(stock: Stock, entry: Movement, permits: Callable[[Booking, int]
 
 def _undo_count(stock: Stock, entry: Movement, permits: Callable[[Booking, int], bool]) -> None:
     """The bookings that a mistaken recount shrank get their units back, before the queue is served."""
-    if later := _later_counts(stock, entry):
+    if later := stock.counts_after(entry.number, entry.resource):
         raise BadInput(
             f"{entry.resource} was recounted since, in entry {later[-1].number}; "
             "if that is wrong, count again"
@@ -128,16 +128,10 @@ def _promise_again(stock: Stock, booking: Booking, cut: Movement, units: int) ->
     stock.record(cut.kind, booking.resource, -units, booking.number, reverses=cut.number)
 
 
-def _later_counts(stock: Stock, entry: Movement) -> list[Movement]:
-    return [
-        each for each in stock.counts_after(entry.number) if folded(each.resource) == folded(entry.resource)
-    ]
-
-
 def _recounted_since(stock: Stock, entry: Movement) -> bool:
     """If so, the count has the goods where they really are, and only their booking is still wrong."""
     is_loan = bool(stock.bookings[entry.booking].slot)
-    return not is_loan and any(not each.booking for each in _later_counts(stock, entry))
+    return not is_loan and stock.recounted_after(entry.number, entry.resource)
 
 
 def _granted(stock: Stock, number: int) -> Booking:

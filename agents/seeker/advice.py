@@ -97,9 +97,7 @@ def advise(
 
     def leads(task: Task) -> tuple[Lead, ...]:
         providers = tuple(
-            name
-            for name in setting.providers
-            if (offers := coalition.members[name].offers) is None or task.resource in offers
+            name for name in setting.providers if coalition.members[name].carries(task.resource)
         )
         if not providers:
             return ()

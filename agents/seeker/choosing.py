@@ -35,7 +35,7 @@ class Chooser:
         if record.rehearsal in providers:
             return [record.rehearsal]
         resource = record.task.resource
-        return [name for name in providers if (offers := members[name].offers) is None or resource in offers]
+        return [name for name in providers if members[name].carries(resource)]
 
     def is_closed(self, record: TaskRecord, provider: str) -> bool:
         """With a limit on attempts, a provider keeps a task in its queue only if it was one of them."""

@@ -104,11 +104,8 @@ class Holdings:
         """The result is how many more units the provider has cut."""
         newly_cut = statement.cut - holding.cut
         holding.dialogue, holding.booking = statement.dialogue, statement.booking
-        holding.revision, holding.quantity, holding.cut = (
-            statement.revision,
-            statement.quantity,
-            statement.cut,
-        )
+        holding.revision = statement.revision
+        holding.quantity, holding.cut = statement.quantity, statement.cut
         holding.lent, holding.full = statement.lent, True
         holding.handed_over = min(statement.handed_over, statement.quantity)
         holding.returned = min(statement.returned, holding.handed_over)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sutler.agents.coalition.public import Coalition
-from sutler.agents.files.plans import MAX_LOAN_DAYS, Plan
+from sutler.agents.files.plans import MAX_LOAN_DAYS, Plan, is_loan_span
 from sutler.agents.files.spelling import Names, fold
 from sutler.agents.files.text import quoted
 from sutler.agents.runtime.narration import spell
@@ -46,7 +46,7 @@ def misfit(task: PlanRow, coalition: Coalition) -> str | None:
     if task.until:
         dates = date_attributes(coalition)
         days = [date.fromisoformat(str(task.facts[name])) for name in dates if name in task.facts]
-        if not dates or (days and not any(0 <= (task.until - day).days <= MAX_LOAN_DAYS for day in days)):
+        if not dates or (days and not any(is_loan_span(day, task.until) for day in days)):
             return f"`until` needs a first day among its facts, at most {MAX_LOAN_DAYS} days earlier"
     return None
 

@@ -66,9 +66,8 @@ def simulate(
     ]
     batches: dict[object, tuple[str, list[Task]]] = {}
     for _, place, name, task in sorted(turns, key=lambda turn: turn[:2]):
-        batches.setdefault((name, fold(task.together) if task.together else place), (name, []))[1].append(
-            task
-        )
+        batch = name, fold(task.together) if task.together else place
+        batches.setdefault(batch, (name, []))[1].append(task)
     for name, tasks in batches.values():
         network.resource(name, tasks)
     results = network.results()
